@@ -1,0 +1,1 @@
+from mice_allennlp import compat, training  # noqa

@@ -1,0 +1,81 @@
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from allennlp.common import Registrable
+
+from mice_allennlp.devices import Batcher
+from mice_allennlp.errors import MiceError
+from mice_allennlp.tasks import Example
+from mice_allennlp.words import Span
+
+
+class Signature(NamedTuple):
+    """What a model takes and gives: the defaults of its `Task`."""
+
+    task: str
+    keys: list[str]
+    labels: list[str]
+
+
+class Target(NamedTuple):
+    """The score to attribute: the logit of `label`, less that of `against` if there is one."""
+
+    label: str
+    against: str | None = None
+
+    def weights(self, labels: Sequence[str]) -> np.ndarray:
+        return np.array([(name == self.label) - (name == self.against) for name in labels], "f")
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """A target's gradient at each token of the editable text, and the logits of that pass."""
+
+    spans: list[Span]
+    embeddings: np.ndarray  # (tokens, width)
+    gradients: np.ndarray  # (tokens, width)
+    logits: np.ndarray  # (labels,)
+
+    def tokens_in(self, spans: Sequence[Span]) -> np.ndarray:
+        """Which tokens each span overlaps. Shape: (spans, tokens)."""
+        ours, theirs = (np.array(s, dtype=int).reshape(-1, 2) for s in (self.spans, spans))
+        return (ours[:, 0] < theirs[:, 1:]) & (theirs[:, :1] < ours[:, 1])
+
+
+class Classifier(Registrable):
+    """
+    The model being explained. A subclass needs only `signature` and `logits`.
+
+    # Parameters
+
+    batch_size : the most texts scored at once.
+    """
+
+    has_gradients = False
+
+    def __init__(self, batch_size: int = 8) -> None:
+        self.batcher = Batcher(batch_size)
+
+    def signature(self, row_keys: Collection[str]) -> Signature:
+        """The model's task, inputs and labels. `row_keys` help where it takes several shapes."""
+        raise NotImplementedError
+
+    def logits(self, examples: Sequence[Example]) -> np.ndarray:
+        """Logits or log-probabilities, for variants of one row. Shape: (examples, labels)."""
+        raise NotImplementedError
+
+    def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
+        """The gradient of `target` at the editable text's embeddings, multiplied by `scale`."""
+        raise MiceError(
+            """this predictor has no gradients. Pass -o '{"masker.type": "occlusion"}'."""
+        )
+
+    def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
+        """Each phrase's input embeddings, as `gradients` has them. Shapes: (tokens, width)."""
+        raise NotImplementedError
+
+    def read_length(self, example: Example) -> int:
+        """How many code points of the editable text the model reads."""
+        return len(example.text)

@@ -1,0 +1,59 @@
+"""Where models run, and how much goes through them at once."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+
+from mice_allennlp.errors import MiceError
+
+logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def choose_cuda_device(cuda_device: int | None) -> int:
+    """The device asked for; by default the first GPU if there is one, and else -1, the CPU."""
+    count = torch.cuda.device_count()
+    if cuda_device is None:
+        return 0 if count else -1
+    if cuda_device >= count:
+        raise MiceError(
+            f"there is no GPU {cuda_device}: this machine has {count}. "
+            "Pass --cuda-device -1 to use the CPU."
+        )
+    return cuda_device
+
+
+def torch_device(cuda_device: int) -> torch.device:
+    return torch.device("cpu" if cuda_device < 0 else f"cuda:{cuda_device}")
+
+
+class Batcher:
+    """Runs items of like length together. Running out of GPU memory halves `size` for good."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def map(
+        self,
+        function: Callable[[list[Item]], Sequence[Result]],
+        items: Sequence[Item],
+        length: Callable[[Item], int],
+    ) -> list[Result]:
+        waiting = sorted(range(len(items)), key=lambda i: length(items[i]))
+        results: dict[int, Result] = {}
+        while waiting:
+            batch = waiting[: self.size]
+            try:
+                results.update(zip(batch, function([items[i] for i in batch]), strict=True))
+            except RuntimeError as error:
+                if "out of memory" not in str(error) or len(batch) == 1:
+                    raise
+                self.size = len(batch) // 2
+                logger.warning("Out of memory: going on with batches of %d", self.size)
+            else:
+                waiting = waiting[len(batch) :]
+        return [results[i] for i in range(len(items))]

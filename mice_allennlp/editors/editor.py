@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from allennlp.common import Registrable
+
+from mice_allennlp.tasks import Example
+from mice_allennlp.words import Span
+
+
+class Filling(NamedTuple):
+    """New words for each span of a mask, and the editor's log-probability of them all."""
+
+    texts: tuple[str, ...]
+    log_prob: float
+
+
+class Editor(Registrable):
+    """Fills masked spans toward a label. A subclass needs only `sample`."""
+
+    default_implementation = "t5"
+
+    def sample(
+        self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random
+    ) -> list[Filling]:
+        """Draws `count` ways to fill all the sorted spans of `mask` in `example.text`."""
+        raise NotImplementedError
+
+    def suggest(
+        self, example: Example, spans: Sequence[Span], label: str, count: int, rng: Random
+    ) -> list[list[Filling]]:
+        """For each span, masked alone: about `count` likely fills that differ from each other."""
+        return [self.sample(example, [span], label, count, rng) for span in spans]

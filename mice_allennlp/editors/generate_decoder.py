@@ -1,0 +1,46 @@
+"""Decoding with transformers' own `generate`: slower, but right for any sequence-to-sequence model."""
+
+from typing import Any
+
+import torch
+from allennlp.nn.util import get_mask_from_sequence_lengths
+from torch.nn.utils.rnn import pad_sequence
+from transformers import LogitsProcessorList
+
+from mice_allennlp.editors.grammar import Drafts
+
+
+def padded(rows: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """Ids and their mask. Shapes: (rows, longest)."""
+    ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True)
+    mask = get_mask_from_sequence_lengths(torch.tensor([len(row) for row in rows]), ids.size(1))
+    return ids.to(device), mask.to(device)
+
+
+class GenerateDecoder:
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @torch.no_grad()
+    def complete(self, drafts: Drafts) -> None:
+        codec = drafts.grammar.codec
+        ids, mask = padded([request.source for request in drafts.requests], self.model.device)
+
+        def force_the_drafts_choice(written: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            tokens = torch.full_like(written[:, 0], codec.end)
+            if written.size(1) == 1:
+                tokens[:] = codec.sentinels[0]
+            elif rows := drafts.unfinished:
+                tokens[rows] = drafts.advance(scores[rows])
+            return torch.full_like(scores, -torch.inf).scatter_(1, tokens[:, None], 0.0)
+
+        self.model.generate(
+            input_ids=ids,
+            attention_mask=mask,
+            do_sample=True,
+            top_k=0,
+            num_beams=1,
+            num_return_sequences=drafts.count,
+            max_new_tokens=max(sum(r.limits) + len(r.limits) for r in drafts.requests) + 2,
+            logits_processor=LogitsProcessorList([force_the_drafts_choice]),
+        )

@@ -1,0 +1,44 @@
+"""Errors that are the user's to fix."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from allennlp.common.util import SigTermReceived
+
+
+class MiceError(Exception):
+    """Bad input or a bad setting. The message gives the place, the cause and the fix."""
+
+
+def quoted(names: Iterable[object]) -> str:
+    """`"a", "b" and "c"`, for messages."""
+    *most, last = [f'"{name}"' for name in names] or ["none"]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def describe(error: BaseException) -> str:
+    """An error's cause on one line."""
+    text = " ".join(str(error).split())
+    if isinstance(error, MiceError):
+        return text
+    return f"{type(error).__name__}: {text[:400]}"
+
+
+@contextmanager
+def reported_as(problem: str, fix: str) -> Iterator[None]:
+    """Turns whatever a library raises over the user's files into one `MiceError`."""
+    try:
+        yield
+    except (MiceError, SigTermReceived):
+        raise
+    except Exception as error:
+        raise MiceError(f"{problem} ({describe(error)}). {fix}") from error
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Adds the place to a `MiceError` raised by code that does not know it."""
+    try:
+        yield
+    except MiceError as error:
+        raise MiceError(f"{place}: {error}") from error

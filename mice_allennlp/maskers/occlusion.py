@@ -1,0 +1,56 @@
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+
+from mice_allennlp.classifiers import Scorer, Target
+from mice_allennlp.edits import Edit
+from mice_allennlp.errors import MiceError
+from mice_allennlp.maskers.masker import Masker
+from mice_allennlp.words import Span, join_runs
+
+
+@Masker.register("occlusion")
+class OcclusionMasker(Masker):
+    """
+    Ranks by how far the score falls when a word is left out, so it needs no gradients.
+    Registered as `occlusion`.
+
+    A long text is occluded in stretches, and the stretches that matter most are halved again
+    and again, so the calls go where the important words are.
+
+    # Parameters
+
+    max_calls : the most predictor calls for one ranking.
+    """
+
+    def __init__(self, max_calls: int = 64) -> None:
+        if max_calls < 4:
+            raise MiceError(f"masker.max_calls is {max_calls}. Use 4 or more.")
+        self.max_calls = max_calls
+
+    def score(
+        self, scorer: Scorer, text: str, words: Sequence[Span], target: Target, rng: Random
+    ) -> np.ndarray:
+        weights = target.weights(scorer.example.labels)
+        whole = scorer.log_probs([text])[0] @ weights
+        scores = np.zeros(len(words))
+        count = len(words) if len(words) <= self.max_calls else self.max_calls // 3
+        batch = np.array_split(np.arange(len(words)), count) if words else []
+        calls, divisible = 0, []
+        while batch and calls + len(batch) <= self.max_calls:
+            texts = [_without(text, [words[i] for i in group]) for group in batch]
+            calls += len(batch)
+            for group, fall in zip(batch, whole - scorer.log_probs(texts) @ weights, strict=True):
+                scores[group] = fall / len(group)
+                if len(group) > 1:
+                    divisible.append((fall, group))
+            divisible.sort(key=lambda pair: pair[0])
+            batch = np.array_split(divisible.pop()[1], 2) if divisible else []
+        return scores
+
+
+def _without(text: str, words: list[Span]) -> str:
+    runs = join_runs(text, words)
+    # Many models fail on an empty text.
+    return Edit(text).filled(runs, [""] * len(runs)).text.strip() or "."

@@ -1,0 +1,14 @@
+from mice_allennlp.tasks.classification import ClassificationTask
+from mice_allennlp.tasks.multiple_choice import MultipleChoiceTask
+from mice_allennlp.tasks.task import Example, Prompt, Row, Task
+from mice_allennlp.tasks.text_pair import TextPairTask
+
+__all__ = [
+    "ClassificationTask",
+    "Example",
+    "MultipleChoiceTask",
+    "Prompt",
+    "Row",
+    "Task",
+    "TextPairTask",
+]

@@ -1,0 +1,23 @@
+from mice_allennlp.errors import MiceError, quoted
+from mice_allennlp.tasks.task import Row, Task, find_key
+
+
+@Task.register("classification")
+class ClassificationTask(Task):
+    """One text and a fixed set of labels. Registered as `classification`."""
+
+    kind = "classification"
+    default_prompt = "label: {label}. input: {text}"
+    unlabelled_prompt = "input: {text}"
+
+    def _sources(self, row: Row) -> dict[str, str]:
+        key = self.keys[0]
+        named = self.field or self.columns.get(key)
+        # A file of bare texts has the key "text", whatever the predictor calls its input.
+        source = find_key(row, [named] if named else [key, "text", "sentence"])
+        if source is None:
+            longest = max(row, key=lambda name: len(str(row[name])), default="KEY")
+            raise MiceError(
+                f"no text to edit. The row has the keys {quoted(row)}. Pass --field {longest}."
+            )
+        return {key: source}

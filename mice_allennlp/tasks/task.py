@@ -1,0 +1,170 @@
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Dict, List, NamedTuple, Optional
+
+from allennlp.common import Registrable
+
+from mice_allennlp.errors import MiceError, quoted
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A row as the classifier takes it. `inputs[key]` is the editable text: the row's `field`."""
+
+    inputs: Mapping[str, Any]
+    key: str
+    field: str
+    labels: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return self.inputs[self.key]
+
+    def with_text(self, text: str) -> "Example":
+        return replace(self, inputs={**self.inputs, self.key: text})
+
+
+class Prompt(NamedTuple):
+    """What the editor reads on either side of the masked text."""
+
+    before: str
+    after: str
+
+
+def fold(name: object) -> str:
+    """Keys and labels match whatever their case and outer spaces. `1`, `1.0` and `"1"` are one."""
+    text = str(name).strip().casefold()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def find_key(row: Iterable[str], names: Iterable[str]) -> str | None:
+    """The row's own spelling of the first of `names` that it has."""
+    spellings = {fold(key): key for key in row}
+    return next((n if n in row else spellings[fold(n)] for n in names if fold(n) in spellings), None)
+
+
+class Task(Registrable):
+    """
+    Which text of a row is editable, what the labels are, and how the editor's prompt reads.
+
+    # Parameters
+
+    keys : the inputs that the classifier takes. Worked out from the classifier.
+    labels : the classifier's labels, in its order. Worked out from the classifier.
+    field : the row's key to edit.
+    columns : for each of `keys`, the row's key that holds it, where the two differ.
+    label_field : the row's key for the gold label. Default: `label`, `gold_label` or `answer`.
+    label_map : other names for labels, such as `{"0": "negative", "1": "positive"}`.
+    prompt : the editor's prompt, with `{text}` where the masked text goes.
+    """
+
+    default_implementation = "classification"
+
+    kind: str
+    default_prompt: str
+    unlabelled_prompt: str
+
+    def __init__(
+        self,
+        keys: List[str],
+        labels: Optional[List[str]] = None,
+        field: Optional[str] = None,
+        columns: Optional[Dict[str, str]] = None,
+        label_field: Optional[str] = None,
+        label_map: Optional[Dict[str, str]] = None,
+        prompt: Optional[str] = None,
+    ) -> None:
+        self.keys = list(keys)
+        self.labels = tuple(labels or ())
+        self.field = field
+        self.columns = columns or {}
+        self.label_field = label_field
+        self.label_map = {fold(name): str(other) for name, other in (label_map or {}).items()}
+        self.template = prompt or self.default_prompt
+        if self.template.count("{text}") != 1:
+            raise MiceError(f'task.prompt: "{prompt}" must hold {{text}} exactly once.')
+
+    def example(self, row: Row) -> Example:
+        """Reads a row, or raises a `MiceError` that says what it lacks."""
+        sources = self._sources(row)
+        key = self._editable_key(sources)
+        inputs = {name: row[source] for name, source in sources.items()}
+        text = "" if inputs[key] is None else inputs[key]
+        if not isinstance(text, str):
+            raise MiceError(
+                f'"{sources[key]}" holds {type(text).__name__}, not text. '
+                "Put it in quotes, or pass --field with the key to edit."
+            )
+        return Example({**inputs, key: text}, key, sources[key], self.labels)
+
+    def gold_label(self, row: Row, example: Example) -> str | None:
+        names = [self.label_field] if self.label_field else ["label", "gold_label", "answer"]
+        key = find_key(row, names)
+        if key is None and self.label_field:
+            raise MiceError(
+                f'no key "{self.label_field}". The row has {quoted(row)}. Check --label-field.'
+            )
+        # SNLI marks the pairs that its annotators could not agree on with a dash.
+        if key is None or row[key] is None or fold(row[key]) in ("", "-"):
+            return None
+        return self.label(row[key], example)
+
+    def label(self, name: object, example: Example) -> str:
+        """The classifier's own spelling of a label."""
+        label = self.match(name, example.labels)
+        if label is None:
+            raise MiceError(
+                f'unknown label "{name}". The predictor has {quoted(example.labels)}. Use one of '
+                f"""them, or map it: -o '{{"task.label_map": {{"{name}": "{example.labels[0]}"}}}}'."""
+            )
+        return label
+
+    def match(self, name: object, labels: Iterable[str]) -> str | None:
+        """The one of `labels` that `name` stands for: by name or `label_map`, never by index."""
+        wanted = fold(self.display_name(name))
+        return next((label for label in labels if fold(self.display_name(label)) == wanted), None)
+
+    def display_name(self, label: object) -> str:
+        return self.label_map.get(fold(label), str(label))
+
+    def prompt(self, example: Example, label: str | None, template: str | None = None) -> Prompt:
+        """The prompt toward `label`, or with no label in it."""
+        template = self.unlabelled_prompt if label is None else template or self.template
+        values = {"label": (label or "").lower(), **self._prompt_values(example, label)}
+        return Prompt(*(part.format(**values) for part in template.split("{text}")))
+
+    def _prompt_values(self, example: Example, label: str | None) -> dict[str, str]:
+        return {}
+
+    def _aliases(self, key: str) -> list[str]:
+        """Other names under which rows commonly hold one of the classifier's inputs."""
+        return []
+
+    def _default_key(self) -> str:
+        return self.keys[0]
+
+    def _sources(self, row: Row) -> dict[str, str]:
+        sources = {}
+        for key in self.keys:
+            names = [self.columns[key]] if key in self.columns else [key, *self._aliases(key)]
+            source = find_key(row, names)
+            if source is None:
+                raise MiceError(
+                    f'no "{names[0]}", which the predictor needs. The row has {quoted(row)}. '
+                    f"""Rename the key, or pass -o '{{"task.columns.{key}": "YOUR_KEY"}}'."""
+                )
+            sources[key] = source
+        return sources
+
+    def _editable_key(self, sources: dict[str, str]) -> str:
+        if self.field is None:
+            return self._default_key()
+        for key, source in sources.items():
+            if fold(self.field) in (fold(key), fold(source)):
+                return key
+        raise MiceError(
+            f'the predictor does not read "{self.field}". '
+            f"Pass --field with one of {quoted(sources.values())}."
+        )

@@ -1,0 +1,4 @@
+from mice_allennlp.training.editor_model import EditorModel
+from mice_allennlp.training.infilling_reader import InfillingReader
+
+__all__ = ["EditorModel", "InfillingReader"]

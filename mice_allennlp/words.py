@@ -1,0 +1,79 @@
+"""Spans of a string, and the two ways that we cut text into words."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import regex
+from rapidfuzz.distance import Levenshtein
+
+# Line breaks in markup and control codes are layout: never masked, and not shown to the editor.
+LAYOUT = regex.compile(r"<br\s*/?>|\x1b\[[0-9;]*[A-Za-z]|[\s\p{Cc}]")
+
+# \X is a whole grapheme, so a letter keeps its accent and a joined emoji stays in one piece.
+_LETTERS = r"(?:(?=\w)\X)+"
+_UNIT = regex.compile(
+    rf"(?:{LAYOUT.pattern})[\p{{M}}\u200c\u200d]*|(?P<unit>{_LETTERS}(?:['’]{_LETTERS})*|\X)"
+)
+_METRIC_WORD = re.compile(r"\w+(?:'\w+)?|[^\w\s]")
+_SENTENCE_END = regex.compile(r"""(?<=[.!?]["')]?)\s+(?=\S)|\s*(?:\n|<br\s*/?>)\s*""")
+
+
+class Span(NamedTuple):
+    """Code points `start` up to, not including, `end`."""
+
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+    def overlaps(self, other: "Span") -> bool:
+        """Whether they share a character, or one is an empty span strictly inside the other."""
+        return self.start < other.end and other.start < self.end
+
+
+def word_spans(text: str) -> list[Span]:
+    """The units that can be masked: whole words, punctuation marks and emoji."""
+    return [Span(*match.span()) for match in _UNIT.finditer(text) if match["unit"]]
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Sentences, roughly: an abbreviation's full stop ends one too."""
+    edges = [0, *(edge for gap in _SENTENCE_END.finditer(text) for edge in gap.span()), len(text)]
+    return [Span(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+
+
+def join_runs(text: str, words: Iterable[Span]) -> list[Span]:
+    """Merges words that only spaces separate, so that each run takes one sentinel."""
+    runs: list[Span] = []
+    for word in sorted(words):
+        if runs and not text[runs[-1].end : word.start].strip(" "):
+            runs[-1] = Span(runs[-1].start, word.end)
+        else:
+            runs.append(word)
+    return runs
+
+
+def top_share(text: str, ranked: Sequence[Span], share: float) -> list[Span]:
+    """The runs that cover the first `share` of the ranked words: at least one word."""
+    return join_runs(text, ranked[: max(1, round(share * len(ranked)))])
+
+
+def without_layout(text: str) -> str:
+    """A copy for a language model to read, with each stretch of layout as one space."""
+    return re.sub(" +", " ", LAYOUT.sub(" ", text))
+
+
+def metric_words(text: str) -> list[str]:
+    """Words as minimality counts them: punctuation marks too."""
+    return _METRIC_WORD.findall(text)
+
+
+def word_distance(original: str, edited: str) -> int:
+    return Levenshtein.distance(metric_words(original), metric_words(edited))
+
+
+def minimality(original: str, edited: str) -> float:
+    """Word-level Levenshtein distance over the original's word count."""
+    return word_distance(original, edited) / max(1, len(metric_words(original)))

@@ -1,0 +1,85 @@
+from pathlib import Path
+
+from setuptools import Command, Distribution, find_packages, setup
+
+# Below Python 3.11 AllenNLP installs with its own pins. From 3.11 on those pins cannot be met, so
+# we depend on what it imports, and the install line adds its two wheels with --no-deps.
+STOCK = ["allennlp==2.10.1", "allennlp-models==2.10.1", "numpy<1.24"]
+CURRENT = [
+    "torch>=2.13",
+    "transformers>=5.24,<6",
+    "spacy>=3.8,<4",
+    "base58",
+    "cached-path",
+    "conllu",
+    "dill",
+    "fairscale",
+    "ftfy",
+    "h5py",
+    "jsonnet",
+    "lmdb",
+    "more-itertools",
+    "nltk",
+    "numpy",
+    "protobuf",
+    "py-rouge",
+    "pytest",
+    "scikit-learn",
+    "sentencepiece",
+    "tensorboardX",
+    "termcolor",
+    "word2number",
+]
+OURS = ["filelock", "ijson", "jinja2", "rapidfuzz", "regex", "rich"]
+
+
+class InstallBesideThePackage(Command):
+    """Puts `data_files` at the top of site-packages, the only place where Python reads a `.pth`."""
+
+    user_options = []
+
+    def initialize_options(self):
+        self.outputs = []
+
+    def finalize_options(self):
+        self.target = self.get_finalized_command("install").install_lib
+
+    def run(self):
+        self.mkpath(self.target)
+        self.outputs = [self.copy_file(file, self.target)[0] for file in self.get_inputs()]
+
+    def get_inputs(self):
+        return self.distribution.data_files
+
+    def get_outputs(self):
+        return self.outputs
+
+
+class DistributionWithData(Distribution):
+    # An editable install asks for `data_files` by this name, which setuptools does not define.
+    has_data = Distribution.has_data_files
+
+
+setup(
+    name="mice-allennlp",
+    version="0.1.0",
+    description="Minimal contrastive edits (MiCE) for text models, as an AllenNLP plugin",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.10",
+    packages=find_packages(include=["mice_allennlp*"]),
+    package_data={"mice_allennlp": ["py.typed"], "mice_allennlp.reports": ["templates/*"]},
+    data_files=[
+        "mice_allennlp/compat/mice_allennlp.pth",
+        "mice_allennlp/compat/_mice_allennlp_hook.py",
+    ],
+    distclass=DistributionWithData,
+    cmdclass={"install_data": InstallBesideThePackage},
+    entry_points={"console_scripts": ["mice = mice_allennlp.__main__:main"]},
+    install_requires=[
+        *OURS,
+        *(f'{name}; python_version < "3.11"' for name in STOCK),
+        *(f'{name}; python_version >= "3.11"' for name in CURRENT),
+    ],
+    extras_require={"dev": ["hypothesis", "mypy", "pytest", "ruff"]},
+)
