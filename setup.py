@@ -30,7 +30,7 @@ CURRENT = [
     "termcolor",
     "word2number",
 ]
-OURS = ["filelock", "ijson", "jinja2", "rapidfuzz", "regex", "rich"]
+OURS = ["filelock", "ijson", "jinja2", "rapidfuzz", "regex", "rich", "tqdm"]
 
 
 class InstallBesideThePackage(Command):
@@ -68,7 +68,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.10",
     packages=find_packages(include=["mice_allennlp*"]),
-    package_data={"mice_allennlp": ["py.typed"], "mice_allennlp.reports": ["templates/*"]},
+    package_data={"mice_allennlp": ["py.typed", "templates/*"]},
     data_files=[
         "mice_allennlp/compat/mice_allennlp.pth",
         "mice_allennlp/compat/_mice_allennlp_hook.py",
@@ -81,5 +81,5 @@ setup(
         *(f'{name}; python_version < "3.11"' for name in STOCK),
         *(f'{name}; python_version >= "3.11"' for name in CURRENT),
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "pytest", "ruff"]},
+    extras_require={"ray": ["ray"], "dev": ["hypothesis", "mypy", "playwright", "ray", "ruff"]},
 )

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import torch
+from allennlp.nn.util import get_mask_from_sequence_lengths
+from torch.nn.utils.rnn import pad_sequence
 
 from mice_allennlp.errors import MiceError
 
@@ -29,6 +31,13 @@ def choose_cuda_device(cuda_device: int | None) -> int:
 
 def torch_device(cuda_device: int) -> torch.device:
     return torch.device("cpu" if cuda_device < 0 else f"cuda:{cuda_device}")
+
+
+def padded(rows: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """Ids and their mask. Shapes: (rows, longest)."""
+    ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True)
+    mask = get_mask_from_sequence_lengths(torch.tensor([len(row) for row in rows]), ids.size(1))
+    return ids.to(device), mask.to(device)
 
 
 class Batcher:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from mice_allennlp.words import Span, word_distance, word_spans
+from mice_allennlp.words import Span, touching, word_distance, word_spans
 
 _CLOSERS = tuple(",.;:!?)")
 
@@ -28,6 +28,9 @@ class Change(NamedTuple):
     @property
     def growth(self) -> int:
         return len(self.new) - (self.end - self.start)
+
+    def size(self, text: str) -> int:
+        return word_distance(self.span.of(text), self.new)
 
     @classmethod
     def fitted(cls, text: str, span: Span, words: str) -> "Change":
@@ -101,12 +104,20 @@ class Edit:
                 end = new.end
         return Span(start, max(start, end))
 
+    def before_and_after(self, span: Span) -> tuple[str, str]:
+        """A stretch of the original, and the same with the changes that lie wholly in it."""
+        inside = [c for c in self.changes if span.start <= c.start and c.end <= span.end]
+        return span.of(self.original), _patched(self.original, span, inside)
+
     def without(self, undone: Iterable[Change]) -> "Edit":
         dropped = set(undone)
         return Edit(self.original, tuple(c for c in self.changes if c not in dropped))
 
-    def replacing(self, old: Change, new: Change) -> "Edit":
-        return Edit(self.original, tuple(new if c == old else c for c in self.changes))
+    def replacing(self, old: Change, new: Change) -> "Edit | None":
+        """With `new` in place of `old`, unless it would run into another change."""
+        changes = tuple(new if c == old else c for c in self.changes)
+        clash = any(a.end > b.start for a, b in pairwise(changes))
+        return None if clash else Edit(self.original, changes)
 
     def then(self, later: Iterable[Change]) -> "Edit":
         """Applies disjoint changes to `text`. The result is still a patch on the original."""
@@ -114,7 +125,7 @@ class Edit:
         earlier = list(zip(self.changes, self.new_spans, strict=True))
         changes: list[Change] = []
         shift = 0
-        for region in _touching([*self.new_spans, *(change.span for change in later)]):
+        for region in touching([*self.new_spans, *(change.span for change in later)]):
             merged = [c for c, new in earlier if region.start <= new.start <= region.end]
             added = [c for c in later if region.start <= c.start <= region.end]
             start = region.start - shift
@@ -135,16 +146,6 @@ def _patched(text: str, region: Span, changes: Iterable[Change]) -> str:
         parts += [text[position : change.start], change.new]
         position = change.end
     return "".join([*parts, text[position : region.end]])
-
-
-def _touching(spans: Iterable[Span]) -> list[Span]:
-    regions: list[Span] = []
-    for span in sorted(spans):
-        if regions and span.start <= regions[-1].end:
-            regions[-1] = Span(regions[-1].start, max(span.end, regions[-1].end))
-        else:
-            regions.append(span)
-    return regions
 
 
 def _split(text: str, change: Change) -> Iterator[Change]:

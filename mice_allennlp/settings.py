@@ -60,12 +60,16 @@ def resolved(base: type[Registrable], given: Mapping[str, Any] | str, name: str)
         and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
     }
     if unknown := [key for key in settings if key not in known]:
-        raise MiceError(f'{name}: "{kind}" has no setting {quoted(unknown)}. It has {quoted(known)}.')
+        raise MiceError(
+            f'{name}: "{kind}" has no setting {quoted(unknown)}. It has {quoted(known)}.'
+        )
     defaults = {key: value for key, value in known.items() if value is not inspect.Parameter.empty}
     return {"type": kind, **json.loads(json.dumps(defaults, default=repr)), **settings}
 
 
-def build(base: type[Component], settings: Mapping[str, Any], name: str, **supplied: Any) -> Component:
+def build(
+    base: type[Component], settings: Mapping[str, Any], name: str, **supplied: Any
+) -> Component:
     try:
         return base.from_params(Params(copy.deepcopy(dict(settings))), **supplied)
     except (ConfigurationError, TypeError, ValueError) as error:

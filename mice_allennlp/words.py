@@ -44,6 +44,17 @@ def sentence_spans(text: str) -> list[Span]:
     return [Span(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
+def touching(spans: Iterable[Span]) -> list[Span]:
+    """Merges the spans that overlap or meet."""
+    regions: list[Span] = []
+    for span in sorted(spans):
+        if regions and span.start <= regions[-1].end:
+            regions[-1] = Span(regions[-1].start, max(span.end, regions[-1].end))
+        else:
+            regions.append(span)
+    return regions
+
+
 def join_runs(text: str, words: Iterable[Span]) -> list[Span]:
     """Merges words that only spaces separate, so that each run takes one sentinel."""
     runs: list[Span] = []

@@ -14,7 +14,7 @@ local common(reader, predictor) = {
   train_data_path: 'train',
   validation_data_path: 'validation',
   model: { type: 'mice_editor' },
-  data_loader: { batch_sampler: { type: 'bucket', sorting_keys: ['infill'] } },
+  data_loader: { quiet: true, batch_sampler: { type: 'bucket', sorting_keys: ['infill'] } },
   trainer: { patience: 1, validation_metric: '-loss', checkpointer: { keep_most_recent_by_count: 1 } },
 };
 

@@ -52,7 +52,7 @@ class AllenNlpClassifier(Classifier):
         self.model, self.reader = predictor._model, predictor._dataset_reader
         self.device = next(self.model.parameters()).device
         self.keys, self._to_instance = inspection.find_inputs(predictor, self.reader, keys)
-        probe = self._instance({key: inspection.probe_value(key) for key in self.keys})
+        probe = self.instance({key: inspection.probe_value(key) for key in self.keys})
         name = type(self.model).__name__
         failure = f"{name} fails on a plain text"
         with reported_as(failure, "Name its Predictor with --predictor."), torch.no_grad():
@@ -84,7 +84,7 @@ class AllenNlpClassifier(Classifier):
         """
         import_plugins()
         fix = (
-            "If its config names a path that has moved, mend it with -o '{\"classifier.overrides\": "
+            'If its config names a path that has moved, mend it with -o \'{"classifier.overrides": '
             '{"dotted.key": "new/path"}}\'; if it names your own classes, pass --include-package.'
         )
         with unpacked(path) as folder, at(path):
@@ -121,7 +121,7 @@ class AllenNlpClassifier(Classifier):
 
     @torch.no_grad()
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
-        instances = [self._instance(example.inputs) for example in examples]
+        instances = [self.instance(example.inputs) for example in examples]
         return to_numpy(self._forward(self._tensors(instances)))
 
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
@@ -164,11 +164,11 @@ class AllenNlpClassifier(Classifier):
         # The reader tokenizes each phrase; a first word makes it one in mid-sentence. The other
         # inputs are cut short, since tokenizing them for every phrase would be most of the work.
         brief = {key: inspection.probe_value(key)[:2] for key in self.keys}
-        probe = self._instance({**brief, example.key: _NONSENSE})
+        probe = self.instance({**brief, example.key: _NONSENSE})
         fields, kept = [], []
         for phrase in phrases:
             text = "a " + phrase
-            instance = self._instance({**brief, example.key: text})
+            instance = self.instance({**brief, example.key: text})
             first = occurrences(text, instance, probe)[:1]
             whole = next(
                 field
@@ -176,7 +176,9 @@ class AllenNlpClassifier(Classifier):
                 if not first or (name, row) == first[0][:2]
             )
             kept.append([p for o in first for p, span in o.spans.items() if span.end > 2])
-            fields.append(Instance({"text": TextField(whole.tokens or [Token("a")], whole.token_indexers)}))
+            fields.append(
+                Instance({"text": TextField(whole.tokens or [Token("a")], whole.token_indexers)})
+            )
         tensors = self._tensors(fields)["text"]
         sources = self._last_embedded[example.key].sources
         vectors = to_numpy(_joined([source.embed(tensors[key]) for source, key in sources]))
@@ -185,17 +187,17 @@ class AllenNlpClassifier(Classifier):
     def read_length(self, example: Example) -> int:
         ends = [span.end for o in self._locate(example)[1] for span in o.spans.values()]
         # Readers also drop tokens that they have read, so see whether more text would be read.
-        more = self._instance(example.with_text(example.text + " and then more").inputs)
-        if _token_texts(more) != _token_texts(self._instance(example.inputs)):
+        more = self.instance(example.with_text(example.text + " and then more").inputs)
+        if _token_texts(more) != _token_texts(self.instance(example.inputs)):
             return len(example.text)
         return max(ends, default=len(example.text))
 
     def _locate(self, example: Example) -> tuple[Instance, list[Occurrence]]:
-        instance = self._instance(example.inputs)
-        probe = self._instance(example.with_text(_NONSENSE).inputs)
+        instance = self.instance(example.inputs)
+        probe = self.instance(example.with_text(_NONSENSE).inputs)
         return instance, occurrences(example.text, instance, probe)
 
-    def _instance(self, inputs: Any) -> Instance:
+    def instance(self, inputs: Any) -> Instance:
         instance = self._to_instance(inputs)
         self.reader.apply_token_indexers(instance)
         return instance

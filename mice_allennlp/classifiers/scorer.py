@@ -44,6 +44,9 @@ class Scorer:
             self._scored_in_a_batch.update(new)
         return np.array([self._log_probs[text] for text in texts])
 
+    def can_confirm(self, text: str) -> bool:
+        return self.calls_left >= 0 or text not in self._scored_in_a_batch
+
     def confirmed(self, text: str) -> np.ndarray:
         """Log-probabilities for `text` alone, since padding in a batch moves some models."""
         if text in self._scored_in_a_batch or not self.knows(text):

@@ -1,0 +1,1 @@
+from mice_allennlp.commands import evaluate, mice, report  # noqa: F401

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from mice_allennlp.editors.generate_decoder import padded
+from mice_allennlp.devices import padded
 from mice_allennlp.editors.grammar import Drafts
 from mice_allennlp.quantization import matrix_product
 

@@ -1,20 +1,12 @@
-"""Decoding with transformers' own `generate`: slower, but right for any sequence-to-sequence model."""
+"""Decoding with transformers' `generate`: slower, but right for any sequence-to-sequence model."""
 
 from typing import Any
 
 import torch
-from allennlp.nn.util import get_mask_from_sequence_lengths
-from torch.nn.utils.rnn import pad_sequence
 from transformers import LogitsProcessorList
 
+from mice_allennlp.devices import padded
 from mice_allennlp.editors.grammar import Drafts
-
-
-def padded(rows: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    """Ids and their mask. Shapes: (rows, longest)."""
-    ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True)
-    mask = get_mask_from_sequence_lengths(torch.tensor([len(row) for row in rows]), ids.size(1))
-    return ids.to(device), mask.to(device)
 
 
 class GenerateDecoder:

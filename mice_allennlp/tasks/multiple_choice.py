@@ -18,7 +18,9 @@ class MultipleChoiceTask(Task):
     """
 
     kind = "multiple_choice"
-    default_prompt = "question: {question} answer: choice{label}: {option} context: {text} {choices}"
+    default_prompt = (
+        "question: {question} answer: choice{label}: {option} context: {text} {choices}"
+    )
     unlabelled_prompt = "question: {question} context: {text} {choices}"
 
     @property

@@ -42,7 +42,9 @@ def fold(name: object) -> str:
 def find_key(row: Iterable[str], names: Iterable[str]) -> str | None:
     """The row's own spelling of the first of `names` that it has."""
     spellings = {fold(key): key for key in row}
-    return next((n if n in row else spellings[fold(n)] for n in names if fold(n) in spellings), None)
+    return next(
+        (n if n in row else spellings[fold(n)] for n in names if fold(n) in spellings), None
+    )
 
 
 class Task(Registrable):
@@ -98,6 +100,11 @@ class Task(Registrable):
                 "Put it in quotes, or pass --field with the key to edit."
             )
         return Example({**inputs, key: text}, key, sources[key], self.labels)
+
+    def example_with(self, row: Row, text: Any) -> Example:
+        """Reads a row that has its editable text elsewhere."""
+        key = self.field or self.columns.get(self._default_key(), self._default_key())
+        return self.example({**row, key: text})
 
     def gold_label(self, row: Row, example: Example) -> str | None:
         names = [self.label_field] if self.label_field else ["label", "gold_label", "answer"]

@@ -7,8 +7,8 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.models.archival import get_weights_path
 
+from mice_allennlp.devices import padded
 from mice_allennlp.editors.checkpoint import Checkpoint
-from mice_allennlp.editors.generate_decoder import padded
 from mice_allennlp.editors.t5 import DEFAULT_MODEL
 from mice_allennlp.training.infill_field import InfillField, tuning_in
 

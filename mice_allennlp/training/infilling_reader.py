@@ -92,10 +92,15 @@ class InfillingReader(DatasetReader):
 
     def _read(self, file_path: str) -> Iterable[Instance]:
         task, texts = self.texts(str(file_path))
+        shown = Tqdm.tqdm(texts, desc=f"Ranking words ({file_path})", unit="text")
+        return self.instances(task, shown, Random(f"{self.seed} {file_path} masks"))
+
+    def instances(
+        self, task: Task, texts: Iterable[tuple[Example, str | None]], rng: Random
+    ) -> Iterator[Instance]:
         template = task.template if self.use_label else task.unlabelled_prompt
         tuning = Tuning(task.kind, [task.display_name(name) for name in task.labels], template)
-        rng = Random(f"{self.seed} {file_path} masks")
-        for example, gold in Tqdm.tqdm(texts, desc=f"ranking words ({file_path})", unit="text"):
+        for example, gold in texts:
             identity = [dict(example.inputs), gold]
             label, ranked = self.rankings.get(identity, partial(self.rank, example, gold))
             prompt = task.prompt(example, task.display_name(label) if self.use_label else None)

@@ -1,0 +1,82 @@
+"""The arguments that `mice` and `mice-evaluate` share, and the settings that flags stand for."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from allennlp.common.params import parse_overrides
+from allennlp.common.util import import_module_and_submodules
+
+from mice_allennlp.commands.frame import Log
+from mice_allennlp.errors import reported_as
+from mice_allennlp.experiment import Experiment, read_config
+from mice_allennlp.runs.evaluating import EvaluatingRun
+from mice_allennlp.runs.explaining import ExplainingRun
+from mice_allennlp.runs.folder import RunFolder
+
+# An argument whose `dest` starts with this sets the dotted key that follows.
+_SETTING = "setting:"
+
+
+def add_setting(parser: Any, flag: str, key: str, **options: Any) -> None:
+    if flag.startswith("-"):
+        parser.add_argument(flag, dest=_SETTING + key, **options)
+    else:
+        parser.add_argument(_SETTING + key, metavar=flag, **options)
+
+
+def add_predictor(parser: argparse.ArgumentParser) -> None:
+    kinds = "a model.tar.gz, its folder or URL; or a Hugging Face classifier's name or folder"
+    add_setting(parser, "PREDICTOR", "classifier.path", help=kinds)
+
+
+def add_shared(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-s", "--serialization-dir", metavar="DIR", help="the run folder (default: mice_runs/NAME)")
+    add("--config", metavar="FILE", help="a jsonnet file of settings")
+    add(
+        "-o", "--overrides", metavar="JSON", help="""settings, as in '{"searcher.type": "paper"}'"""
+    )
+    add("--force", action="store_true", help="redo the stages whose inputs or settings changed")
+    add(
+        "--include-package",
+        action="append",
+        default=[],
+        metavar="P",
+        help="a package of yours that registers classes",
+    )
+    for flag, key, metavar, kind, text in [
+        ("--field", "task.field", "KEY", str, "the key of the text to edit"),
+        ("--label-field", "task.label_field", "KEY", str, "the key of the gold label"),
+        ("--encoding", "data.encoding", "NAME", str, "the data's encoding (default: utf-8)"),
+        ("--limit", "data.limit", "N", int, "take the first N rows"),
+        ("--sample", "data.sample", "N", int, "take N rows drawn at random"),
+        ("--seed", "seed", "N", int, "the seed of all that is random (default: 0)"),
+        ("--predictor", "classifier.predictor", "NAME", str, "the archive's AllenNLP Predictor"),
+        ("--cuda-device", "cuda_device", "N", int, "-1 is the CPU (default: a GPU, if any)"),
+    ]:
+        add_setting(parser, flag, key, metavar=metavar, type=kind, help=text)
+
+
+def experiment_from(args: argparse.Namespace) -> Experiment:
+    """Flags override `-o`, which overrides `--config`."""
+    for package in args.include_package:
+        with reported_as(f"--include-package {package}: it does not import", "Check its name."):
+            import_module_and_submodules(package)
+    example = """Write it as -o '{"searcher.type": "paper"}'."""
+    with reported_as("-o: it is not a JSON object", example):
+        overrides = dict(parse_overrides(args.overrides or "").items())
+    flags = {
+        name.removeprefix(_SETTING): value
+        for name, value in vars(args).items()
+        if name.startswith(_SETTING) and value is not None
+    }
+    return Experiment(read_config(args.config) if args.config else {}, overrides, flags)
+
+
+def carry_out(run: ExplainingRun | EvaluatingRun, args: argparse.Namespace, log: Log) -> None:
+    name = Path(run.rows.name).name.removesuffix(".gz")
+    folder = RunFolder(args.serialization_dir or Path("mice_runs", Path(name).stem))
+    with folder.claimed(run.inputs):
+        log.write_to(folder.log)
+        run.run(folder, args.force)

@@ -1,0 +1,118 @@
+"""The record of one row and one contrast label."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from dataclasses import field as default
+from typing import Any
+
+from rich.text import Text
+
+from mice_allennlp import diffs
+from mice_allennlp.edits import Change, Edit
+from mice_allennlp.errors import MiceError
+
+FORMAT_VERSION = 1
+STATUSES = ("flipped", "not_flipped", "skipped", "error")
+
+
+def check_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise MiceError(
+            f"a newer mice-allennlp wrote this (format {version}; this one reads up to "
+            f"{FORMAT_VERSION}). Upgrade to open it."
+        )
+
+
+@dataclass
+class Explanation:
+    """
+    One line of `edits.jsonl`; docs/output.md describes each field. `print` shows it as a diff,
+    and so does a notebook.
+    """
+
+    format_version: int = FORMAT_VERSION
+    index: int = 0
+    id: Any = None
+    input: dict[str, Any] = default(default_factory=dict)
+    field: str | None = None
+    original: str | None = None
+    context: dict[str, Any] = default(default_factory=dict)
+    status: str = "skipped"
+    message: str | None = None
+    gold_label: str | None = None
+    original_label: str | None = None
+    contrast_label: str | None = None
+    edited: str | None = None
+    changes: list[dict[str, Any]] = default(default_factory=list)
+    original_probs: dict[str, float] | None = None
+    edited_probs: dict[str, float] | None = None
+    minimality: float | None = None
+    irreducible: bool | None = None
+    alternatives: list[dict[str, Any]] = default(default_factory=list)
+    unread_from: int | None = None
+    metrics: dict[str, float] = default(default_factory=dict)
+    predictor_calls: int = 0
+    seconds: float = 0.0
+
+    @property
+    def flipped(self) -> bool:
+        return self.status == "flipped"
+
+    @property
+    def edit(self) -> Edit:
+        return self.edits()[0]
+
+    def edits(self) -> list[Edit]:
+        """The edit, then its alternatives."""
+        return [
+            Edit(
+                self.original or "", tuple(Change(c["start"], c["end"], c["new"]) for c in changes)
+            )
+            for changes in [self.changes, *(each["changes"] for each in self.alternatives)]
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self), default=str)
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> "Explanation":
+        check_version(record["format_version"])
+        if record["status"] not in STATUSES:
+            raise ValueError(f'unknown status "{record["status"]}"')
+        return cls(**{f.name: record[f.name] for f in fields(cls) if f.name in record})
+
+    @property
+    def headline(self) -> str:
+        """Such as `positive 0.98 → negative 0.71 · 2 words · minimality 0.040`."""
+        if self.edited_probs is None or self.original_probs is None:
+            return f"{self.status}: {self.message}"
+        before, after = self.original_label or "", self.contrast_label or ""
+        size = self.edit.size
+        return (
+            f"{'' if self.flipped else 'not flipped: '}"
+            f"{self.label_name(before)} {self.original_probs[before]:.2f} → "
+            f"{self.label_name(after)} {self.edited_probs[after]:.2f} · "
+            f"{size} word{'' if size == 1 else 's'} · minimality {self.minimality:.3f}"
+        )
+
+    def label_name(self, label: str) -> str:
+        """A multiple-choice label is only an index, so it gets a word before it."""
+        has_options = any(isinstance(value, list) for value in self.context.values())
+        return f"option {label}" if has_options else label
+
+    def __rich__(self) -> Text:
+        return diffs.for_terminal(self.headline, self.context, self.edits())
+
+    def __str__(self) -> str:
+        return self.__rich__().plain
+
+    def _repr_html_(self) -> str:
+        return diffs.for_notebook(self.headline, self.context, self.edits())
+
+    def show(self) -> None:
+        """Prints the diff in colour."""
+        diffs.console().print(self)

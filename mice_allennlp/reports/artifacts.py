@@ -1,0 +1,117 @@
+"""Section 4.2 of the paper: the words that small edits remove and insert more than chance would."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import regex
+from rapidfuzz.distance import Levenshtein
+
+from mice_allennlp.explanation import FORMAT_VERSION, Explanation
+from mice_allennlp.words import without_layout
+
+# A rating such as 4/10 or 7.5/10 is one word, and so is a row of stars.
+_WORD = regex.compile(r"\d+(?:[.,]\d+)?/\d+|\*+|\w+(?:['’]\w+)*|\X(?<!\s)")
+# A ratio that rests on fewer edits than this is marked.
+FEW_EDITS = 5
+_LISTED = 20
+
+
+class Thresholds(NamedTuple):
+    max_minimality: float = 0.05
+    min_count: int = 10
+
+
+class WordChanges(NamedTuple):
+    removed: list[str]
+    inserted: list[str]
+    replacements: list[tuple[str, str]]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(without_layout(text).casefold())
+
+
+def word_changes(record: Explanation, thresholds: Thresholds) -> WordChanges | None:
+    """What a record adds to the analysis: nothing, unless it is a small flip."""
+    if not record.flipped or (record.minimality or 0) > thresholds.max_minimality:
+        return None
+    old, new = _words(record.original or ""), _words(record.edited or "")
+    kept = Levenshtein.editops(old, new).as_matching_blocks()
+    found, i, j = WordChanges([], [], []), 0, 0
+    for block in kept:
+        removed, inserted = old[i : block.a], new[j : block.b]
+        found.removed.extend(removed)
+        found.inserted.extend(inserted)
+        if removed and inserted:
+            found.replacements.append((" ".join(removed), " ".join(inserted)))
+        i, j = block.a + block.size, block.b + block.size
+    return found
+
+
+class _Tally:
+    """How often each word was changed in one way, and in how many edits."""
+
+    def __init__(self) -> None:
+        self.times: Counter[Any] = Counter()
+        self.edits: Counter[Any] = Counter()
+
+    def add(self, items: list[Any]) -> None:
+        self.times.update(items)
+        self.edits.update(set(items))
+
+
+class Artifacts:
+    def __init__(self, records: Iterable[Explanation], thresholds: Thresholds) -> None:
+        self.thresholds = thresholds
+        self._occurrences: Counter[str] = Counter()
+        self._edits: Counter[str] = Counter()
+        self._tallies: dict[str, list[_Tally]] = defaultdict(lambda: [_Tally() for _ in range(3)])
+        last_index = None
+        for record in records:
+            # With one line for each contrast label, a row's text still counts once.
+            if record.index != last_index and record.original_label is not None:
+                self._occurrences.update(_words(record.original or ""))
+            last_index = record.index
+            if changes := word_changes(record, thresholds):
+                label = record.contrast_label or ""
+                self._edits[label] += 1
+                for tally, items in zip(self._tallies[label], changes, strict=True):
+                    tally.add(items)
+
+    def by_label(self) -> dict[str, dict[str, Any]]:
+        return {
+            label: {
+                "edits": self._edits[label],
+                "removed": self._ratios(removed),
+                "inserted": self._ratios(inserted),
+                "replacements": [
+                    {"old": old, "new": new, "count": count}
+                    for (old, new), count in replaced.times.most_common(_LISTED)
+                ],
+            }
+            for label, (removed, inserted, replaced) in sorted(self._tallies.items())
+        }
+
+    def _ratios(self, tally: _Tally) -> list[dict[str, Any]]:
+        """A word's share of the changes, over its share of the words of all original texts."""
+        changes, words = tally.times.total(), self._occurrences.total()
+        rows: list[dict[str, Any]] = [
+            {
+                "word": word,
+                "ratio": (count / changes) / (seen / words),
+                "count": count,
+                "edits": tally.edits[word],
+                "occurrences": seen,
+                "few_edits": tally.edits[word] < FEW_EDITS,
+            }
+            for word, count in tally.times.items()
+            if (seen := self._occurrences[word]) >= max(1, self.thresholds.min_count)
+        ]
+        rows.sort(key=lambda row: (-row["ratio"], -row["count"], row["word"]))
+        return [row for row in rows if row["ratio"] > 1][:_LISTED]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of `artifacts.json`."""
+        thresholds = self.thresholds._asdict()
+        return {"format_version": FORMAT_VERSION, **thresholds, "labels": self.by_label()}

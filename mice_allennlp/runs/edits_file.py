@@ -1,0 +1,102 @@
+"""`edits.jsonl`: written row by row, and put right after any kind of interruption."""
+
+import json
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from mice_allennlp.atomic import replacing
+from mice_allennlp.errors import MiceError, at, describe
+from mice_allennlp.explanation import Explanation
+
+_DAMAGE = (ValueError, KeyError, TypeError)
+
+
+class EditsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.cut_short = False
+
+    def __iter__(self) -> Iterator[Explanation]:
+        """The records. Half a last line, as a run in progress may have, sets `cut_short`."""
+        for number, _, line, record in self._lines():
+            if isinstance(record, Explanation):
+                yield record
+            elif line.endswith(b"\n"):
+                raise MiceError(
+                    f"{self.path}, line {number}: not a record of a run ({describe(record)}). "
+                    "Run the command that made this folder again: it redoes that row."
+                )
+            else:
+                self.cut_short = True
+
+    def append(self, records: list[Explanation]) -> None:
+        with self.path.open("ab") as file:
+            file.write("".join(record.to_json() + "\n" for record in records).encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+    def tidy(self, all_labels: bool, keep_errors: bool) -> np.ndarray:
+        """
+        Sorts the lines by row, and drops those of unfinished rows. `all_labels` means that a row
+        needs a line for each other label. Returns the positions of the rows that are left.
+        """
+        kept = array("q")  # position, start and end of each row: memory stays flat
+        records = (each for each in self._lines() if isinstance(each[3], Explanation))
+        for index, group in groupby(records, lambda each: each[3].index):
+            _, starts, lines, found = zip(*group, strict=True)
+            whole = lines[-1].endswith(b"\n") and starts[-1] - starts[0] == sum(
+                map(len, lines[:-1])
+            )
+            if whole and _finished(found, all_labels, keep_errors):
+                kept.extend((index, starts[0], starts[-1] + len(lines[-1])))
+        rows = np.array(kept, dtype=np.int64).reshape(-1, 3)
+        rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
+        self._keep_only(rows[:, 1], rows[:, 2])
+        return rows[:, 0]
+
+    def _keep_only(self, starts: np.ndarray, ends: np.ndarray) -> None:
+        if not self.path.exists():
+            return
+        edges = np.concatenate([[0], ends])
+        if np.array_equal(starts, edges[:-1]):  # Cutting the end off needs no room on the disk.
+            os.truncate(self.path, edges[-1])
+            return
+        with (
+            replacing(self.path) as partial,
+            partial.open("wb") as new,
+            self.path.open("rb") as old,
+        ):
+            for start, end in zip(starts, ends, strict=True):
+                old.seek(start)
+                new.write(old.read(end - start))
+
+    def _lines(self) -> Iterator[tuple[int, int, bytes, Explanation | Exception]]:
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            end = 0
+            for number, line in enumerate(file, 1):
+                start, end = end, end + len(line)
+                if not line.strip():
+                    continue
+                record: Explanation | Exception
+                try:
+                    with at(f"{self.path}, line {number}"):
+                        record = Explanation.from_dict(json.loads(line))
+                except _DAMAGE as error:
+                    record = error
+                yield number, start, line, record
+
+
+def _finished(records: Iterable[Explanation], all_labels: bool, keep_errors: bool) -> bool:
+    first, *others = records
+    if first.status == "error":
+        return keep_errors
+    if all_labels and first.contrast_label is not None:
+        return len(others) + 2 == len(first.original_probs or ())
+    return True

@@ -1,0 +1,101 @@
+"""The run folder: whose it is, what it was made from, and what may be redone."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from mice_allennlp.atomic import PARTIAL, write_json
+from mice_allennlp.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.explanation import FORMAT_VERSION, check_version
+from mice_allennlp.runs.edits_file import EditsFile
+from mice_allennlp.runs.fingerprints import Fingerprint, differences
+
+_STAGE_2_FILES = ("edits.jsonl", "metrics.json", "config.json", "report.html", "artifacts.json")
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.edits = EditsFile(self.path / "edits.jsonl")
+        self.editor = self.path / "editor"
+        self.log = self.path / "out.log"
+        self._state_file = self.path / "run.json"
+
+    def state(self) -> dict[str, Any]:
+        """What `run.json` holds: the fingerprints, and facts that the records do not."""
+        if not self._state_file.exists():
+            return {}
+        with reported_as(f"{self._state_file}: it is damaged", "Restore it, or use a new folder."):
+            state = json.loads(self._state_file.read_bytes())
+            with at(self.path):
+                check_version(state["format_version"])
+        return state
+
+    def note(self, **facts: Any) -> None:
+        write_json(self._state_file, {**self.state(), "format_version": FORMAT_VERSION, **facts})
+
+    def owns(self, file: str | Path) -> bool:
+        ours = [*_STAGE_2_FILES, self._state_file.name, self.log.name]
+        return Path(file).expanduser().resolve() in [(self.path / n).resolve() for n in ours]
+
+    @contextmanager
+    def claimed(self, inputs: Iterable[str]) -> Iterator[None]:
+        """Makes the folder this run's alone. The lock goes with the process, however it ends."""
+        if self.path.exists() and not self.path.is_dir():
+            raise MiceError(f"{self.path}: it is a file. Give -s a folder.")
+        if clash := [file for file in inputs if self.owns(file)]:
+            raise MiceError(f"{clash[0]}: the run would overwrite it. Give -s another folder.")
+        foreign = [n for n in (*_STAGE_2_FILES, self.editor.name) if (self.path / n).exists()]
+        if not self.state() and foreign:
+            raise MiceError(
+                f"{self.path}: it holds {quoted(foreign)}, which no run wrote. "
+                "Give -s another folder."
+            )
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise MiceError(
+                f"{self.path}: another run is using it. Wait for that one, or give -s another folder."
+            ) from None
+        with lock:
+            for name in (*_STAGE_2_FILES[:3], self._state_file.name):
+                for leftover in self.path.glob(f".{name}.*{PARTIAL}"):
+                    leftover.unlink()
+            yield
+
+    def prepare(self, stage1: Fingerprint | None, stage2: Fingerprint, force: bool) -> None:
+        """Lets the run carry on from what is there, if that was made from the same inputs."""
+        state = self.state()
+        if stage1 and self.editor.exists() and not state.get("stage1"):
+            raise MiceError(f"{self.editor}: no run wrote it. Move it, or give -s another folder.")
+        retune = differences(state["stage1"], stage1) if stage1 and self.editor.exists() else []
+        has_edits = self.edits.path.exists() and self.edits.path.stat().st_size > 0
+        redo = differences(state.get("stage2", {}), stage2) if has_edits else []
+        if (retune or redo) and not force:
+            raise MiceError(
+                f"{self.path}: it holds a run that differs in {'; '.join(redo + retune)}. Give -s "
+                f"another folder, or pass --force to redo {'both stages' if retune else 'the edits'}."
+            )
+        if retune or redo:
+            for name in _STAGE_2_FILES:
+                (self.path / name).unlink(missing_ok=True)
+        if retune:
+            self._remove_editor()
+        self.note(stage2=stage2, **({"stage1": stage1} if stage1 else {}))
+
+    def _remove_editor(self) -> None:
+        """Leaves whatever the user has put there."""
+        (self.editor / "model.tar.gz").unlink(missing_ok=True)
+        if self.editor_workspace.exists():
+            shutil.rmtree(self.editor_workspace)
+
+    @property
+    def editor_workspace(self) -> Path:
+        """Stage 1's rows, rankings and checkpoints, until its archive is written."""
+        return self.editor / "training"

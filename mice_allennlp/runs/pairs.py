@@ -1,0 +1,68 @@
+"""Edits made elsewhere, read as rows with an `original` and an `edited` text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from mice_allennlp.dataset_readers import PlacedRow, RowSource
+from mice_allennlp.errors import MiceError, quoted
+from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.task import find_key
+
+_EDITED_ROW = "edited"
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One file with both texts in each row; or two files, with the edits in `edited_path`."""
+
+    source: RowSource
+    edited_path: str | None = None
+    original_field: str = "original"
+    edited_field: str = "edited"
+
+    def __iter__(self) -> Iterator[PlacedRow]:
+        return self._joined() if self.edited_path else self._checked()
+
+    def _checked(self) -> Iterator[PlacedRow]:
+        for place, row in self.source:
+            for flag, name in (("original", self.original_field), ("edited", self.edited_field)):
+                if find_key(row, [name]) is None:
+                    raise MiceError(
+                        f'{place}: no "{name}". The row has the keys {quoted(row)}. Name the '
+                        f"{flag} text with --{flag}-field, or give a second file with the edits."
+                    )
+            yield PlacedRow(place, row)
+
+    def _joined(self) -> Iterator[PlacedRow]:
+        for first, second in zip_longest(self.source, replace(self.source, path=self.edited_path)):
+            if first is None or second is None:
+                shorter = self.edited_path if first else self.source.path
+                raise MiceError(
+                    f"{(first or second).place}: {shorter} has no row to go with this one. "
+                    "The two files must match row by row."
+                )
+            yield PlacedRow(
+                f"{first.place} and {second.place}", {**first.row, _EDITED_ROW: second.row}
+            )
+
+    def inputs(self, row: Row) -> Row:
+        """The keys beside the two texts. A run's own `edits.jsonl` has them under `input`."""
+        return row["input"] if isinstance(row.get("input"), dict) else row
+
+    def read(self, task: Task, row: Row) -> tuple[Example, str]:
+        """The original row as the predictor takes it, and the edited text."""
+        if self.edited_path:
+            before = task.example({key: row[key] for key in row if key != _EDITED_ROW})
+            after = task.example(row[_EDITED_ROW])
+            if before.with_text(after.text).inputs != after.inputs:
+                raise MiceError(
+                    f'the rows differ in more than "{before.field}". '
+                    "Name the edited text with --field, and keep the others the same."
+                )
+            return before, after.text
+        texts = (
+            row[find_key(row, [name]) or name] for name in (self.original_field, self.edited_field)
+        )
+        before, after = (task.example_with(self.inputs(row), text) for text in texts)
+        return before, after.text

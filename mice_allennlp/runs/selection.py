@@ -1,0 +1,68 @@
+"""The rows of a data file that a run works on."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator
+from random import Random
+
+from mice_allennlp.dataset_readers import PlacedRow, RowSource
+from mice_allennlp.errors import MiceError
+from mice_allennlp.settings import Settings
+
+
+class Selection:
+    """
+    All rows, the first `limit`, or a `sample`; each with its position, in the file's order.
+    Making one reads the whole source, so a damaged line shows at once. No row is kept in memory.
+    """
+
+    def __init__(
+        self,
+        source: Iterable[PlacedRow],
+        name: str,
+        limit: int | None = None,
+        sample: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        for flag, value in (("--limit", limit), ("--sample", sample)):
+            if value is not None and (not isinstance(value, int) or value < 1):
+                raise MiceError(f"{flag} is {value}. Use a whole number from 1.")
+        if limit and sample:
+            raise MiceError("--limit and --sample both choose the rows. Give only one.")
+        self.source, self.name = source, name
+        digest, total = hashlib.sha256(), 0
+        for total, (_, row) in enumerate(source, 1):
+            digest.update(json.dumps(row, sort_keys=True).encode())
+            if total == 1:
+                self.first_keys = list(row)
+        if not total:
+            raise MiceError(f'{name}: there are no rows. Write one a line, as {{"text": "..."}}.')
+        self.digest, self.total = digest.hexdigest()[:16], total
+        self.chosen: Collection[int] = (
+            set(Random(seed).sample(range(total), min(sample, total)))
+            if sample
+            else range(min(limit or total, total))
+        )
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def __iter__(self) -> Iterator[tuple[int, PlacedRow]]:
+        return (pair for pair in enumerate(self.source) if pair[0] in self.chosen)
+
+    def others(self) -> Iterator[PlacedRow]:
+        return (row for index, row in enumerate(self.source) if index not in self.chosen)
+
+
+def source_of(settings: Settings, *columns: str | None) -> RowSource:
+    """The experiment's data. Any column that the user has named helps to find a table's header."""
+    data, task = settings["data"], settings["task"]
+    named = [task.get("field"), task.get("label_field"), *(task.get("columns") or {}).values()]
+    names = tuple(name for name in [*named, *columns] if name)
+    return RowSource(data["path"], data["reader"], data["split"], data["encoding"], names)
+
+
+def select(source: Iterable[PlacedRow], settings: Settings) -> Selection:
+    data = settings["data"]
+    name = str(data["path"] or data["reader"])
+    return Selection(source, name, data["limit"], data["sample"], settings["seed"])

@@ -1,0 +1,135 @@
+"""Stage 1 inside a run: choosing its rows, and tuning the editor with AllenNLP's trainer."""
+
+import heapq
+import json
+import logging
+import shutil
+from collections.abc import Iterable, Iterator
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from transformers import AutoConfig
+
+from mice_allennlp.atomic import replacing
+from mice_allennlp.dataset_readers import PlacedRow
+from mice_allennlp.errors import MiceError, at
+from mice_allennlp.experiment import Experiment
+from mice_allennlp.pretrained import loading
+from mice_allennlp.recording import refusal
+from mice_allennlp.runs.fingerprints import Fingerprint, digest, fingerprint
+from mice_allennlp.runs.folder import RunFolder
+from mice_allennlp.runs.selection import Selection
+from mice_allennlp.settings import overridden
+from mice_allennlp.tasks import Example, Row
+from mice_allennlp.training.recipe import recipe
+from mice_allennlp.training.tuner import Tuner
+
+logger = logging.getLogger(__name__)
+
+FEWEST_ROWS = 200
+_MOST_ROWS = 4000
+
+
+class Stage1:
+    """`rows` is empty if there are too few to learn from."""
+
+    def __init__(self, experiment: Experiment, explained: Selection, train: Selection | None):
+        self.experiment, self.explained = experiment, explained
+        self._given = experiment.settings["stage1"]
+        if "distributed" in self._given:
+            raise MiceError(
+                "stage1.distributed: tune the editor with `allennlp train`, and pass --editor."
+            )
+        self._gold = self._given.get("dataset_reader", {}).get("labels") == "gold"
+        rows = self._drawn(train.source if train else explained.others())
+        if len(rows) < FEWEST_ROWS and train is None:
+            rows = self._drawn(explained.source)
+        if len(rows) < FEWEST_ROWS:
+            logger.warning(
+                "Stage 1 is skipped: %s has %d rows of text, and tuning needs about %d. The editor "
+                "is the pretrained one. For better edits, pass --train-data or --editor.",
+                (train or explained).name,
+                len(rows),
+                FEWEST_ROWS,
+            )
+            rows = []
+        self.rows = rows
+
+    def _drawn(self, source: Iterable[PlacedRow]) -> list[Row]:
+        rng = Random(self.experiment.settings["seed"])
+        most = max(_MOST_ROWS, 2 * (self._given.get("dataset_reader", {}).get("max_texts") or 0))
+        return heapq.nsmallest(most, self._usable(source), key=lambda _: rng.random())
+
+    def _usable(self, source: Iterable[PlacedRow]) -> Iterator[Row]:
+        """Each row as the predictor's inputs alone, so that no other key counts as a change."""
+        task = self.experiment.task
+        for place, row in source:
+            with at(place):
+                example = task.example(row)
+                label = {"label": task.gold_label(row, example)} if self._gold else {}
+            if not refusal(example):
+                self._key = example.key
+                yield {**example.inputs, **label}
+
+    def _example(self, row: Row) -> Example:
+        task = self.experiment.task
+        inputs = {key: row[key] for key in task.keys}
+        return Example(inputs, self._key, self._key, task.labels)
+
+    def config(self) -> dict[str, Any]:
+        """What `allennlp train` would take, but for the place of the rows."""
+        experiment, settings = self.experiment, self.experiment.settings
+        prompts = (experiment.task.prompt(self._example(row), None) for row in self.rows)
+        reader = {
+            "classifier": settings["classifier"],
+            "task": {**settings["task"], "field": self._key, "columns": None, "label_field": None},
+            "seed": settings["seed"],
+        }
+        if not experiment.classifier.has_gradients:
+            reader["masker"] = {"type": "occlusion", "max_calls": 16}
+        default = recipe(fmean(len(" ".join(prompt).split()) for prompt in prompts))
+        default["dataset_reader"].update(reader)
+        return overridden(default, self._given)
+
+    def fetch_base_model(self) -> None:
+        """Before `fingerprint`, which tells a hub model by the revision that was downloaded."""
+        name = self.config()["model"]["model_name"]
+        with loading(name, "editor's base model"):
+            AutoConfig.from_pretrained(name)
+
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint({"stage1": self.config()}, **{"Stage 1's rows": digest(self.rows)})
+
+    def overlap(self) -> int:
+        """How many of the rows to explain the editor may have seen."""
+        texts = {row[self._key] for row in self.rows}
+        task = self.experiment.task
+        return sum(task.example(row).text in texts for _, (_, row) in self.explained)
+
+    def run(self, folder: RunFolder) -> None:
+        archive, workspace = folder.editor / "model.tar.gz", folder.editor_workspace
+        if archive.exists():
+            logger.warning("Stage 1 is done already: using %s", archive)
+        else:
+            workspace.mkdir(parents=True, exist_ok=True)
+            with replacing(workspace / "rows.jsonl") as partial:
+                partial.write_text("".join(json.dumps(row) + "\n" for row in self.rows), "ascii")
+            config = self.config()
+            config["dataset_reader"]["data"] = str(workspace / "rows.jsonl")
+            tuner = Tuner(
+                config, workspace, self.experiment.classifier, self.experiment.cuda_device
+            )
+            minutes = max(1, round(tuner.estimate() / 60))
+            logger.warning(
+                "Stage 1: tuning an editor on %s rows takes about %d minute%s%s. To skip it, pass "
+                "--editor with an earlier run's editor/model.tar.gz, or --editor %s.",
+                f"{len(self.rows):,}",
+                minutes,
+                "" if minutes == 1 else "s",
+                ", less what was done before" if tuner.resumes else "",
+                config["model"]["model_name"],
+            )
+            tuner.run(archive)
+        if workspace.exists():
+            shutil.rmtree(workspace)

@@ -1,0 +1,110 @@
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+
+import numpy as np
+from scipy.special import logit, logsumexp
+
+from mice_allennlp.classifiers import BudgetSpent, Scorer, Target
+from mice_allennlp.edits import Change, Edit
+from mice_allennlp.maskers import Masker
+from mice_allennlp.searchers.readability import Readability
+from mice_allennlp.tasks import Example
+from mice_allennlp.words import Span, word_spans
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An edit, and what the predictor made of it."""
+
+    edit: Edit
+    probability: float  # of the contrast label
+    margin: float  # the contrast label's lead in log-odds; below 0, what it lacks for a flip
+    rival: str  # the likeliest of the other labels
+
+    @property
+    def flips(self) -> bool:
+        return self.margin > 0
+
+
+@dataclass
+class Problem:
+    """
+    One row and one contrast label: all that a searcher works on.
+
+    It remembers every attempt, so a search may stop at any moment, as when the calls run out.
+    """
+
+    scorer: Scorer
+    original_label: str
+    contrast_label: str
+    protected: Sequence[Span]
+    rng: Random
+    readability: Readability
+    min_probability: float = 0.0
+    taken: frozenset[Change] = frozenset()
+    attempts: dict[str, Attempt] = field(default_factory=dict)
+
+    @property
+    def unedited(self) -> Edit:
+        return Edit(self.scorer.example.text)
+
+    def example(self, edit: Edit) -> Example:
+        return self.scorer.example.with_text(edit.text)
+
+    def editable(self, edit: Edit) -> list[Span]:
+        """The words of `edit.text` that may be masked."""
+        barred = [edit.moved(span) for span in self.protected]
+        return [word for word in word_spans(edit.text) if not any(map(word.overlaps, barred))]
+
+    def ranked(self, masker: Masker, edit: Edit, target: Target) -> list[Span]:
+        words = self.editable(edit)
+        return masker.rank(self.scorer, edit.text, words, target, self.rng) if words else []
+
+    def allows(self, edit: Edit) -> bool:
+        return (
+            bool(edit.changes and edit.text.strip())
+            and self.taken.isdisjoint(edit.changes)
+            and not any(c.span.overlaps(span) for c in edit.changes for span in self.protected)
+        )
+
+    def attempt(self, edits: Iterable[Edit]) -> list[Attempt]:
+        """Scores the allowed edits. If the calls run out, it scores what it can, and raises."""
+        wanted = {edit.text: edit for edit in edits if self.allows(edit)}
+        new = [text for text in wanted if not self.scorer.knows(text)]
+        too_many = new[int(max(0, min(self.scorer.calls_left, len(new)))) :]
+        texts = [text for text in wanted if text not in too_many]
+        for text, log_probs in zip(texts, self.scorer.log_probs(texts), strict=True):
+            self.attempts[text] = self._judged(wanted[text], log_probs)
+        if too_many:
+            raise BudgetSpent
+        return [self.attempts[text] for text in texts]
+
+    def confirmed(self, edit: Edit) -> Attempt:
+        """What the predictor says of this one text, alone."""
+        attempt = self._judged(edit, self.scorer.confirmed(edit.text))
+        if edit.changes:
+            self.attempts[edit.text] = attempt
+        return attempt
+
+    def flips(self) -> list[Attempt]:
+        """The attempts that flipped, the smallest first."""
+        flipped = [attempt for attempt in self.attempts.values() if attempt.flips]
+        return sorted(flipped, key=lambda attempt: (attempt.edit.size, -attempt.margin))
+
+    def closest(self, count: int) -> list[Attempt]:
+        return sorted(self.attempts.values(), key=lambda attempt: -attempt.probability)[:count]
+
+    def avoiding(self, edit: Edit) -> "Problem":
+        """The same problem, to be solved with none of the changes of `edit`."""
+        other = replace(self, taken=self.taken.union(edit.changes), attempts={})
+        other.attempts = {t: a for t, a in self.attempts.items() if other.allows(a.edit)}
+        return other
+
+    def _judged(self, edit: Edit, log_probs: np.ndarray) -> Attempt:
+        others = dict(zip(self.scorer.example.labels, log_probs.tolist(), strict=True))
+        own = others.pop(self.contrast_label)
+        rival = max(others, key=others.__getitem__)
+        odds = own - logsumexp(list(others.values()))
+        margin = min(own - others[rival], odds - logit(self.min_probability))
+        return Attempt(edit, float(np.exp(own)), float(margin), rival)

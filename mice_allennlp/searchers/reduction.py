@@ -1,0 +1,88 @@
+"""Making a flip irreducible: undoing and trimming every change that it does not need."""
+
+from collections.abc import Iterator
+
+from mice_allennlp.classifiers import BudgetSpent
+from mice_allennlp.edits import Change, Edit
+from mice_allennlp.searchers.effects import usefulness
+from mice_allennlp.searchers.problem import Attempt, Problem
+from mice_allennlp.words import Span, word_spans
+
+# The fluency guard: how many nats more awkward a smaller edit may read.
+TOLERANCE = 3.0
+
+
+def reduced(problem: Problem, flip: Attempt) -> tuple[Attempt, bool]:
+    """The reduced flip, and whether it was shown to be irreducible before the calls ran out."""
+    reduction = _Reduction(problem, flip)
+    try:
+        reduction.run()
+    except BudgetSpent:
+        return reduction.best, False
+    return reduction.best, True
+
+
+class _Reduction:
+    def __init__(self, problem: Problem, flip: Attempt) -> None:
+        self.problem, self.best = problem, flip
+
+    def run(self) -> None:
+        # Changes interact, so one that was needed may not be after another has gone.
+        while True:
+            before = self.best
+            self._undo()
+            self._trim()
+            if self.best is before:
+                return
+
+    def _undo(self) -> None:
+        """Undoes the least useful changes in groups, which halve on failure, down to one."""
+        waiting = list(self.best.edit.changes)
+        if len(waiting) > 3:
+            waiting.sort(key=usefulness(self.problem, self.best).__getitem__)
+        count = max(1, len(waiting) // 3)
+        while waiting:
+            if self._accepts(self.best.edit.without(waiting[:count])) or count == 1:
+                del waiting[:count]
+                count = max(1, min(count, len(waiting) // 3))
+            else:
+                count //= 2
+
+    def _trim(self) -> None:
+        waiting = list(self.best.edit.changes)
+        while waiting:
+            change, edit = waiting.pop(), self.best.edit
+            for shorter in _trims(edit.original, change):
+                smaller = edit.replacing(change, shorter)
+                if smaller is not None and smaller.size < edit.size and self._accepts(smaller):
+                    waiting.append(shorter)
+                    break
+
+    def _accepts(self, smaller: Edit) -> bool:
+        if not self.problem.allows(smaller):
+            return False
+        now, then = self.problem.readability.awkwardness([self.best.edit, smaller])
+        if then > now + TOLERANCE:
+            return False
+        (attempt,) = self.problem.attempt([smaller])
+        if attempt.flips:
+            self.best = attempt
+        return attempt.flips
+
+
+def _trims(text: str, change: Change) -> Iterator[Change]:
+    """The change with one word less at either end: an old one kept, a new one dropped, or both."""
+    old = [
+        Span(w.start + change.start, w.end + change.start) for w in word_spans(change.span.of(text))
+    ]
+    new = word_spans(change.new)
+    for kept, dropped in ((1, 1), (0, 1), (1, 0)):
+        if kept > len(old) or dropped > len(new) or (kept, dropped) == (len(old), len(new)):
+            continue
+        for at_start in (True, False):
+            olds = old[kept:] if at_start else old[: len(old) - kept]
+            news = new[dropped:] if at_start else new[: len(new) - dropped]
+            edge = change.end if at_start else change.start
+            span = Span(olds[0].start, olds[-1].end) if olds else Span(edge, edge)
+            words = change.new[news[0].start : news[-1].end] if news else ""
+            yield Change.fitted(text, span, words)

@@ -1,0 +1,117 @@
+"""AllenNLP's training loop, run in this process with the predictor that is loaded already."""
+
+import copy
+import tarfile
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from allennlp.commands.train import TrainModel
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.meta import Meta
+from allennlp.common.util import prepare_environment
+from allennlp.data import DatasetReader, Vocabulary
+from allennlp.models import Model
+
+from mice_allennlp.atomic import replacing
+from mice_allennlp.classifiers import Classifier
+from mice_allennlp.devices import torch_device
+from mice_allennlp.errors import MiceError, describe
+from mice_allennlp.settings import build
+from mice_allennlp.training.infilling_reader import InfillingReader
+
+_TIMED_TEXTS = 8
+# The optimizer's update, validation, checkpoints and the archive, beside the passes that we time.
+_OVERHEAD = 1.25
+
+
+class Tuner:
+    def __init__(
+        self, config: dict[str, Any], workspace: Path, classifier: Classifier, cuda_device: int
+    ) -> None:
+        self.config, self.workspace, self.cuda_device = config, workspace, cuda_device
+        name, folder = "stage1.dataset_reader", str(workspace)
+        reader = build(DatasetReader, config["dataset_reader"], name, serialization_dir=folder)
+        if not isinstance(reader, InfillingReader):
+            raise MiceError(f'{name}.type must be "mice_infilling".')
+        reader.classifier = classifier
+        self.reader = reader
+        self.resumes = (workspace / "rankings.jsonl").exists()
+
+    def estimate(self) -> float:
+        """Seconds for all of the tuning, from timing a few rankings and one step."""
+        task, texts = self.reader.texts("train")
+        sample = texts[:_TIMED_TEXTS]
+        ranking = _seconds(lambda: [self.reader.rank(*text) for text in sample]) / len(sample)
+        instances = list(self.reader.instances(task, sample, Random(0)))
+        vocab = Vocabulary.from_instances(instances)
+        model = build(Model, self.config["model"], "stage1.model", vocab=vocab)
+        model.to(torch_device(self.cuda_device))
+
+        def step() -> None:
+            loss = model([instance["infill"] for instance in instances])["loss"]
+            loss.backward()
+            loss.item()
+
+        step()  # The first one is slow.
+        training = _seconds(step) / len(sample) * self.config["trainer"].get("num_epochs", 1)
+        return len(texts) * (ranking + training) * _OVERHEAD
+
+    def run(self, archive: Path) -> None:
+        """Carries on from the last whole checkpoint, if there is one."""
+        for weights in self.workspace.glob("model_state_*.th"):
+            pair = [weights, weights.with_name(weights.name.replace("model", "training", 1))]
+            if not all(zipfile.is_zipfile(file) for file in pair):
+                for file in pair:
+                    file.unlink(missing_ok=True)
+        params = Params(copy.deepcopy(self.config))
+        params.to_file(str(self.workspace / "config.json"))
+        del params["dataset_reader"]
+        params["trainer"]["cuda_device"] = self.cuda_device
+        prepare_environment(params)
+        try:
+            loop = TrainModel.from_params(
+                params,
+                serialization_dir=str(self.workspace),
+                local_rank=0,
+                dataset_reader=self.reader,
+            )
+        except ConfigurationError as error:
+            raise MiceError(f"stage1: {describe(error)}. Check its settings.") from error
+        try:
+            loop.finish(loop.run())
+            torch.save(loop.model.state_dict(), self.workspace / "weights.th")
+        except RuntimeError as error:
+            if "inline_container" not in str(error):  # This is how torch meets a full disk.
+                raise
+            raise MiceError(
+                f"{self.workspace}: cannot write a checkpoint. Is the disk full? "
+                "Make room, and run the same command to carry on."
+            ) from error
+        self._pack(archive)
+
+    def _pack(self, archive: Path) -> None:
+        """As AllenNLP's `archive_model`, which spends minutes on compressing weights by a tenth."""
+        Meta.new().to_file(self.workspace / "meta.json")
+        with replacing(self.workspace / archive.name) as partial:
+            with tarfile.open(partial, "w:gz", compresslevel=1) as tar:
+                for name in (
+                    "config.json",
+                    "meta.json",
+                    "metrics.json",
+                    "vocabulary",
+                    "weights.th",
+                ):
+                    tar.add(self.workspace / name, name)
+        (self.workspace / archive.name).replace(archive)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
