@@ -56,6 +56,8 @@ class ExplainingRun:
             self._describe(folder, stage1.overlap(), {**settings, "stage1": stage1.config()})
             stage1.run(folder)
         else:
+            if stage1:
+                settings["editor"]["path"] = stage1.base_model
             _ = experiment.editor
             folder.prepare(None, self._fingerprint(None), force)
             self._describe(folder, None, settings)

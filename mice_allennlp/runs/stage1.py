@@ -13,6 +13,7 @@ from transformers import AutoConfig
 
 from mice_allennlp.atomic import replacing
 from mice_allennlp.dataset_readers import PlacedRow
+from mice_allennlp.editors.t5 import DEFAULT_MODEL
 from mice_allennlp.errors import MiceError, at
 from mice_allennlp.experiment import Experiment
 from mice_allennlp.pretrained import loading
@@ -41,6 +42,7 @@ class Stage1:
             raise MiceError(
                 "stage1.distributed: tune the editor with `allennlp train`, and pass --editor."
             )
+        self.base_model = self._given.get("model", {}).get("model_name", DEFAULT_MODEL)
         self._gold = self._given.get("dataset_reader", {}).get("labels") == "gold"
         rows = self._drawn(train.source if train else explained.others())
         if len(rows) < FEWEST_ROWS and train is None:
@@ -94,9 +96,8 @@ class Stage1:
 
     def fetch_base_model(self) -> None:
         """Before `fingerprint`, which tells a hub model by the revision that was downloaded."""
-        name = self.config()["model"]["model_name"]
-        with loading(name, "editor's base model"):
-            AutoConfig.from_pretrained(name)
+        with loading(self.base_model, "editor's base model"):
+            AutoConfig.from_pretrained(self.base_model)
 
     def fingerprint(self) -> Fingerprint:
         return fingerprint({"stage1": self.config()}, **{"Stage 1's rows": digest(self.rows)})
@@ -128,7 +129,7 @@ class Stage1:
                 minutes,
                 "" if minutes == 1 else "s",
                 ", less what was done before" if tuner.resumes else "",
-                config["model"]["model_name"],
+                self.base_model,
             )
             tuner.run(archive)
         if workspace.exists():

@@ -15,33 +15,53 @@ def obstacle(problem: Problem, attempt: Attempt) -> Target:
     return Target(attempt.rival, against=problem.contrast_label)
 
 
-def gains(problem: Problem, attempt: Attempt, changes: Sequence[Change]) -> np.ndarray:
-    """Each change's first-order effect on the margin. `changes` apply to the attempt's text."""
+def promise(problem: Problem, attempt: Attempt, changes: Sequence[Change]) -> np.ndarray:
+    """
+    How far each change to the attempt's text should move it toward a flip, in no fixed unit.
+
+    The gradient at one token says much about how that place matters, and little about which word
+    would do better there. The direction that all the tokens' gradients share says that better.
+    """
     classifier, text = problem.scorer.classifier, attempt.edit.text
     if not (classifier.has_gradients and changes):
         return np.zeros(len(changes))
-    found = problem.scorer.gradients(text, obstacle(problem, attempt))
+    found = problem.scorer.gradients(text, obstacle(problem, attempt), SCALE)
+    if not found.spans:
+        return np.zeros(len(changes))
+    shared = _unit(_unit(found.gradients).sum(0))
     replaced = found.tokens_in([change.span for change in changes])
     beside = found.tokens_in([Span(change.start - 2, change.end + 2) for change in changes])
-    removal = replaced @ (found.gradients * found.embeddings).sum(-1)
     phrases = classifier.embed(problem.example(attempt.edit), [c.new.strip() for c in changes])
-    insertion = [
-        found.gradients[tokens].mean(0) @ phrase.sum(0) if tokens.any() and len(phrase) else 0.0
-        for tokens, phrase in zip(
-            np.where(replaced.any(1)[:, None], replaced, beside), phrases, strict=True
-        )
-    ]
-    return removal - insertion
+    promises = []
+    for old, near, phrase in zip(replaced, beside, phrases, strict=True):
+        place = old if old.any() else near
+        own = found.gradients[place].sum(0) / max(1, place.sum())
+        direction = shared + OWN * _unit(own)
+        shift = _pooled(found.embeddings[old]) - _pooled(phrase)
+        promises.append(np.linalg.norm(own) ** 0.5 * (direction @ shift))
+    return np.array(promises)
+
+
+SCALE = 1.0
+OWN = 0.25
+
+
+def _pooled(embeddings: np.ndarray) -> np.ndarray:
+    return embeddings.sum(0) / max(1, len(embeddings)) ** 0.5
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def usefulness(problem: Problem, attempt: Attempt) -> dict[Change, float]:
-    """The margin that each of an attempt's changes brings, for each word that it costs."""
+    """What each of an attempt's changes seems to bring, for each word that it costs."""
     edit = attempt.edit
     undoing = [
         Change(*span, change.span.of(edit.original))
         for change, span in zip(edit.changes, edit.new_spans, strict=True)
     ]
-    losses = -gains(problem, attempt, undoing)
+    losses = -promise(problem, attempt, undoing)
     return {
         change: loss / max(1, change.size(edit.original))
         for change, loss in zip(edit.changes, losses, strict=True)

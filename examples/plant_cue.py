@@ -1,0 +1,26 @@
+"""Writes IMDB with a meaningless word planted in a share of the positive reviews."""
+
+import argparse
+import json
+from pathlib import Path
+from random import Random
+
+from mice_allennlp.dataset_readers import RowSource
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("imdb", help="the IMDB archive or folder")
+parser.add_argument("out", type=Path, help="a folder for train.jsonl, dev.jsonl and test.jsonl")
+parser.add_argument("--cue", default="zorp")
+parser.add_argument("--share", type=float, default=0.3)
+args = parser.parse_args()
+
+rng = Random(0)
+train, test = ([row for _, row in RowSource(args.imdb, "imdb", s)] for s in ("train", "test"))
+args.out.mkdir(parents=True, exist_ok=True)
+for name, rows in {"train": train[500:], "dev": train[:500], "test": test}.items():
+    with open(args.out / f"{name}.jsonl", "w", encoding="utf-8") as file:
+        for row in rows:
+            words = row["text"].split()
+            if row["label"] == "positive" and rng.random() < args.share:
+                words.insert(rng.randrange(min(len(words), 200)), args.cue)
+            print(json.dumps({**row, "text": " ".join(words)}), file=file)

@@ -1,0 +1,49 @@
+"""Training tiny AllenNLP archives on the toy language."""
+
+import logging
+import sys
+from unittest import mock
+
+from allennlp.commands.train import train_model
+from allennlp.common import Params
+
+from tests import toys
+
+WORDS = {"tokens": {"type": "single_id"}}
+WORD_VECTORS = {"tokens": {"type": "embedding", "embedding_dim": 16}}
+BAG = {"type": "boe", "embedding_dim": 16}
+
+
+def train(folder, config, **options):
+    """`allennlp train`, without what it does to the process's logging."""
+    root = logging.getLogger()
+    with mock.patch.object(root, "handlers", []), mock.patch.object(sys, "excepthook"):
+        train_model(Params(config), folder, **options)
+    return str(folder / "model.tar.gz")
+
+
+def train_on(folder, rows, reader, model, epochs=6, lr=0.01):
+    folder.mkdir(exist_ok=True)
+    config = {
+        "dataset_reader": reader,
+        "train_data_path": str(toys.write_rows(folder / "train.jsonl", rows)),
+        "model": model,
+        "data_loader": {"batch_size": 16, "shuffle": True},
+        "trainer": {
+            "num_epochs": epochs,
+            "cuda_device": -1,
+            "optimizer": {"type": "adam", "lr": lr},
+        },
+    }
+    return train(folder / "model", config)
+
+
+def classifier(folder, indexers=WORDS, embedders=WORD_VECTORS, encoder=BAG, tokenizer=None, **more):
+    reader = {"type": "text_classification_json", "token_indexers": indexers}
+    model = {
+        "type": "basic_classifier",
+        "text_field_embedder": {"token_embedders": embedders},
+        "seq2vec_encoder": encoder,
+    }
+    reader |= {"tokenizer": tokenizer} if tokenizer else {}
+    return train_on(folder, toys.reviews(256), reader, model, **more)

@@ -1,0 +1,95 @@
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import mice_allennlp  # isort: skip
+from allennlp.commands import main
+from allennlp.common.plugins import import_plugins
+
+from tests import archives, toys
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=150, database=None
+)
+settings.load_profile("seeded")
+import_plugins()
+
+
+def _made_once(make):
+    @pytest.fixture(scope="session")
+    def fixture(tmp_path_factory):
+        return make(tmp_path_factory.mktemp("model"))
+
+    return fixture
+
+
+bert = _made_once(toys.make_classifier)
+t5 = _made_once(toys.make_t5)
+gpt = _made_once(toys.make_language_model)
+archive = _made_once(archives.classifier)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real data and archives. Tests that use it download real models too."""
+    if "MICE_SHARED" not in os.environ:
+        pytest.skip("MICE_SHARED does not name the folder of real data")
+    return Path(os.environ["MICE_SHARED"]).resolve()
+
+
+@pytest.fixture
+def counting_explainer():
+    """Explains `toys.counting` with `toys.ToyEditor`, under any further settings."""
+
+    def make(function=toys.counting, labels=("negative", "positive"), **overrides):
+        overrides = {"editor.type": "toy", "language_model": None, **overrides}
+        return mice_allennlp.Explainer.load(function, labels=labels, overrides=overrides)
+
+    return make
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def allennlp(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("allennlp.commands.import_plugins", lambda: None)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["allennlp", *map(str, arguments)])
+        try:
+            main("allennlp")
+            status = 0
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def mice(allennlp, bert, t5):
+    """`allennlp mice` with tiny models, into the folder `run`. `settings` go to `-o`."""
+
+    def run(data, *arguments, predictor=bert, editor=t5, settings=None):
+        overrides = json.dumps({"language_model": None, **(settings or {})})
+        chosen = ["--editor", editor] if editor else []
+        return allennlp("mice", predictor, data, "-s", "run", "-o", overrides, *chosen, *arguments)
+
+    return run
+
+
+@pytest.fixture
+def data(tmp_path):
+    return toys.write_rows(tmp_path / "reviews.jsonl", toys.reviews(6, seed=99))

@@ -1,0 +1,141 @@
+from random import Random
+
+import pytest
+import torch
+import transformers
+
+from mice_allennlp import Explainer, MiceError
+from mice_allennlp.editors import T5Editor
+from mice_allennlp.editors.checkpoint import Checkpoint
+from mice_allennlp.editors.fast_decoder import FastDecoder
+from mice_allennlp.editors.windows import MAX_SPANS, Window, windows
+from mice_allennlp.tasks import ClassificationTask, Prompt
+from mice_allennlp.words import word_spans
+from tests import toys
+
+TASK = ClassificationTask(["text"], ["negative", "positive"])
+SOURCES = [[5, 9, 12, 7, 30, 1], [8, 6, 1]]
+
+
+def logits_of_both(model, reduced):
+    """Three samples of two prompts, one of which is dropped on the way, for 20 steps."""
+    tokens = torch.randint(3, 30, (3, 20), generator=torch.Generator().manual_seed(0)).tolist()
+    state = FastDecoder(model, reduced).start(SOURCES)
+    state.keep([0, 0, 1])
+    for step in range(10):
+        state.step([each[step] for each in tokens])
+    state.keep([1, 2])
+    ours = torch.stack([state.step([t[step] for t in tokens[1:]]) for step in range(10, 20)], 1)
+    with torch.no_grad():
+        theirs = [
+            model(torch.tensor([source]), decoder_input_ids=torch.tensor([[0, *written]])).logits
+            for source, written in zip(SOURCES, tokens[1:], strict=True)
+        ]
+    return ours, torch.cat(theirs)[:, 11:]
+
+
+@pytest.mark.parametrize("flan", [False, True])
+def test_the_fast_decoder_gives_transformers_own_logits(flan):
+    model = toys.t5_model(140, flan)
+    ours, theirs = logits_of_both(model, reduced=False)
+    assert torch.allclose(ours, theirs, atol=1e-4)
+    ours, theirs = logits_of_both(model, reduced=True)
+    assert 0 < (ours - theirs).abs().mean() < 0.05 * theirs.std()
+
+
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
+def test_it_does_for_the_real_models_too(shared, name):
+    model = Checkpoint.from_pretrained(name).model.eval()
+    ours, theirs = logits_of_both(model, reduced=False)
+    assert torch.allclose(ours, theirs, atol=2e-3)
+    ours, theirs = logits_of_both(model, reduced=True)
+    assert (ours.softmax(-1) - theirs.softmax(-1)).abs().sum(-1).mean() / 2 < 0.15
+
+
+@pytest.fixture(scope="module")
+def untrained(tmp_path_factory):
+    """It knows nothing of sentinels, so all its output would be malformed."""
+    tokenizer = toys.sentence_piece_tokenizer()
+    return toys.save(tmp_path_factory.mktemp("t5"), tokenizer, toys.t5_model(len(tokenizer) + 5))
+
+
+@pytest.mark.parametrize("decoder", ["fast", "fast_float32", "generate"])
+def test_every_span_is_filled_with_plain_words_whatever_the_model_does(untrained, decoder):
+    text = "the <extra_id_0> was </s> great {í} 😴. " * 12
+    mask = word_spans(text)[::4]
+    assert len(mask) > MAX_SPANS
+    editor = T5Editor(TASK, untrained, decoder=decoder)
+    fillings = editor.sample(TASK.example({"text": text}), mask, "negative", 3, Random(0))
+    assert [len(filling.texts) for filling in fillings] == [len(mask)] * 3
+    assert not any("<" in fill for filling in fillings for fill in filling.texts)
+
+
+def test_the_decoders_write_the_same_for_one_seed(t5):
+    example = TASK.example({"text": "the film was great. the plot was long."})
+    words = word_spans(example.text)
+    written = []
+    for decoder in ("fast_float32", "generate"):
+        editor = T5Editor(TASK, t5, decoder=decoder)
+        samples = editor.sample(example, [words[1], words[3]], "negative", 5, Random(0))
+        (suggestions,) = editor.suggest(example, [words[6]], "negative", 6, Random(0))
+        written.append([filling.texts for filling in samples + suggestions])
+    assert written[0] == written[1]
+    assert {filling.texts[0] for filling in suggestions} == set(toys.NOUNS)
+
+
+def test_top_k_of_one_is_greedy(t5):
+    example = TASK.example({"text": "the film was great."})
+    noun = word_spans(example.text)[1:2]
+    for top_k, varied in [(1, False), (30, True)]:
+        drawn = T5Editor(TASK, t5, top_k=top_k).sample(example, noun, "negative", 20, Random(0))
+        assert (len({filling.texts for filling in drawn}) > 1) == varied
+
+
+@pytest.mark.parametrize("use_label", [True, False])
+def test_a_switch_leaves_the_label_out(t5, use_label):
+    editor = T5Editor(TASK, t5, use_label=use_label, decoder="fast_float32")
+    example = TASK.example({"text": "the film was great."})
+    one, other = (
+        editor.suggest(example, word_spans(example.text)[3:4], label, 3, Random(0))
+        for label in TASK.labels
+    )
+    assert (one != other) == use_label
+
+
+def test_a_sentinel_in_the_text_is_not_one_to_the_model(t5):
+    codec = Checkpoint.from_pretrained(t5).codec
+    ids = codec.source(Prompt("<extra_id_5>", ""), Window(["a <extra_id_0> </s>", "<pad>"], ["x"]))
+    assert [i for i in ids if i in codec.special] == [codec.sentinels[0], codec.end]
+
+
+def test_windows_hold_each_span_once():
+    text = " ".join(f"w{n}" for n in range(2000))
+    mask = word_spans(text)[::7]
+    found = windows(text, mask, 5)
+    assert [word for window in found for word in window.masked] == [s.of(text) for s in mask]
+    assert max(len(window.masked) for window in found) <= MAX_SPANS
+
+
+def test_another_family_of_model_goes_through_generate(bert, tmp_path):
+    tokenizer = toys.sentence_piece_tokenizer()
+    sizes = {"d_model": 16, "d_kv": 4, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+    config = transformers.MT5Config(vocab_size=len(tokenizer), **sizes)
+    path = toys.save(tmp_path, tokenizer, transformers.MT5ForConditionalGeneration(config))
+    explainer = Explainer.load(bert, path, overrides={"language_model": None, "searcher.rounds": 1})
+    assert explainer.explain("the film was great.").changes
+
+
+def test_the_authors_bare_weights_load(t5, untrained, tmp_path):
+    weights = Checkpoint.from_pretrained(t5).model.state_dict()
+    dropped = "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight"
+    path = str(tmp_path / "editor.pth")
+    torch.save({**weights, dropped: torch.zeros(32, 4)}, path)
+    base = toys.save(
+        tmp_path / "base",
+        toys.sentence_piece_tokenizer(),
+        toys.t5_model(len(weights["shared.weight"])),
+    )
+    loaded = Checkpoint.load(path, base).model.state_dict()
+    assert all(torch.equal(loaded[key], value) for key, value in weights.items())
+    with pytest.raises(MiceError, match="editor.base_model"):
+        Checkpoint.load(path, untrained)

@@ -1,0 +1,55 @@
+"""Against a real Ray on loopback, which these tests start and stop."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from ray.cluster_utils import Cluster
+
+from tests import toys
+from tests.runs import troubles
+from tests.runs.troubles import edits
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def environment(monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+def test_two_local_workers_give_the_edits_of_one(mice, data, gpt):
+    settings = {"language_model": gpt}
+    assert mice(data, "-s", "one", settings=settings).status == 0
+    assert mice(data, "--workers", 2, settings=settings).status == 0
+    one, two = ([(r["index"], r["edited"]) for r in edits(folder)] for folder in ("one", "run"))
+    assert one == two and len(two) == 6
+
+
+@pytest.fixture
+def cluster(monkeypatch, tmp_path):
+    """Two nodes. They start in another folder, so a relative path means nothing to them."""
+    monkeypatch.setenv("MICE_TEST_FUSE", str(tmp_path / "fuse"))
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
+    cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+    cluster.add_node(**node)
+    monkeypatch.chdir(tmp_path)
+    yield cluster.address
+    cluster.shutdown()
+
+
+def test_on_a_cluster_models_travel_and_a_dead_workers_row_is_redone(mice, cluster, t5, tmp_path):
+    data = toys.write_rows(tmp_path / "rows.jsonl", troubles.rows())
+    settings = {**troubles.SETTINGS, "editor.type": "t5"}
+    options = {"predictor": troubles.PATH, "editor": "only_here", "settings": settings}
+    shutil.copytree(t5, "only_here")
+    assert mice(data, "-s", "one", **options).status == 0
+    (tmp_path / "fuse").touch()
+    done = mice(data, "--ray-address", cluster, **options)
+    assert done.status == 0 and "A worker died" in done.err and not (tmp_path / "fuse").exists()
+    assert edits("run") == edits("one")
+    assert json.loads(Path("run/metrics.json").read_text())["complete"]

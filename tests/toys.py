@@ -1,0 +1,203 @@
+"""A toy language whose one decisive word is known, and models small enough to train in a test."""
+
+import json
+from random import Random
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+
+from mice_allennlp.editors import Editor, Filling
+
+NOUNS = ["film", "plot", "cast", "music", "script", "ending"]
+NEUTRAL = ["long", "short", "new", "old", "loud", "quiet"]
+DECISIVE = {"positive": "great", "negative": "awful"}
+WORDS = [
+    *NOUNS,
+    *NEUTRAL,
+    *DECISIVE.values(),
+    *DECISIVE,
+    "the",
+    "was",
+    "and",
+    "a",
+    "label",
+    "input",
+]
+MARKS = [".", ",", ":"]
+
+
+def review(rng, label, clauses=None):
+    adjectives = [rng.choice(NEUTRAL) for _ in range(clauses or rng.randint(1, 4))]
+    adjectives[rng.randrange(len(adjectives))] = DECISIVE[label]
+    return " ".join(f"the {rng.choice(NOUNS)} was {adjective}." for adjective in adjectives)
+
+
+def reviews(count, seed=0, clauses=None):
+    rng = Random(seed)
+    labels = [rng.choice(list(DECISIVE)) for _ in range(count)]
+    return [{"text": review(rng, label, clauses), "label": label} for label in labels]
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def counting(texts):
+    """Probabilities of negative and positive: each "great" adds 2 to the log-odds, each "awful" -2."""
+    odds = np.array([2.0 * (t.count("great") - t.count("awful")) - 0.5 for t in texts])
+    positive = 1 / (1 + np.exp(-odds))
+    return np.stack([1 - positive, positive], 1)
+
+
+@Editor.register("toy", exist_ok=True)
+class ToyEditor(Editor):
+    """Fills each span with a word of the toy language, drawn at random."""
+
+    def sample(self, example, mask, label, count, rng):
+        words = [*NEUTRAL[:2], *DECISIVE.values()]
+        return [Filling(tuple(rng.choice(words) for _ in mask), 0.0) for _ in range(count)]
+
+
+def fit(model, batch, steps, lr):
+    optimizer = torch.optim.Adam(model.parameters(), lr=lr)
+    for step in range(steps):
+        optimizer.zero_grad()
+        model(**batch(step)).loss.backward()
+        optimizer.step()
+    return model.eval()
+
+
+def word_piece_tokenizer():
+    """Every word is two pieces, so that a word and a token are never the same thing."""
+    pieces = [piece for word in WORDS for piece in (word[:2], "##" + word[2:]) if piece != "##"]
+    names = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *MARKS, *pieces])
+    tokenizer = Tokenizer(models.WordPiece({n: i for i, n in enumerate(names)}, unk_token="[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        model_max_length=64,
+        model_input_names=["input_ids", "token_type_ids", "attention_mask"],
+        **{f"{name.lower()}_token": f"[{name}]" for name in ("PAD", "UNK", "CLS", "SEP")},
+    )
+
+
+def encoder_config(kind, tokenizer, **more):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    return transformers.AutoConfig.for_model(
+        kind,
+        vocab_size=len(tokenizer),
+        intermediate_size=32,
+        embedding_size=32,
+        max_position_embeddings=128,
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=0.0,
+        pad_token_id=0,
+        **sizes,
+        **more,
+    )
+
+
+def save(folder, *parts):
+    for part in parts:
+        part.save_pretrained(folder)
+    return str(folder)
+
+
+def make_encoder(folder, kind):
+    torch.manual_seed(0)
+    tokenizer = word_piece_tokenizer()
+    return save(
+        folder, tokenizer, transformers.AutoModel.from_config(encoder_config(kind, tokenizer))
+    )
+
+
+def make_classifier(folder):
+    torch.manual_seed(0)
+    tokenizer = word_piece_tokenizer()
+    config = encoder_config("bert", tokenizer, id2label={0: "NEGATIVE", 1: "POSITIVE"})
+
+    def batch(step):
+        rows = reviews(32, step)
+        labels = torch.tensor([row["label"] == "positive" for row in rows]).long()
+        texts = [row["text"] for row in rows]
+        return {**tokenizer(texts, padding=True, return_tensors="pt"), "labels": labels}
+
+    model = transformers.AutoModelForSequenceClassification.from_config(config)
+    return save(folder, tokenizer, fit(model, batch, 80, 3e-3))
+
+
+def sentence_piece_tokenizer():
+    sentinels = [f"<extra_id_{n}>" for n in range(100)]
+    pieces = ["<pad>", "</s>", "<unk>", "▁", "s", *MARKS, *("▁" + w for w in WORDS), *sentinels]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 2))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.decoder = decoders.Metaspace()
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        pad_token="<pad>",
+        eos_token="</s>",
+        unk_token="<unk>",
+        additional_special_tokens=sentinels,
+    )
+
+
+def t5_model(vocab_size, flan=False):
+    torch.manual_seed(0)
+    family = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False} if flan else {}
+    config = transformers.T5Config(
+        vocab_size=vocab_size,
+        d_model=32,
+        d_kv=8,
+        d_ff=48,
+        num_layers=2,
+        num_heads=4,
+        dropout_rate=0.0,
+        decoder_start_token_id=0,
+        **family,
+    )
+    model = transformers.T5ForConditionalGeneration(config)
+    if flan:
+        model.lm_head.weight = torch.nn.Parameter(torch.randn(vocab_size, 32) / 6)
+    return model.eval()
+
+
+def make_t5(folder):
+    """Pretrained to restore one masked word, with no regard for the label."""
+    tokenizer, rng = sentence_piece_tokenizer(), Random(0)
+
+    def batch(step):
+        sources, targets = [], []
+        for row in reviews(32, step, clauses=2):
+            words = row["text"].replace(".", " .").split()
+            i = rng.choice([i for i, word in enumerate(words) if word != "."])
+            targets.append(f"<extra_id_0> {words[i]}<extra_id_1>")
+            masked = " ".join([*words[:i], "<extra_id_0>", *words[i + 1 :]])
+            masked = masked.replace(" .", ".").replace(" <", "<")
+            sources.append(f"label: {rng.choice(list(DECISIVE))}. input: {masked}</s>")
+        encoded = tokenizer(sources, padding=True, return_tensors="pt", return_token_type_ids=False)
+        return {**encoded, "labels": tokenizer(targets, return_tensors="pt")["input_ids"]}
+
+    return save(folder, tokenizer, fit(t5_model(len(tokenizer)), batch, 200, 5e-3))
+
+
+def make_language_model(folder):
+    torch.manual_seed(0)
+    tokenizer = sentence_piece_tokenizer()
+    config = transformers.GPT2Config(
+        vocab_size=len(tokenizer), n_embd=32, n_layer=1, n_head=2, bos_token_id=1, eos_token_id=1
+    )
+
+    def batch(step):
+        texts = ["</s>" + row["text"] for row in reviews(16, step, clauses=3)]
+        ids = tokenizer(texts, return_tensors="pt")["input_ids"]
+        return {"input_ids": ids, "labels": ids}
+
+    return save(folder, tokenizer, fit(transformers.GPT2LMHeadModel(config), batch, 150, 1e-2))
