@@ -1,18 +1,24 @@
 """A small causal language model, which judges how well a passage reads."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from mice_allennlp.devices import Batcher, padded, torch_device
 from mice_allennlp.pretrained import loading
+from mice_allennlp.quantization import int8_copy
 from mice_allennlp.words import without_layout
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
-_MAX_TOKENS = 256
+_MAX_TOKENS = 128
+_TYPICAL_TEXT = (
+    "We saw it on Friday, and I still don't know what to make of it. The first hour is slow, "
+    "though the two leads are very good; then, around minute 70, everything goes wrong at once. "
+    "Why did nobody ask for a better ending? My brother, who teaches history in Leeds, loved it."
+)
 
 
 class Loss(NamedTuple):
@@ -35,9 +41,14 @@ class LanguageModel:
         self.start = self.tokenizer.bos_token_id
         if self.start is None:
             self.start = self.tokenizer.eos_token_id
-        self.batcher = Batcher(8)
+        self.batcher = Batcher(16)
 
-    def losses(self, passages: Sequence[str]) -> list[Loss]:
+    @cached_property
+    def _rough_model(self) -> Any:
+        return int8_copy(self.model, lambda: self.losses([_TYPICAL_TEXT])) or self.model
+
+    def losses(self, passages: Sequence[str], rough: bool = False) -> list[Loss]:
+        """`rough` losses take a third of the time on a CPU, and are off by about a nat."""
         if not passages:
             return []
         cleaned = [without_layout(passage).strip() for passage in passages]
@@ -48,17 +59,18 @@ class LanguageModel:
             for index, ids in enumerate(encoded)
             for start in range(0, len(ids), _MAX_TOKENS)
         ]
+        model = self._rough_model if rough else self.model
         totals = [0.0] * len(passages)
-        scored = self.batcher.map(self._totals, [ids for _, ids in pieces], len)
+        scored = self.batcher.map(partial(self._totals, model), [ids for _, ids in pieces], len)
         for (index, _), total in zip(pieces, scored, strict=True):
             totals[index] += total
         return [Loss(total, len(ids)) for total, ids in zip(totals, encoded, strict=True)]
 
     @torch.no_grad()
-    def _totals(self, rows: list[list[int]]) -> list[float]:
+    def _totals(self, model: Any, rows: list[list[int]]) -> list[float]:
         targets, mask = padded(rows, self.model.device)
         ids, _ = padded([[self.start, *row[:-1]] for row in rows], self.model.device)
-        logits = self.model(input_ids=ids, use_cache=False).logits.float()
+        logits = model(input_ids=ids, use_cache=False).logits.float()
         losses = logits.logsumexp(-1) - logits.gather(2, targets[..., None])[..., 0]
         return (losses * mask).sum(1).tolist()
 

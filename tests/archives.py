@@ -1,5 +1,6 @@
 """Training tiny AllenNLP archives on the toy language."""
 
+import json
 import logging
 import sys
 from unittest import mock
@@ -18,17 +19,17 @@ def train(folder, config, **options):
     """`allennlp train`, without what it does to the process's logging."""
     root = logging.getLogger()
     with mock.patch.object(root, "handlers", []), mock.patch.object(sys, "excepthook"):
-        train_model(Params(config), folder, **options)
+        train_model(Params(json.loads(json.dumps(config))), folder, **options)
     return str(folder / "model.tar.gz")
 
 
-def train_on(folder, rows, reader, model, epochs=6, lr=0.01):
+def train_on(folder, rows, reader, model, epochs=4, lr=0.01):
     folder.mkdir(exist_ok=True)
     config = {
         "dataset_reader": reader,
         "train_data_path": str(toys.write_rows(folder / "train.jsonl", rows)),
         "model": model,
-        "data_loader": {"batch_size": 16, "shuffle": True},
+        "data_loader": {"batch_size": 32, "shuffle": True},
         "trainer": {
             "num_epochs": epochs,
             "cuda_device": -1,
@@ -46,4 +47,4 @@ def classifier(folder, indexers=WORDS, embedders=WORD_VECTORS, encoder=BAG, toke
         "seq2vec_encoder": encoder,
     }
     reader |= {"tokenizer": tokenizer} if tokenizer else {}
-    return train_on(folder, toys.reviews(256), reader, model, **more)
+    return train_on(folder, toys.votes(512), reader, model, **more)

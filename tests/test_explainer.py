@@ -96,12 +96,12 @@ def test_explain_all_gives_an_edit_for_each_other_label(counting_explainer):
 
 
 def test_a_scikit_learn_pipeline_needs_no_labels_or_gradients(t5):
-    rows = toys.reviews(100)
+    rows = toys.votes(300)
     pipeline = make_pipeline(CountVectorizer(), LogisticRegression())
     pipeline.fit([row["text"] for row in rows], [row["label"] for row in rows])
     explainer = Explainer.load(pipeline.predict_proba, t5, overrides=NO_LM)
     found = explainer.explain("the plot was long. the cast was great.")
-    assert [change["old"] for change in found.changes] == ["great"]
+    assert found.edit.size == 1 and "great" not in found.edited
     assert pipeline.predict([found.edited]) == ["negative"]
 
 

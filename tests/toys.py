@@ -40,6 +40,19 @@ def reviews(count, seed=0, clauses=None):
     return [{"text": review(rng, label, clauses), "label": label} for label in labels]
 
 
+def votes(count, seed=0):
+    """For training: the decisive words vote, so that a model must learn both and ignore the rest."""
+    rng, rows = Random(seed), []
+    for _ in range(count):
+        cast = rng.choices(list(DECISIVE), k=rng.choice([0, 1, 1, 1, 1, 2, 3]))
+        adjectives = [*map(DECISIVE.get, cast), *rng.choices(NEUTRAL, k=rng.randint(not cast, 3))]
+        rng.shuffle(adjectives)
+        text = " ".join(f"the {rng.choice(NOUNS)} was {adjective}." for adjective in adjectives)
+        label = max(rng.sample(list(DECISIVE), 2), key=cast.count)
+        rows.append({"text": text, "label": label})
+    return rows
+
+
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
@@ -125,13 +138,13 @@ def make_classifier(folder):
     config = encoder_config("bert", tokenizer, id2label={0: "NEGATIVE", 1: "POSITIVE"})
 
     def batch(step):
-        rows = reviews(32, step)
+        rows = votes(64, step)
         labels = torch.tensor([row["label"] == "positive" for row in rows]).long()
         texts = [row["text"] for row in rows]
         return {**tokenizer(texts, padding=True, return_tensors="pt"), "labels": labels}
 
     model = transformers.AutoModelForSequenceClassification.from_config(config)
-    return save(folder, tokenizer, fit(model, batch, 80, 3e-3))
+    return save(folder, tokenizer, fit(model, batch, 150, 3e-3))
 
 
 def sentence_piece_tokenizer():

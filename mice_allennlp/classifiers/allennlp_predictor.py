@@ -18,6 +18,7 @@ from mice_allennlp.classifiers.classifier import Classifier, Gradients, Signatur
 from mice_allennlp.classifiers.embedded_field import EmbeddedField
 from mice_allennlp.classifiers.taps import to_numpy
 from mice_allennlp.classifiers.text_fields import Occurrence, occurrences, text_fields
+from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
@@ -27,7 +28,7 @@ _NONSENSE = "¤"
 
 
 @Classifier.register("archive", constructor="from_archive")
-class AllenNlpClassifier(Classifier):
+class AllenNlpClassifier(TorchClassifier):
     """
     An AllenNLP `Predictor`. Registered as `archive`, which loads one with `from_archive`.
 
@@ -36,9 +37,8 @@ class AllenNlpClassifier(Classifier):
     keys : the input keys. Default: those that the predictor asks a row for.
     output : the model's output that holds logits or probabilities. Default: found by its name.
     label_namespace : the vocabulary's namespace of the labels. Default: the one that fits.
+    screening : whether a CPU may screen candidates with an int8 copy of the model.
     """
-
-    has_gradients = True
 
     def __init__(
         self,
@@ -46,13 +46,14 @@ class AllenNlpClassifier(Classifier):
         keys: Optional[List[str]] = None,
         output: Optional[str] = None,
         label_namespace: Optional[str] = None,
+        screening: bool = True,
         batch_size: int = 8,
     ) -> None:
-        super().__init__(batch_size)
+        super().__init__(screening, batch_size)
         self.model, self.reader = predictor._model, predictor._dataset_reader
         self.device = next(self.model.parameters()).device
         self.keys, self._to_instance = inspection.find_inputs(predictor, self.reader, keys)
-        probe = self.instance({key: inspection.probe_value(key) for key in self.keys})
+        probe = self.instance(self._probe().inputs)
         name = type(self.model).__name__
         failure = f"{name} fails on a plain text"
         with reported_as(failure, "Name its Predictor with --predictor."), torch.no_grad():
@@ -75,6 +76,7 @@ class AllenNlpClassifier(Classifier):
         keys: Optional[List[str]] = None,
         output: Optional[str] = None,
         label_namespace: Optional[str] = None,
+        screening: bool = True,
         batch_size: int = 8,
         cuda_device: int = -1,
     ) -> "AllenNlpClassifier":
@@ -92,7 +94,10 @@ class AllenNlpClassifier(Classifier):
                 archive = load_archive(folder, cuda_device, overrides or "", weights_file)  # type: ignore[arg-type]
                 name = predictor or getattr(archive.validation_dataset_reader, "predictor", None)
                 loaded = Predictor.from_archive(archive, name, extra_args=predictor_args)  # type: ignore[arg-type]
-            return cls(loaded, keys, output, label_namespace, batch_size)
+            return cls(loaded, keys, output, label_namespace, screening, batch_size)
+
+    def _probe(self) -> Example:
+        return Example({key: inspection.probe_value(key) for key in self.keys}, "", "", ())
 
     def _find_labels(self, count: int, namespace: str | None) -> list[str]:
         vocab = self.model.vocab

@@ -66,6 +66,10 @@ class Classifier(Registrable):
         """Logits or log-probabilities, for variants of one row. Shape: (examples, labels)."""
         raise NotImplementedError
 
+    def rough(self) -> "Classifier":
+        """A faster stand-in for screening candidates, where there is one. It confirms no flip."""
+        return self
+
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         """The gradient of `target` at the editable text's embeddings, multiplied by `scale`."""
         raise MiceError(

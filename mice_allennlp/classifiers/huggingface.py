@@ -6,7 +6,9 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from mice_allennlp.classifiers.classifier import Classifier, Gradients, Signature, Target
+from mice_allennlp.classifiers.inspection import probe_value
 from mice_allennlp.classifiers.taps import Tap, by_sequence, tapped, to_numpy, word_embedding_layers
+from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.devices import torch_device
 from mice_allennlp.errors import MiceError
 from mice_allennlp.pretrained import loading
@@ -17,7 +19,7 @@ from mice_allennlp.words import Span
 
 
 @Classifier.register("huggingface")
-class HuggingFaceClassifier(Classifier):
+class HuggingFaceClassifier(TorchClassifier):
     """
     A Hugging Face sequence classifier, for one text or a pair. Registered as `huggingface`.
 
@@ -25,9 +27,8 @@ class HuggingFaceClassifier(Classifier):
 
     path : its name on the hub, or its folder.
     max_length : the most tokens that it reads. Default: what its tokenizer and config allow.
+    screening : whether a CPU may screen candidates with an int8 copy of the model.
     """
-
-    has_gradients = True
 
     def __init__(
         self, path: str, max_length: Optional[int] = None, cuda_device: int = -1, **kwargs: Any
@@ -56,6 +57,9 @@ class HuggingFaceClassifier(Classifier):
         positions = getattr(self.model.config, "max_position_embeddings", -1)
         # RoBERTa's family keeps two positions for itself.
         return positions - 2 if positions > 0 else None
+
+    def _probe(self) -> Example:
+        return Example({"text": probe_value("text")}, "text", "text", ())
 
     def signature(self, row_keys: Collection[str]) -> Signature:
         for pair in PAIR_KEYS:

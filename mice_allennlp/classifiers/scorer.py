@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import log_softmax
@@ -24,35 +25,35 @@ class Scorer:
         self.calls = 0
         self._log_probs: dict[str, np.ndarray] = {}
         self._gradients: dict[tuple[str, Target, float], Gradients] = {}
-        self._scored_in_a_batch: set[str] = set()
+        self._rough: set[str] = set()
+        self._unconfirmed: set[str] = set()
 
     @property
     def calls_left(self) -> float:
         """One call is held back, for `confirmed`."""
         return np.inf if self.max_calls is None else self.max_calls - 1 - self.calls
 
-    def knows(self, text: str) -> bool:
-        return text in self._log_probs
+    def knows(self, text: str, rough: bool = False) -> bool:
+        return text in self._log_probs and (rough or text not in self._rough)
 
-    def log_probs(self, texts: Sequence[str]) -> np.ndarray:
-        """Shape: (texts, labels)."""
-        new = [text for text in dict.fromkeys(texts) if not self.knows(text)]
+    def log_probs(self, texts: Sequence[str], rough: bool = False) -> np.ndarray:
+        """`rough` scores may come from a faster stand-in. Shape: (texts, labels)."""
+        new = [text for text in dict.fromkeys(texts) if not self.knows(text, rough)]
         self._spend(len(new))
-        scored = self.classifier.batcher.map(self._score, new, len)
-        self._log_probs.update(zip(new, scored, strict=True))
-        if len(new) > 1:
-            self._scored_in_a_batch.update(new)
+        classifier = self.classifier.rough() if rough else self.classifier
+        scored = classifier.batcher.map(partial(self._score, classifier), new, len)
+        for text, log_probs in zip(new, scored, strict=True):
+            self._note(text, log_probs, classifier is not self.classifier, alone=len(new) == 1)
         return np.array([self._log_probs[text] for text in texts])
 
     def can_confirm(self, text: str) -> bool:
-        return self.calls_left >= 0 or text not in self._scored_in_a_batch
+        return self.calls_left >= 0 or text not in self._unconfirmed
 
     def confirmed(self, text: str) -> np.ndarray:
-        """Log-probabilities for `text` alone, since padding in a batch moves some models."""
-        if text in self._scored_in_a_batch or not self.knows(text):
+        """From the user's own model, and for `text` alone: padding in a batch moves some models."""
+        if text in self._unconfirmed or not self.knows(text):
             self.calls += 1
-            self._log_probs[text] = self._score([text])[0]
-            self._scored_in_a_batch.discard(text)
+            self._note(text, self._score(self.classifier, [text])[0])
         return self._log_probs[text]
 
     def gradients(self, text: str, target: Target, scale: float = 1.0) -> Gradients:
@@ -62,11 +63,16 @@ class Scorer:
             found = self.classifier.gradients(self.example.with_text(text), target, scale)
             self._gradients[key] = found
             if scale == 1.0 and not self.knows(text):
-                self._log_probs[text] = _normalised(found.logits)
+                self._note(text, _normalised(found.logits))
         return self._gradients[key]
 
-    def _score(self, texts: list[str]) -> list[np.ndarray]:
-        logits = self.classifier.logits([self.example.with_text(text) for text in texts])
+    def _note(self, text: str, scores: np.ndarray, rough: bool = False, alone: bool = True) -> None:
+        self._log_probs[text] = scores
+        (self._rough.add if rough else self._rough.discard)(text)
+        (self._unconfirmed.add if rough or not alone else self._unconfirmed.discard)(text)
+
+    def _score(self, classifier: Classifier, texts: list[str]) -> list[np.ndarray]:
+        logits = classifier.logits([self.example.with_text(text) for text in texts])
         return [_normalised(row) for row in logits]
 
     def _spend(self, calls: int) -> None:

@@ -40,7 +40,8 @@ class Tap:
             return None
         self.leaves.append(output.detach().clone().requires_grad_())
         self.inputs.append(inputs)
-        return self.leaves[0] * self.scale
+        # The model sees scaled embeddings, and the leaf gets the gradient at that point.
+        return self.leaves[0] + output.detach() * (self.scale - 1)
 
 
 @contextmanager

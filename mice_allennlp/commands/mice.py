@@ -57,5 +57,5 @@ def _run(args: argparse.Namespace) -> None:
         if args.workers is not None and args.workers < 1:
             raise MiceError(f"--workers is {args.workers}. Use 1 or more.")
         many = args.ray_address or (args.workers or 1) > 1
-        workers = Workers(args.workers, args.ray_address, args.include_package) if many else None
+        workers = Workers(args.workers, args.ray_address, args.packages) if many else None
         options.carry_out(ExplainingRun(options.experiment_from(args), workers), args, log)

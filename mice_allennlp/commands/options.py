@@ -40,6 +40,7 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help="redo the stages whose inputs or settings changed")
     add(
         "--include-package",
+        dest="packages",
         action="append",
         default=[],
         metavar="P",
@@ -60,7 +61,7 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
 
 def experiment_from(args: argparse.Namespace) -> Experiment:
     """Flags override `-o`, which overrides `--config`."""
-    for package in args.include_package:
+    for package in args.packages:
         with reported_as(f"--include-package {package}: it does not import", "Check its name."):
             import_module_and_submodules(package)
     example = """Write it as -o '{"searcher.type": "paper"}'."""

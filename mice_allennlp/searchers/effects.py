@@ -9,6 +9,8 @@ from mice_allennlp.edits import Change
 from mice_allennlp.searchers.problem import Attempt, Problem
 from mice_allennlp.words import Span
 
+_OWN_SHARE = 0.25
+
 
 def obstacle(problem: Problem, attempt: Attempt) -> Target:
     """The score that stands in the way of a flip."""
@@ -25,7 +27,7 @@ def promise(problem: Problem, attempt: Attempt, changes: Sequence[Change]) -> np
     classifier, text = problem.scorer.classifier, attempt.edit.text
     if not (classifier.has_gradients and changes):
         return np.zeros(len(changes))
-    found = problem.scorer.gradients(text, obstacle(problem, attempt), SCALE)
+    found = problem.scorer.gradients(text, obstacle(problem, attempt))
     if not found.spans:
         return np.zeros(len(changes))
     shared = _unit(_unit(found.gradients).sum(0))
@@ -36,14 +38,10 @@ def promise(problem: Problem, attempt: Attempt, changes: Sequence[Change]) -> np
     for old, near, phrase in zip(replaced, beside, phrases, strict=True):
         place = old if old.any() else near
         own = found.gradients[place].sum(0) / max(1, place.sum())
-        direction = shared + OWN * _unit(own)
+        direction = shared + _OWN_SHARE * _unit(own)
         shift = _pooled(found.embeddings[old]) - _pooled(phrase)
         promises.append(np.linalg.norm(own) ** 0.5 * (direction @ shift))
     return np.array(promises)
-
-
-SCALE = 1.0
-OWN = 0.25
 
 
 def _pooled(embeddings: np.ndarray) -> np.ndarray:

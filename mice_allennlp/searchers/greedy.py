@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, Optional
 
 from mice_allennlp.editors import Editor
@@ -7,17 +7,17 @@ from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers.effects import obstacle
 from mice_allennlp.searchers.problem import Attempt, Problem
 from mice_allennlp.searchers.proposals import Proposal, proposals, shortlist
+from mice_allennlp.searchers.rehearsal import rehearsed_gains
 from mice_allennlp.searchers.searcher import Searcher, require_at_least
 from mice_allennlp.searchers.sites import Sites
 from mice_allennlp.words import Span
 
-# How many nats of awkwardness are as bad as one more changed word.
-NATS_A_WORD = 3.0
-# A change joins the round's best one if it is worth at least this share of it.
-COMPANY = 0.4
-# From this round on, each trial holds one more change than in the round before.
-HASTE = 3
-GOOD_ENOUGH = 1.0
+# This many nats of awkwardness are as bad as one more changed word.
+_NATS_A_WORD = 2.0
+# A change is dropped if it is worth less than this share of its round's best.
+_LEAST_WORTH = 0.1
+# After each so many rounds without a flip, a round takes on more sites, and unrehearsed changes.
+_PATIENT_ROUNDS = 3
 
 
 @Searcher.register("greedy")
@@ -26,21 +26,22 @@ class GreedySearcher(Searcher):
     The default search. Registered as `greedy`.
 
     Each round asks the editor for many ways to change a few important words, guesses from one
-    gradient which would help, scores only the most promising, and keeps those that did help.
+    gradient which would help, rehearses the most promising on their own sentences, and adds the
+    best of those to the edit for as long as they bring a flip closer.
 
     # Parameters
 
     sites : how many words or phrases a round asks the editor about.
     fills : how many suggestions it asks for at each.
-    trials : how many of those the predictor scores.
+    trials : how many of those are rehearsed.
     rounds : the most rounds.
     """
 
     def __init__(
         self,
-        sites: int = 10,
-        fills: int = 24,
-        trials: int = 6,
+        sites: int = 8,
+        fills: int = 16,
+        trials: int = 8,
         rounds: int = 20,
         irreducible: bool = True,
         max_calls: Optional[int] = 300,
@@ -54,39 +55,48 @@ class GreedySearcher(Searcher):
         current, sites = problem.confirmed(problem.unedited), Sites()
         ranked = problem.ranked(masker, current.edit, obstacle(problem, current))
         for number in range(self.rounds):
-            chosen = sites.choose(current.edit.text, ranked, self.sites)
+            chosen = sites.choose(
+                current.edit.text, ranked, self.sites * (1 + number // _PATIENT_ROUNDS)
+            )
             if not chosen:
                 return
             proposed = proposals(problem, current, editor, chosen, self.fills)
-            bundle = max(1, number + 2 - HASTE)
-            best = shortlist(problem, current.edit, proposed, self.trials * bundle)
-            better = self._try(problem, current, _bundles(best, self.trials))
+            helpful = self._helpful(problem, current, proposed)
+            if number >= _PATIENT_ROUNDS:
+                helpful = _apart([*helpful, *(p.change for p in proposed if p.merit > 0)])
+            better = current if problem.flips() else self._add(problem, current, helpful)
             if problem.flips():
                 return
             if better is not current:
                 ranked = self._reranked(problem, masker, ranked, current, better)
                 current = better
 
-    def _try(self, problem: Problem, current: Attempt, trials: list[list[Change]]) -> Attempt:
-        """Scores the trials, then the helpful ones together. Returns where to go on from."""
-        scored = []
-        for changes in trials:
-            for attempt in problem.attempt([current.edit.then(changes)]):
-                extra = max(0.5, self._cost(problem, attempt) - self._cost(problem, current))
-                if attempt.flips and extra <= len(changes) + GOOD_ENOUGH:
-                    return attempt
-                scored.append(((attempt.margin - current.margin) / extra, changes, attempt))
-        scored.sort(key=lambda each: -each[0])
-        if problem.flips() or not scored or scored[0][0] <= 0:
-            return current
-        top, kept, best = scored[0]
-        for worth, changes, _ in scored[1:]:
-            if best.flips or worth < COMPANY * top:
-                break
-            if not any(_clash(a, b) for a in kept for b in changes):
-                for attempt in problem.attempt([current.edit.then([*kept, *changes])]):
-                    if attempt.margin > best.margin:
-                        kept, best = [*kept, *changes], attempt
+    def _helpful(
+        self, problem: Problem, current: Attempt, proposed: list[Proposal]
+    ) -> list[Change]:
+        """Rehearses the most promising changes, and orders them by what they gain for their cost."""
+        changes = [each.change for each in shortlist(problem, current.edit, proposed, self.trials)]
+        now = _cost(problem, current.edit)
+        worth = {
+            change: gain / max(1.0, _cost(problem, current.edit.then([change])) - now) ** 0.5
+            for change, gain in zip(
+                changes, rehearsed_gains(problem, current, changes), strict=True
+            )
+        }
+        least = max(0.0, _LEAST_WORTH * max(worth.values(), default=0.0))
+        return _apart(sorted((c for c in worth if worth[c] > least), key=lambda c: -worth[c]))
+
+    def _add(self, problem: Problem, current: Attempt, waiting: list[Change]) -> Attempt:
+        """Adds changes until the label flips; several at a time, while the flip is far off."""
+        best, count = current, 1
+        kept: list[Change] = []
+        while waiting and not best.flips:
+            added, waiting = waiting[:count], waiting[count:]
+            for attempt in _screened(problem, current.edit.then([*kept, *added])):
+                gain = (attempt.margin - best.margin) / len(added)
+                if gain > 0:
+                    best, kept = attempt, [*kept, *added]
+                    count = int(min(2 * count + 1, max(1, -best.margin / gain / 2)))
         return best
 
     def _reranked(
@@ -99,23 +109,24 @@ class GreedySearcher(Searcher):
         order = {step.moved(word): rank for rank, word in enumerate(ranked)}
         return sorted(problem.editable(new.edit), key=lambda word: order.get(word, len(order)))
 
-    def _cost(self, problem: Problem, attempt: Attempt) -> float:
-        return attempt.edit.size + problem.readability.awkwardness([attempt.edit])[0] / NATS_A_WORD
-
     def _choose(self, problem: Problem, flips: list[Attempt]) -> Attempt:
-        return min(flips, key=lambda attempt: self._cost(problem, attempt))
+        return min(flips, key=lambda attempt: _cost(problem, attempt.edit))
 
 
-def _bundles(best: Sequence[Proposal], count: int) -> list[list[Change]]:
-    """Deals the changes out to `count` trials."""
-    trials: list[list[Change]] = [[] for _ in range(min(count, len(best)))]
-    for proposal in best:
-        free = [t for t in trials if not any(_clash(proposal.change, other) for other in t)]
-        if free:
-            min(free, key=len).append(proposal.change)
-    return trials
+def _cost(problem: Problem, edit: Edit) -> float:
+    return edit.size + problem.readability.awkwardness([edit])[0] / _NATS_A_WORD
 
 
-def _clash(a: Change, b: Change) -> bool:
-    """Changes side by side were each written for the other's old words."""
-    return a.start <= b.end + 1 and b.start <= a.end + 1
+def _screened(problem: Problem, edit: Edit) -> list[Attempt]:
+    """The attempt, if the edit is allowed. One that seems to flip is scored again, exactly."""
+    attempts = problem.attempt([edit], rough=True)
+    return problem.attempt([edit]) if attempts and attempts[0].flips else attempts
+
+
+def _apart(changes: Iterable[Change]) -> list[Change]:
+    """Without any that touches an earlier one: each was written for the other's old words."""
+    kept: list[Change] = []
+    for change in changes:
+        if not any(change.start <= each.end + 1 and each.start <= change.end + 1 for each in kept):
+            kept.append(change)
+    return kept

@@ -68,17 +68,24 @@ class Problem:
             and not any(c.span.overlaps(span) for c in edit.changes for span in self.protected)
         )
 
-    def attempt(self, edits: Iterable[Edit]) -> list[Attempt]:
-        """Scores the allowed edits. If the calls run out, it scores what it can, and raises."""
+    def attempt(self, edits: Iterable[Edit], rough: bool = False) -> list[Attempt]:
+        """
+        Scores the allowed edits; `rough`ly if asked, which is faster for some predictors.
+        If the calls run out, it scores what it can, and raises.
+        """
         wanted = {edit.text: edit for edit in edits if self.allows(edit)}
-        new = [text for text in wanted if not self.scorer.knows(text)]
+        new = [text for text in wanted if not self.scorer.knows(text, rough)]
         too_many = new[int(max(0, min(self.scorer.calls_left, len(new)))) :]
         texts = [text for text in wanted if text not in too_many]
-        for text, log_probs in zip(texts, self.scorer.log_probs(texts), strict=True):
+        for text, log_probs in zip(texts, self.scorer.log_probs(texts, rough), strict=True):
             self.attempts[text] = self._judged(wanted[text], log_probs)
         if too_many:
             raise BudgetSpent
         return [self.attempts[text] for text in texts]
+
+    def margins(self, texts: Sequence[str]) -> list[float]:
+        """Rough margins of texts that are no edits of the row's, such as excerpts."""
+        return [self._judged(self.unedited, s).margin for s in self.scorer.log_probs(texts, True)]
 
     def confirmed(self, edit: Edit) -> Attempt:
         """What the predictor says of this one text, alone."""

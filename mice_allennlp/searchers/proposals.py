@@ -13,11 +13,13 @@ from mice_allennlp.searchers.problem import Attempt, Problem
 from mice_allennlp.words import Span
 
 # What a nat is worth, of the editor's doubt and of awkwardness, where the best promise is 1.
-DOUBT = 0.04
-AWKWARDNESS = 0.05
-SIZE_POWER = 0.5
-JUDGED = 2
-PER_SITE = 2
+_DOUBT = 0.04
+_AWKWARDNESS = 0.07
+# A longer change has more room for promise, so promise is divided by this power of its size.
+_SIZE_POWER = 0.3
+# How many proposals the language model reads, for each that is kept.
+_JUDGED = 1.5
+_PER_SITE = 2
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,10 @@ def proposals(
         if (change := Change.fitted(text, site, filling.texts[0])).size(text)
     }
     sizes = np.array([change.size(text) for change in found])
-    promises = promise(problem, current, list(found)) / sizes**SIZE_POWER
+    promises = promise(problem, current, list(found)) / sizes**_SIZE_POWER
     promises /= max(np.abs(promises).max(initial=0.0), 1e-30)
     return _best_first(
-        Proposal(site, change, promised + DOUBT * log_prob)
+        Proposal(site, change, promised + _DOUBT * log_prob)
         for (change, (site, log_prob)), promised in zip(found.items(), promises, strict=True)
     )
 
@@ -59,13 +61,13 @@ def shortlist(
         edit = current.then([proposal.change])
         return problem.allows(edit) and edit.text not in problem.attempts
 
-    judged = _spread(filter(is_open, proposed), JUDGED * count, JUDGED * PER_SITE)
+    judged = _spread(filter(is_open, proposed), round(_JUDGED * count), _PER_SITE + 1)
     costs = problem.readability.awkwardness([current.then([each.change]) for each in judged])
     weighed = (
-        replace(each, merit=each.merit - AWKWARDNESS * cost)
+        replace(each, merit=each.merit - _AWKWARDNESS * cost)
         for each, cost in zip(judged, costs, strict=True)
     )
-    return _spread(_best_first(weighed), count, PER_SITE)
+    return _spread(_best_first(weighed), count, _PER_SITE)
 
 
 def _best_first(proposed: Iterable[Proposal]) -> list[Proposal]:

@@ -7,7 +7,7 @@ from mice_allennlp.edits import Edit
 from mice_allennlp.language_model import LanguageModel, Loss
 from mice_allennlp.words import Span, word_spans
 
-_WORDS_BEFORE = 7
+_WORDS_BEFORE = 6
 _WORDS_AFTER = 4
 
 
@@ -25,15 +25,15 @@ class Readability:
         For each edit, the nats by which its changed passages surprise the language model more than
         the original ones do. Passages are compared token for token, so deleting earns nothing.
         """
-        return [sum(max(0.0, excess) for excess in each) for each in self.excesses(edits)]
+        return [sum(max(0.0, excess) for excess in each) for each in self._excesses(edits)]
 
-    def excesses(self, edits: Sequence[Edit]) -> list[list[float]]:
+    def _excesses(self, edits: Sequence[Edit]) -> list[list[float]]:
         if self.language_model is None:
             return [[] for _ in edits]
         pairs = [[edit.before_and_after(span) for span in self._passages(edit)] for edit in edits]
         passages = dict.fromkeys(text for each in pairs for pair in each for text in pair)
         new = [text for text in passages if text not in self._losses]
-        self._losses.update(zip(new, self.language_model.losses(new), strict=True))
+        self._losses.update(zip(new, self.language_model.losses(new, rough=True), strict=True))
         return [[self._excess(*pair) for pair in each] for each in pairs]
 
     def _excess(self, old: str, new: str) -> float:

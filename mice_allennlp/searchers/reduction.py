@@ -9,7 +9,7 @@ from mice_allennlp.searchers.problem import Attempt, Problem
 from mice_allennlp.words import Span, word_spans
 
 # The fluency guard: how many nats more awkward a smaller edit may read.
-TOLERANCE = 3.0
+TOLERANCE = 1.5
 
 
 def reduced(problem: Problem, flip: Attempt) -> tuple[Attempt, bool]:
@@ -38,7 +38,7 @@ class _Reduction:
     def _undo(self) -> None:
         """Undoes the least useful changes in groups, which halve on failure, down to one."""
         waiting = list(self.best.edit.changes)
-        if len(waiting) > 3:
+        if len(waiting) > 5:
             waiting.sort(key=usefulness(self.problem, self.best).__getitem__)
         count = max(1, len(waiting) // 3)
         while waiting:

@@ -63,8 +63,9 @@ class Searcher(Registrable):
             problem = problem.avoiding(solution.attempt.edit)
         if solutions:
             return sorted(solutions, key=lambda solution: solution.attempt.edit.size)
-        closest = problem.closest(1)
-        return [Solution(closest[0] if closest else problem.confirmed(problem.unedited))]
+        edits = (attempt.edit for attempt in problem.closest(len(problem.attempts)))
+        closest = next((e for e in edits if problem.scorer.can_confirm(e.text)), problem.unedited)
+        return [Solution(problem.confirmed(closest))]
 
     def _best(self, problem: Problem) -> Solution | None:
         while flips := problem.flips():

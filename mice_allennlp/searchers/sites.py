@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from string import punctuation
 
 from mice_allennlp.words import Span, join_runs
 
@@ -26,15 +27,19 @@ class Sites:
             i = position[word]
             return word.of(text), *(each.of(text) for each in words[max(0, i - 1) : i + 2])
 
+        def visits(word: Span) -> int:
+            # Words in the place of a lone punctuation mark seldom make a sentence.
+            return self._visits[key(word)] + (word.of(text) in punctuation)
+
         waits = {
-            word: (rank + 1) * _PATIENCE ** self._visits[key(word)]
+            word: (rank + 1) * _PATIENCE ** visits(word)
             for rank, word in enumerate(ranked)
-            if self._visits[key(word)] < len(_REACHES)
+            if visits(word) < len(_REACHES)
         }
         chosen = sorted(waits, key=waits.__getitem__)[:count]
         sites = []
         for word in chosen:
-            i, (before, after) = position[word], _REACHES[self._visits[key(word)]]
+            i, (before, after) = position[word], _REACHES[visits(word)]
             runs = join_runs(text, words[max(0, i - before) : i + after + 1])
             sites.append(next(run for run in runs if run.overlaps(word)))
         self._visits.update({key(word) for word in chosen})

@@ -42,7 +42,7 @@ def test_a_wrong_split_says_what_was_expected(tmp_path):
 
 def test_a_users_reader_takes_the_bare_name_over(monkeypatch):
     monkeypatch.setitem(Registrable._registry, DatasetReader, {})
-    monkeypatch.setattr(DatasetReader, "register", DatasetReader.register)
+    monkeypatch.delattr(DatasetReader, "register")
     bare_names.lend(CORPORA)
     assert DatasetReader.by_name("imdb") is CORPORA["imdb"]
 
