@@ -154,10 +154,9 @@ def _split(text: str, change: Change) -> Iterator[Change]:
     old_words, new_words = word_spans(old), word_spans(new)
     blocks = Levenshtein.opcodes([w.of(old) for w in old_words], [w.of(new) for w in new_words])
     kept = [
-        (old_words[i1 + k], new_words[j1 + k])
-        for tag, i1, i2, j1, _ in blocks
-        if tag == "equal"
-        for k in range(i2 - i1)
+        (old_words[block.a + k], new_words[block.b + k])
+        for block in blocks.as_matching_blocks()
+        for k in range(block.size)
     ]
     ends = (Span(len(old), len(old)), Span(len(new), len(new)))
     for (a, b), (next_a, next_b) in pairwise([(Span(0, 0), Span(0, 0)), *kept, ends]):

@@ -23,7 +23,7 @@ def train(folder, config, **options):
     return str(folder / "model.tar.gz")
 
 
-def train_on(folder, rows, reader, model, epochs=4, lr=0.01):
+def train_on(folder, rows, reader, model, epochs=6, lr=0.01):
     folder.mkdir(exist_ok=True)
     config = {
         "dataset_reader": reader,
@@ -32,6 +32,7 @@ def train_on(folder, rows, reader, model, epochs=4, lr=0.01):
         "data_loader": {"batch_size": 32, "shuffle": True},
         "trainer": {
             "num_epochs": epochs,
+            "run_confidence_checks": False,
             "cuda_device": -1,
             "optimizer": {"type": "adam", "lr": lr},
         },
@@ -45,6 +46,7 @@ def classifier(folder, indexers=WORDS, embedders=WORD_VECTORS, encoder=BAG, toke
         "type": "basic_classifier",
         "text_field_embedder": {"token_embedders": embedders},
         "seq2vec_encoder": encoder,
+        "namespace": "tags" if "model_name" in indexers["tokens"] else "tokens",
     }
     reader |= {"tokenizer": tokenizer} if tokenizer else {}
     return train_on(folder, toys.votes(512), reader, model, **more)

@@ -27,7 +27,7 @@ def imdb(folder):
 def newsgroups(folder):
     for split, n, row in _rows():
         group = "rec.sport.hockey" if row["label"] == "positive" else "soc.religion.christian"
-        post = f"Subject: header\nLines: 5\n\nSomeone writes:\n> quoted\n{row['text']}\ncafé\n-- \nfooter"
+        post = f"Subject: header\n\nOne writes:\n> quoted\n{row['text']}\ncafé\n-- \nfooter"
         _write(folder / f"20news-bydate-{split}/{group}/{n}", post, "latin-1")
     return folder
 

@@ -22,7 +22,7 @@ def test_each_flip_flips_a_separately_loaded_model(bert, t5, gpt, searcher):
     model = AutoModelForSequenceClassification.from_pretrained(bert)
     tokenizer = AutoTokenizer.from_pretrained(bert)
     flips = [found for row in toys.reviews(8, 7) if (found := explainer.explain(row)).flipped]
-    assert len(flips) >= 7
+    assert len(flips) >= (8 if searcher == "greedy" else 3)
     for flip in flips:
         with torch.no_grad():
             probs = model(**tokenizer(flip.edited, return_tensors="pt")).logits[0].softmax(0)

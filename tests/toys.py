@@ -41,14 +41,14 @@ def reviews(count, seed=0, clauses=None):
 
 
 def votes(count, seed=0):
-    """For training: the decisive words vote, so that a model must learn both and ignore the rest."""
+    """For training: the decisive words vote, so a model must learn both and ignore the rest."""
     rng, rows = Random(seed), []
     for _ in range(count):
-        cast = rng.choices(list(DECISIVE), k=rng.choice([0, 1, 1, 1, 1, 2, 3]))
-        adjectives = [*map(DECISIVE.get, cast), *rng.choices(NEUTRAL, k=rng.randint(not cast, 3))]
+        cast = rng.choices(list(DECISIVE), k=rng.choice([1, 1, 3]))
+        adjectives = [*map(DECISIVE.get, cast), *rng.choices(NEUTRAL, k=rng.randint(0, 3))]
         rng.shuffle(adjectives)
         text = " ".join(f"the {rng.choice(NOUNS)} was {adjective}." for adjective in adjectives)
-        label = max(rng.sample(list(DECISIVE), 2), key=cast.count)
+        label = max(DECISIVE, key=cast.count)
         rows.append({"text": text, "label": label})
     return rows
 
@@ -63,7 +63,7 @@ def read_rows(path):
 
 
 def counting(texts):
-    """Probabilities of negative and positive: each "great" adds 2 to the log-odds, each "awful" -2."""
+    """Probabilities of negative and positive. "great" adds 2 to the log-odds, "awful" -2."""
     odds = np.array([2.0 * (t.count("great") - t.count("awful")) - 0.5 for t in texts])
     positive = 1 / (1 + np.exp(-odds))
     return np.stack([1 - positive, positive], 1)

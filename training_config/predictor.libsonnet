@@ -21,6 +21,7 @@ local common(reader, batch_size) = {
       text_field_embedder: {
         token_embedders: { tokens: { type: 'pretrained_transformer', model_name: roberta } },
       },
+      namespace: 'tags',
       seq2vec_encoder: { type: 'bert_pooler', pretrained_model: roberta, dropout: 0.1 },
     },
     trainer+: {

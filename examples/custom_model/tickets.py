@@ -1,4 +1,4 @@
-"""A model, a reader, a predictor and a masker of one's own. None of the first three knows of MiCE."""
+"""A reader, a model and a predictor that know nothing of MiCE, and a masker of one's own."""
 
 import json
 

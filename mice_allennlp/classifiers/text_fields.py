@@ -35,8 +35,8 @@ def occurrences(text: str, instance: Instance, probe: Instance) -> list[Occurren
     found = []
     for name, row, field in text_fields(instance):
         ours, theirs = [t.text for t in field], probed.get((name, row), [])
-        first = len(commonprefix([ours, theirs]))  # type: ignore[type-var]
-        last = len(ours) - len(commonprefix([ours[first:][::-1], theirs[first:][::-1]]))  # type: ignore[type-var]
+        first = len(commonprefix([ours, theirs]))  # type: ignore[list-item]
+        last = len(ours) - len(commonprefix([ours[first:][::-1], theirs[first:][::-1]]))  # type: ignore[list-item]
         aligned = enumerate(align(text, field.tokens[first:last]), first)
         spans = {position: span for position, span in aligned if span is not None}
         if spans:

@@ -48,7 +48,7 @@ def table_rows(
 
 def _reader(file: IO[str], delimiter: str, quoted_cells: bool = True, strict: bool = True) -> Any:
     file.seek(0)
-    quoting = csv.QUOTE_MINIMAL if quoted_cells else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted_cells else csv.QUOTE_NONE
     return csv.reader(
         file, delimiter=delimiter, quoting=quoting, strict=strict, skipinitialspace=True
     )

@@ -32,7 +32,8 @@ class GradientMasker(Masker):
     ) -> np.ndarray:
         found = scorer.gradients(text, target)
         tokens = found.tokens_in(words)
-        if self.norm == "signed":
+        norms = np.linalg.norm(found.gradients, 2 if self.norm == "l2" else 1, axis=-1)
+        # A bag of embeddings has the same gradient at every word, so its size ranks nothing.
+        if self.norm == "signed" or np.allclose(norms, norms[:1], rtol=1e-4, atol=0):
             return tokens @ (found.gradients * found.embeddings).sum(-1)
-        norms = np.linalg.norm(found.gradients, 1 if self.norm == "l1" else 2, axis=-1)
         return (tokens * norms).max(-1, initial=0.0)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import lru_cache
 from statistics import fmean
 
@@ -37,7 +38,9 @@ class Fluency(EditMetric):
         self.model = checkpoint.model.to(torch_device(cuda_device)).eval()
         self.codec, self.context, self.batcher = checkpoint.codec, context, Batcher(batch_size)
         # Edits of one text share its losses, and those of any window that they leave alone.
-        self._known_for = lru_cache(maxsize=1)(lambda original: {})
+        self._known_for: Callable[[str], dict[str, float]] = lru_cache(maxsize=1)(
+            lambda original: {}
+        )
 
     def score(self, explanation: Explanation) -> float | None:
         if not explanation.flipped:

@@ -56,7 +56,7 @@ class _Tally:
         self.times: Counter[Any] = Counter()
         self.edits: Counter[Any] = Counter()
 
-    def add(self, items: list[Any]) -> None:
+    def add(self, items: Any) -> None:
         self.times.update(items)
         self.edits.update(set(items))
 

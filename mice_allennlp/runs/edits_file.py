@@ -46,7 +46,7 @@ class EditsFile:
         needs a line for each other label. Returns the positions of the rows that are left.
         """
         kept = array("q")  # position, start and end of each row: memory stays flat
-        records = (each for each in self._lines() if isinstance(each[3], Explanation))
+        records = ((n, a, line, r) for n, a, line, r in self._lines() if isinstance(r, Explanation))
         for index, group in groupby(records, lambda each: each[3].index):
             _, starts, lines, found = zip(*group, strict=True)
             whole = lines[-1].endswith(b"\n") and starts[-1] - starts[0] == sum(

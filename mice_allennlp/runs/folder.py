@@ -61,12 +61,14 @@ class RunFolder:
             lock = FileLock(self.path / ".lock", timeout=0).acquire()
         except Timeout:
             raise MiceError(
-                f"{self.path}: another run is using it. Wait for that one, or give -s another folder."
+                f"{self.path}: another run is using it. Wait, or give -s another folder."
             ) from None
         with lock:
             for name in (*_STAGE_2_FILES[:3], self._state_file.name):
                 for leftover in self.path.glob(f".{name}.*{PARTIAL}"):
                     leftover.unlink()
+            for leftover in self.editor.glob(f".model.tar.gz.*{PARTIAL}"):
+                leftover.unlink()
             yield
 
     def prepare(self, stage1: Fingerprint | None, stage2: Fingerprint, force: bool) -> None:
@@ -78,9 +80,10 @@ class RunFolder:
         has_edits = self.edits.path.exists() and self.edits.path.stat().st_size > 0
         redo = differences(state.get("stage2", {}), stage2) if has_edits else []
         if (retune or redo) and not force:
+            stages = "both stages" if retune else "the edits"
             raise MiceError(
                 f"{self.path}: it holds a run that differs in {'; '.join(redo + retune)}. Give -s "
-                f"another folder, or pass --force to redo {'both stages' if retune else 'the edits'}."
+                f"another folder, or pass --force to redo {stages}."
             )
         if retune or redo:
             for name in _STAGE_2_FILES:

@@ -19,7 +19,8 @@ from mice_allennlp.tasks import Row
 
 logger = logging.getLogger(__name__)
 
-Jobs = Iterable[tuple[int, Row]]
+Job = tuple[int, Row]
+Jobs = Iterable[Job]
 Results = Generator[list[Explanation], None, None]
 
 _SECONDS_BETWEEN_METRICS = 1.0
@@ -35,7 +36,7 @@ def carry_on(
     if done.any():
         logger.warning("Carrying on: %d of %d rows are done already.", done.sum(), len(rows))
 
-    def jobs() -> Iterator[tuple[int, Row]]:
+    def jobs() -> Iterator[Job]:
         return ((index, placed.row) for index, placed in rows if not done[index])
 
     written = -np.inf

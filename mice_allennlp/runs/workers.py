@@ -2,12 +2,11 @@
 
 import importlib.util
 import logging
-import os
 import tempfile
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,13 @@ import torch
 from allennlp.common.plugins import import_plugins
 from allennlp.common.util import import_module_and_submodules
 
-from mice_allennlp.errors import MiceError, describe, reported_as
+from mice_allennlp.errors import MiceError, describe
 from mice_allennlp.experiment import Experiment
 from mice_allennlp.explainer import Explainer, records_for_run
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.recording import blank_record
-from mice_allennlp.runs import shipping
-from mice_allennlp.runs.stage2 import Jobs, Results
+from mice_allennlp.runs import cluster, shipping
+from mice_allennlp.runs.stage2 import Job, Jobs, Results
 from mice_allennlp.settings import Settings
 from mice_allennlp.tasks import Row
 
@@ -72,113 +71,77 @@ class Workers:
             raise MiceError("--workers and --ray-address need Ray. Add it: pip install ray")
 
     def explain(self, settings: Settings, jobs: Jobs) -> Results:
-        with self._ray() as ray:
-            count, resources = self._shares(ray, settings["cuda_device"] != -1)
-            settings = {**settings, "cuda_device": 0 if resources["num_gpus"] else -1}
-            models = {
-                key: value for key, value in settings.items() if key not in ("data", "stage1")
-            }
+        with cluster.connected(self.address, self.packages) as ray:
+            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+            share = cluster.share(nodes, self.count, settings["cuda_device"] != -1)
+            settings = {key: settings[key] for key in settings if key not in ("data", "stage1")}
+            settings["cuda_device"] = 0 if share.gpus else -1
             files = {
                 location: [ray.put(block) for block in shipping.blocks(location)]
-                for location in (shipping.local_models(models) if self.address else ())
+                for location in (shipping.local_models(settings) if self.address else ())
             }
-            threads = max(1, int(resources["num_cpus"]))
-            actor = ray.remote(_Worker).options(scheduling_strategy="SPREAD", **resources)
-            busy: dict[Any, tuple[Any, tuple[int, Row] | None]] = {}
+            pool = _Pool(ray, share, (settings, files, self.packages, max(1, share.cpus)))
+            yield from pool.work_through(jobs)
 
-            def start() -> None:
-                # It gets no row until it has loaded, so none waits on a worker that has no room.
-                worker = actor.remote()
-                busy[worker.load.remote(settings, files, self.packages, threads)] = (worker, None)
 
-            for _ in range(count):
-                start()
-            fresh, again, idle = iter(jobs), deque[tuple[int, Row]](), []
-            deaths: Counter[int | None] = Counter()
-            upcoming = next(fresh, None)
-            while upcoming or again or any(job for _, job in busy.values()):
-                # The time-out lets signals through.
-                for ready in ray.wait(list(busy), timeout=1)[0]:
-                    worker, job = busy.pop(ready)
-                    try:
-                        records = ray.get(ready)
-                    except ray.exceptions.RayTaskError as error:
-                        raise MiceError(f"a worker failed: {describe(error.cause)}") from error
-                    except ray.exceptions.RayError as error:
-                        yield from self._mourn(job, error, deaths, again, count)
-                        start()
-                        continue
-                    idle.append(worker)
-                    if job:
-                        yield records
-                while idle and (again or upcoming):
-                    job = again.popleft() if again else upcoming
-                    if job is upcoming:
-                        upcoming = next(fresh, None)
-                    worker = idle.pop()
-                    busy[worker.explain.remote(*job)] = (worker, job)
+class _Pool:
+    """Keeps one row in flight at each worker, and replaces the workers that die."""
 
-    def _mourn(
-        self,
-        job: tuple[int, Row] | None,
-        error: Exception,
-        deaths: Counter[int | None],
-        again: deque[tuple[int, Row]],
-        count: int,
-    ) -> Iterator[list[Explanation]]:
-        logger.info("A worker died", exc_info=error)
-        logger.warning("A worker died. Another takes its place%s.", ", and its row" if job else "")
-        deaths[job[0] if job else None] += 1
-        if job is None:
-            if deaths[None] >= _MOST_DEATHS * count:
-                raise MiceError(
-                    f"workers keep dying while they load ({describe(error)}). Check that each "
-                    "machine has mice-allennlp installed, and memory for its workers."
-                )
-        elif deaths[job[0]] < _MOST_DEATHS:
-            again.append(job)
-        else:
-            message = f"{_MOST_DEATHS} workers died on this row ({describe(error)})"
-            yield [replace(blank_record(job[1], job[0]), status="error", message=message)]
+    def __init__(self, ray: Any, share: cluster.Share, load_arguments: tuple[Any, ...]) -> None:
+        self.ray, self.size, self.load_arguments = ray, share.workers, load_arguments
+        self.actor = ray.remote(_Worker).options(
+            num_cpus=share.cpus, num_gpus=share.gpus, scheduling_strategy="SPREAD"
+        )
+        self.busy: dict[Any, tuple[Any, Job | None]] = {}  # by the result that each owes
+        self.idle: list[Any] = []
+        self.waiting: deque[Job] = deque()
+        self.deaths: Counter[int | None] = Counter()  # by row; None is for those while loading
 
-    @contextmanager
-    def _ray(self) -> Iterator[Any]:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        import ray
+    def work_through(self, jobs: Jobs) -> Results:
+        for _ in range(self.size):
+            self._start()
+        fresh = iter(jobs)
+        while True:
+            self.waiting.extend(islice(fresh, max(0, self.size - len(self.waiting))))
+            if not self.waiting and not any(job for _, job in self.busy.values()):
+                return
+            while self.idle and self.waiting:
+                worker, job = self.idle.pop(), self.waiting.popleft()
+                self.busy[worker.explain.remote(*job)] = (worker, job)
+            # The time-out lets signals through.
+            for result in self.ray.wait(list(self.busy), timeout=1)[0]:
+                if records := self._collect(result):
+                    yield records
 
-        if self.address:
-            modules = [importlib.import_module(name.partition(".")[0]) for name in self.packages]
-            paths = [next(iter(getattr(m, "__path__", ())), None) or m.__file__ for m in modules]
-            options: dict[str, Any] = {"runtime_env": {"py_modules": paths} if paths else None}
-        else:
-            options = {
-                "include_dashboard": False,
-                "num_cpus": torch.get_num_threads(),
-                "_node_ip_address": "127.0.0.1",
-            }
-        where = f"--ray-address {self.address}: cannot join it" if self.address else "Ray failed"
-        with reported_as(where, "Check it with `ray status`."):
-            ray.init(self.address or "local", log_to_driver=False, logging_level="ERROR", **options)
+    def _start(self) -> None:
+        # It gets no row until it has loaded, so no row waits on a worker that finds no room.
+        worker = self.actor.remote()
+        self.busy[worker.load.remote(*self.load_arguments)] = (worker, None)
+
+    def _collect(self, result: Any) -> list[Explanation] | None:
+        worker, job = self.busy.pop(result)
         try:
-            yield ray
-        finally:
-            ray.shutdown()
+            records = self.ray.get(result)
+        except self.ray.exceptions.RayTaskError as error:
+            raise MiceError(f"a worker failed: {describe(error.cause)}") from error
+        except self.ray.exceptions.RayError as error:
+            logger.info("A worker died", exc_info=True)
+            logger.warning("A worker died. Another takes its place.")
+            self._start()
+            return self._after_death(job, describe(error))
+        self.idle.append(worker)
+        return records
 
-    def _shares(self, ray: Any, use_gpus: bool) -> tuple[int, dict[str, float]]:
-        """How many workers to start, and what each may use."""
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        cpus = [node["CPU"] for node in nodes if node.get("CPU")]
-        gpus = int(sum(node.get("GPU", 0) for node in nodes)) if use_gpus else 0
-        if not cpus:
-            raise MiceError(f"--ray-address {self.address}: the cluster has no CPUs. Add a node.")
-        count = self.count or gpus or len(cpus)
-        if gpus:
-            if count > gpus:
-                raise MiceError(
-                    f"--workers is {count}, but each takes a GPU and there are {gpus}. "
-                    "Ask for fewer, or pass --cuda-device -1."
-                )
-            return count, {"num_gpus": 1, "num_cpus": 0}
-        # The most cores each that still leave room for all; with too few cores, they share.
-        fitting = (n for n in range(int(max(cpus)), 0, -1) if sum(c // n for c in cpus) >= count)
-        return count, {"num_gpus": 0, "num_cpus": next(fitting, 0)}
+    def _after_death(self, job: Job | None, cause: str) -> list[Explanation] | None:
+        self.deaths[job[0] if job else None] += 1
+        if self.deaths[None] >= _MOST_DEATHS * self.size:
+            raise MiceError(
+                f"workers keep dying while they load ({cause}). Check that each machine has "
+                "mice-allennlp installed, and memory for its workers."
+            )
+        if job and self.deaths[job[0]] >= _MOST_DEATHS:
+            message = f"{_MOST_DEATHS} workers died on this row ({cause})"
+            return [replace(blank_record(job[1], job[0]), status="error", message=message)]
+        if job:
+            self.waiting.appendleft(job)
+        return None

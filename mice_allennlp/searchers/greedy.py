@@ -74,7 +74,7 @@ class GreedySearcher(Searcher):
     def _helpful(
         self, problem: Problem, current: Attempt, proposed: list[Proposal]
     ) -> list[Change]:
-        """Rehearses the most promising changes, and orders them by what they gain for their cost."""
+        """Rehearses the most promising changes, and orders them by gain for their cost."""
         changes = [each.change for each in shortlist(problem, current.edit, proposed, self.trials)]
         now = _cost(problem, current.edit)
         worth = {

@@ -55,7 +55,7 @@ def proposals(
 def shortlist(
     problem: Problem, current: Edit, proposed: Sequence[Proposal], count: int
 ) -> list[Proposal]:
-    """The best that are new and allowed, spread over the sites, once their fluency is weighed in."""
+    """The best that are new and allowed, spread over the sites, with fluency weighed in."""
 
     def is_open(proposal: Proposal) -> bool:
         edit = current.then([proposal.change])

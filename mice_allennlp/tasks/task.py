@@ -124,7 +124,7 @@ class Task(Registrable):
         if label is None:
             raise MiceError(
                 f'unknown label "{name}". The predictor has {quoted(example.labels)}. Use one of '
-                f"""them, or map it: -o '{{"task.label_map": {{"{name}": "{example.labels[0]}"}}}}'."""
+                f"""them, or map it: -o '{{"task.label_map": {{"{name}": "LABEL"}}}}'."""
             )
         return label
 

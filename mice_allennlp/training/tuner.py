@@ -98,17 +98,9 @@ class Tuner:
     def _pack(self, archive: Path) -> None:
         """As AllenNLP's `archive_model`, which spends minutes on compressing weights by a tenth."""
         Meta.new().to_file(self.workspace / "meta.json")
-        with replacing(self.workspace / archive.name) as partial:
-            with tarfile.open(partial, "w:gz", compresslevel=1) as tar:
-                for name in (
-                    "config.json",
-                    "meta.json",
-                    "metrics.json",
-                    "vocabulary",
-                    "weights.th",
-                ):
-                    tar.add(self.workspace / name, name)
-        (self.workspace / archive.name).replace(archive)
+        with replacing(archive) as partial, tarfile.open(partial, "w:gz", compresslevel=1) as tar:
+            for name in ("config.json", "meta.json", "metrics.json", "vocabulary", "weights.th"):
+                tar.add(self.workspace / name, name)
 
 
 def _seconds(work: Callable[[], object]) -> float:

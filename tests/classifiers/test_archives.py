@@ -79,7 +79,6 @@ def test_gradients_reach_the_decisive_word(tmp_path, t5, kind):
     explainer = Explainer.load(path, t5, overrides=NO_LM)
     classifier, example = explainer.classifier, explainer.task.example({"text": TEXT})
     target = Target("positive", "negative")
-    # The size of a bag's gradient is the same at every word, so only the signed one can tell.
     first = GradientMasker("signed").rank(
         Scorer(classifier, example), TEXT, word_spans(TEXT), target, Random(0)
     )[0]

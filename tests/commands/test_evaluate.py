@@ -7,7 +7,7 @@ from tests import toys
 
 PAIRS = [
     ("the film was great.", "the film was awful."),
-    ("the film was awful.", "the long plot was awful."),
+    ("the film was awful.", "the plot was awful. the cast was old."),
     ("the cast was great.", ""),
 ]
 
@@ -26,7 +26,7 @@ def metrics(folder="scored"):
 
 
 def check():
-    expected = {"flip_rate": 0.5, "minimality": 0.2, "minimality_all_pairs": 0.3, "skipped": 1}
+    expected = {"flip_rate": 0.5, "minimality": 0.2, "minimality_all_pairs": 0.7, "skipped": 1}
     assert {key: metrics()[key] for key in expected} == pytest.approx(expected)
     first = toys.read_rows(Path("scored/edits.jsonl"))[0]
     assert first["changes"] == [{"start": 13, "end": 18, "old": "great", "new": "awful"}]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from ray.cluster_utils import Cluster
 
+from mice_allennlp.runs.cluster import connected, share, without_api_server
 from tests import toys
 from tests.runs import troubles
 from tests.runs.troubles import edits
@@ -16,7 +17,6 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(autouse=True)
 def environment(monkeypatch):
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
@@ -28,6 +28,27 @@ def test_two_local_workers_give_the_edits_of_one(mice, data, gpt):
     assert one == two and len(two) == 6
 
 
+def test_our_own_ray_is_on_loopback_and_has_no_api_server():
+    with connected(None, ()) as ray:
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+        processes = ray._private.worker.global_worker.node.all_processes
+        assert "raylet" in processes and "dashboard" not in processes
+
+
+@pytest.mark.parametrize(
+    "nodes, workers, expected",
+    [
+        ([{"CPU": 8}], 3, (3, 2, 0)),
+        ([{"CPU": 2}], 3, (3, 0, 0)),
+        ([{"CPU": 6}, {"CPU": 6}], 3, (3, 3, 0)),
+        ([{"CPU": 4}, {"CPU": 8}], None, (2, 4, 0)),
+        ([{"CPU": 4, "GPU": 2}, {"CPU": 8, "GPU": 1}], None, (3, 0, 1)),
+    ],
+)
+def test_cores_and_gpus_are_divided_fairly(nodes, workers, expected):
+    assert share(nodes, workers, use_gpus=True) == expected
+
+
 @pytest.fixture
 def cluster(monkeypatch, tmp_path):
     """Two nodes. They start in another folder, so a relative path means nothing to them."""
@@ -35,7 +56,8 @@ def cluster(monkeypatch, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
-    cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+    with without_api_server():
+        cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
     cluster.add_node(**node)
     monkeypatch.chdir(tmp_path)
     yield cluster.address

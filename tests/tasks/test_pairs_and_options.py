@@ -49,9 +49,10 @@ def test_an_option_may_be_named_by_its_letter():
 @pytest.fixture(scope="module")
 def entailment(tmp_path_factory):
     """The hypothesis alone decides, though both sides go through one embedder."""
+    names = {"positive": "entailment", "negative": "contradiction"}
     rows = [
-        {"sentence1": other["text"], "sentence2": row["text"], "gold_label": row["label"]}
-        for row, other in zip(toys.reviews(256), toys.reviews(256, 1), strict=True)
+        {"sentence1": other["text"], "sentence2": row["text"], "gold_label": names[row["label"]]}
+        for row, other in zip(toys.votes(256), toys.reviews(256, 1), strict=True)
     ]
 
     def layer(inputs, outputs, activation="relu"):
@@ -79,7 +80,7 @@ def test_only_the_chosen_side_of_a_pair_is_edited(entailment, t5):
     assert (found.field, found.context) == ("hypothesis", {"premise": row["premise"]})
     assert [change["old"] for change in found.changes] == ["great"]
     predicted = Predictor.from_path(entailment).predict(row["premise"], found.edited)
-    assert predicted["label"] == "negative"
+    assert predicted["label"] == "contradiction"
     other = Explainer.load(entailment, t5, overrides={**NO_LM, "task.field": "premise"}).explain(
         row
     )
