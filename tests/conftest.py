@@ -19,7 +19,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 import_plugins()
 # Before Ray is imported: no usage reports, and every node on loopback.
-os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+os.environ.update(
+    RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_worker_niceness="0"
+)
 
 
 def _made_once(make):
