@@ -28,7 +28,7 @@ class WordChanges(NamedTuple):
     replacements: list[tuple[str, str]]
 
 
-def _words(text: str) -> list[str]:
+def counted_words(text: str) -> list[str]:
     return _WORD.findall(without_layout(text).casefold())
 
 
@@ -36,7 +36,7 @@ def word_changes(record: Explanation, thresholds: Thresholds) -> WordChanges | N
     """What a record adds to the analysis: nothing, unless it is a small flip."""
     if not record.flipped or (record.minimality or 0) > thresholds.max_minimality:
         return None
-    old, new = _words(record.original or ""), _words(record.edited or "")
+    old, new = counted_words(record.original or ""), counted_words(record.edited or "")
     kept = Levenshtein.editops(old, new).as_matching_blocks()
     found, i, j = WordChanges([], [], []), 0, 0
     for block in kept:
@@ -71,7 +71,7 @@ class Artifacts:
         for record in records:
             # With one line for each contrast label, a row's text still counts once.
             if record.index != last_index and record.original_label is not None:
-                self._occurrences.update(_words(record.original or ""))
+                self._occurrences.update(counted_words(record.original or ""))
             last_index = record.index
             if changes := word_changes(record, thresholds):
                 label = record.contrast_label or ""

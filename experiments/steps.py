@@ -1,0 +1,148 @@
+"""The work behind the tables. Each step is done once, and one that was stopped carries on."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+
+from filelock import FileLock
+
+from mice_allennlp import Explanation
+from mice_allennlp.atomic import write_json
+from mice_allennlp.dataset_readers import CORPORA, RowSource
+from mice_allennlp.devices import choose_cuda_device
+from mice_allennlp.experiment import Experiment
+from mice_allennlp.metrics import Fluency
+from mice_allennlp.reports.artifacts import Artifacts, Thresholds, counted_words, word_changes
+from mice_allennlp.runs.folder import RunFolder
+from mice_allennlp.settings import overridden
+
+RATING = re.compile(r"(\d+(?:\.\d+)?)/10")
+
+
+class Steps:
+    """Models and runs go into `out`. `results` gets a small file for each finished step."""
+
+    def __init__(self, plan: dict, out: Path, results: Path, predictors: dict[str, str]) -> None:
+        self.plan, self.out, self.results, self.given = plan, out, results, predictors
+        for folder in (out, results):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def by_name(self) -> dict[str, Callable[[], dict]]:
+        steps = {f"{t}_accuracy": lambda t=t: self._accuracy(t) for t in self.plan["predictors"]}
+        steps |= {name: lambda name=name: self._cell(name) for name in self.plan["cells"]}
+        return {**steps, "imdb_artifacts": self._artifacts}
+
+    def finish(self, name: str) -> None:
+        with self._lock(name):
+            if not (result := self.results / f"{name}.json").exists():
+                write_json(result, self.by_name()[name]())
+
+    def _lock(self, name: str) -> FileLock:
+        """Several copies of the command can share the work, on one GPU or core each."""
+        return FileLock(self.out / f"{name}.lock")
+
+    def _trained(self, name: str, config: dict) -> str:
+        archive, workspace = self.out / f"{name}.tar.gz", self.out / f"{name}_training"
+        with self._lock(name):
+            if not archive.exists():
+                print(f"Training {name}", file=sys.stderr)
+                how = "--recover" if any(workspace.glob("training_state_*")) else "--force"
+                _run("allennlp", "train", self._written(name, config), "-s", workspace, how)
+                shutil.copy(workspace / "metrics.json", self.out / f"{name}_metrics.json")
+                (workspace / "model.tar.gz").rename(archive)
+                shutil.rmtree(workspace)
+        return str(archive)
+
+    def _written(self, name: str, config: dict) -> Path:
+        write_json(path := self.out / f"{name}.json", config)
+        return path
+
+    def _predictor(self, task: str) -> str:
+        config = self.plan["predictors"][task]
+        return self.given.get(task) or self._trained(f"predictor_{task}", config)
+
+    def _explained(self, name: str, cell: dict) -> list[Explanation]:
+        predictor, editor = self._predictor(cell["task"]), cell["base_model"]
+        if cell["editor"]:
+            gradients = {"dataset_reader.classifier.path": predictor}
+            config = overridden(self.plan["editors"][cell["editor"]], gradients)
+            editor = self._trained(f"editor_{cell['editor']}", config)
+        print(f"Editing for {name}", file=sys.stderr)
+        data = self.plan["sources"][cell["task"]] or CORPORA[cell["task"]].official_download
+        options = ["--editor", editor, "--config", self._written(name, cell["settings"])]
+        _run("mice_allennlp", predictor, data, *options, "-s", self.out / name)
+        return list(RunFolder(self.out / name).edits)
+
+    def _accuracy(self, task: str) -> dict:
+        rows = [row for _, row in RowSource(self.plan["sources"][task], task, "test")]
+        experiment = Experiment({"classifier.path": self._predictor(task)})
+        experiment.row_keys = list(rows[0])
+        right = []
+        for row in rows:
+            example = experiment.task.example(row)
+            best = int(experiment.classifier.logits([example])[0].argmax())
+            right.append(example.labels[best] == experiment.task.gold_label(row, example))
+        return {"rows": len(right), "accuracy": fmean(right)}
+
+    def _cell(self, name: str) -> dict:
+        """Lists with an item for each row, so that cells can be compared row by row."""
+        records = self._explained(name, self.plan["cells"][name])
+        settings = self.plan["fluency"]
+        fluency = Fluency(
+            settings["path"], settings["context"], cuda_device=choose_cuda_device(None)
+        )
+        return {
+            "flip_rate": [None if r.status == "skipped" else int(r.flipped) for r in records],
+            "minimality": [_rounded(r.minimality) if r.flipped else None for r in records],
+            "fluency": [_rounded(fluency.score(r)) for r in records[: settings["rows"]]],
+        }
+
+    def _artifacts(self) -> dict:
+        records, thresholds = self._explained("imdb_artifacts", self.plan["artifacts"]), Thresholds()
+        labels = Artifacts(records, thresholds).by_label()
+        for label, found in labels.items():
+            found["ratings"] = rating_counts(
+                [record for record in records if record.contrast_label == label], thresholds
+            )
+            found["removed"], found["inserted"] = found["removed"][:10], found["inserted"][:10]
+            del found["replacements"]
+        return {"rows": len(records), "labels": labels}
+
+
+def rating_counts(records: list[Explanation], thresholds: Thresholds) -> dict[str, list[int]]:
+    """
+    How often small flips remove a low rating, a high one and any other word, and how often their
+    texts have one. Pooled like this, ratings can be judged where each alone is too rare.
+    """
+    removed, seen = Counter(), Counter()
+    for record in records:
+        if changes := word_changes(record, thresholds):
+            removed.update(map(_kind, changes.removed))
+            seen.update(map(_kind, counted_words(record.original)))
+    return {kind: [removed[kind], seen[kind]] for kind in ("low", "high", "other")}
+
+
+def _kind(word: str) -> str:
+    """IMDB's negative reviews have at most 4 out of 10, and its positive ones at least 7."""
+    score = float(match[1]) if (match := RATING.fullmatch(word)) else 5
+    return "low" if score < 5 else "high" if score >= 7 else "other"
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 4)
+
+
+def _run(module: str, *arguments: object) -> None:
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode:
+        sys.exit(f"This failed: {' '.join(command)}\nMend the cause, and run again to carry on.")
+
+
+def saved(results: Path) -> dict[str, dict]:
+    return {file.stem: json.loads(file.read_text("utf-8")) for file in results.glob("*.json")}
