@@ -1,9 +1,11 @@
 PYTHON ?= python3
+STOCK_PYTHON ?= python3.10
 VENV ?= .venv
 BIN := $(VENV)/bin
 PREDICTOR := distilbert/distilbert-base-uncased-finetuned-sst-2-english
+ALLENNLP := allennlp==2.10.1 allennlp-models==2.10.1
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint test-wheel test-stock
 
 setup: $(VENV)/.installed
 
@@ -11,7 +13,7 @@ setup: $(VENV)/.installed
 $(VENV)/.installed: setup.py constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
-	$(BIN)/pip install --quiet --no-deps allennlp==2.10.1 allennlp-models==2.10.1
+	$(BIN)/pip install --quiet --no-deps $(ALLENNLP)
 	touch $@
 
 demo: setup
@@ -25,3 +27,23 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The README's install line, from a wheel, in a new environment.
+test-wheel: setup
+	rm -rf .venv-wheel build dist
+	$(PYTHON) -m venv .venv-wheel
+	.venv-wheel/bin/pip wheel --quiet --no-deps --wheel-dir dist .
+	.venv-wheel/bin/pip install --quiet -c constraints.txt dist/*.whl
+	.venv-wheel/bin/pip install --quiet --no-deps $(ALLENNLP)
+	MICE_INSTALLED=.venv-wheel $(BIN)/pytest tests/installs
+
+# An AllenNLP user's own environment, in which installing us must change no package's version.
+test-stock: setup
+	rm -rf .venv-stock build
+	$(STOCK_PYTHON) -m venv .venv-stock
+	.venv-stock/bin/pip install --quiet $(ALLENNLP) 'numpy<1.24'
+	.venv-stock/bin/pip freeze > .venv-stock/before.txt
+	.venv-stock/bin/pip install --quiet .
+	.venv-stock/bin/pip freeze > .venv-stock/after.txt
+	! grep --fixed-strings --line-regexp --invert-match --file .venv-stock/after.txt .venv-stock/before.txt
+	MICE_INSTALLED=.venv-stock $(BIN)/pytest tests/installs

@@ -11,7 +11,9 @@ from tables import tables
 
 
 def load_plan(scale: str, data: Path) -> dict:
-    file = Path(scale) if scale.endswith(".jsonnet") else Path(__file__).with_name(f"{scale}.jsonnet")
+    file = (
+        Path(scale) if scale.endswith(".jsonnet") else Path(__file__).with_name(f"{scale}.jsonnet")
+    )
     return json.loads(_jsonnet.evaluate_file(str(file), tla_vars={"folder": str(data.resolve())}))
 
 

@@ -104,7 +104,10 @@ class Steps:
         }
 
     def _artifacts(self) -> dict:
-        records, thresholds = self._explained("imdb_artifacts", self.plan["artifacts"]), Thresholds()
+        records, thresholds = (
+            self._explained("imdb_artifacts", self.plan["artifacts"]),
+            Thresholds(),
+        )
         labels = Artifacts(records, thresholds).by_label()
         for label, found in labels.items():
             found["ratings"] = rating_counts(

@@ -42,7 +42,7 @@ def connected(address: str | None, packages: Sequence[str]) -> Iterator[Any]:
     if address is None:
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # It works on Linux too.
         # Ray's default would leave the workers next to no CPU beside any other busy program.
-        os.environ.setdefault("RAY_worker_niceness", "0")  # noqa: SIM112
+        os.environ.setdefault("RAY_worker_niceness", "0")
     import ray
 
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
