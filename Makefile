@@ -33,8 +33,8 @@ test-wheel: setup
 	rm -rf .venv-wheel build dist
 	$(PYTHON) -m venv .venv-wheel
 	.venv-wheel/bin/pip wheel --quiet --no-deps --wheel-dir dist .
-	.venv-wheel/bin/pip install --quiet -c constraints.txt dist/*.whl
-	.venv-wheel/bin/pip install --quiet --no-deps $(ALLENNLP)
+	. .venv-wheel/bin/activate && export PIP_CONSTRAINT=constraints.txt PIP_QUIET=1 && \
+	  eval "$$(sed -n 's|^pip install \. &&|pip install dist/*.whl \&\&|p' README.md)"
 	MICE_INSTALLED=.venv-wheel $(BIN)/pytest tests/installs
 
 # An AllenNLP user's own environment, in which installing us must change no package's version.

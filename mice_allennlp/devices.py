@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -31,6 +32,18 @@ def choose_cuda_device(cuda_device: int | None) -> int:
 
 def torch_device(cuda_device: int) -> torch.device:
     return torch.device("cpu" if cuda_device < 0 else f"cuda:{cuda_device}")
+
+
+def cpu_has(instructions: str) -> bool | None:
+    """`vnni` or `avx512_bf16`. An old torch cannot tell."""
+    probe = getattr(torch.cpu, f"_is_{instructions}_supported", None)
+    return probe() if probe else None
+
+
+@cache
+def step_aside(fast_path: str) -> None:
+    """Says once that this torch lacks something."""
+    logger.warning("torch %s cannot %s, so that runs in float32.", torch.__version__, fast_path)
 
 
 def padded(rows: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:

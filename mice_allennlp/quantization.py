@@ -10,13 +10,18 @@ from typing import Any
 import torch
 from transformers.pytorch_utils import Conv1D
 
+from mice_allennlp.devices import cpu_has, step_aside
+
 _FEWEST_WEIGHTS = 2**17
 
 
 def matrix_product(weight: torch.Tensor, int8: bool) -> Callable[[torch.Tensor], torch.Tensor]:
     """`x -> x @ weight.T`; in int8 if asked, and if this build of torch can."""
     weight = weight.detach()
-    if not int8 or torch.backends.quantized.engine == "none":
+    if int8 and torch.backends.quantized.engine == "none":
+        step_aside("multiply in int8 on this CPU")
+        int8 = False
+    if not int8:
         return partial(torch.nn.functional.linear, weight=weight)
     scales = weight.abs().amax(1).clamp(min=1e-8).double() / 127
     with warnings.catch_warnings():
@@ -26,7 +31,7 @@ def matrix_product(weight: torch.Tensor, int8: bool) -> Callable[[torch.Tensor],
         )
         packed = torch.ops.quantized.linear_prepack(rounded, None)
     # Without VNNI instructions, x86 overflows unless activations give up their eighth bit.
-    seven_bits = not getattr(torch.cpu, "_is_vnni_supported", lambda: False)()
+    seven_bits = not cpu_has("vnni")
     return lambda x: torch.ops.quantized.linear_dynamic(x, packed, seven_bits)
 
 

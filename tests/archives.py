@@ -3,16 +3,28 @@
 import json
 import logging
 import sys
+from pathlib import Path
 from unittest import mock
 
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 
+from mice_allennlp.settings import overridden
 from tests import toys
 
 WORDS = {"tokens": {"type": "single_id"}}
 WORD_VECTORS = {"tokens": {"type": "embedding", "embedding_dim": 16}}
 BAG = {"type": "boe", "embedding_dim": 16}
+
+
+class Touches:
+    """Unpickling it makes a file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
 
 
 def train(folder, config, **options):
@@ -21,6 +33,17 @@ def train(folder, config, **options):
     with mock.patch.object(root, "handlers", []), mock.patch.object(sys, "excepthook"):
         train_model(Params(json.loads(json.dumps(config))), folder, **options)
     return str(folder / "model.tar.gz")
+
+
+def with_model(config, model, **overrides):
+    """`config` for one epoch, with `model` in the place of every pretrained one."""
+    keys = ("model_name", "pretrained_model", "transformer_model", "transformer_model_name")
+
+    def swapped(block):
+        return {key: model if key in keys else value for key, value in block.items()}
+
+    config = json.loads(json.dumps(config), object_hook=swapped)
+    return overridden(config, {"trainer.num_epochs": 1, **overrides})
 
 
 def train_on(folder, rows, reader, model, epochs=6, lr=0.01):

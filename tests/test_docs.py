@@ -1,6 +1,11 @@
 """The manual stays true to the code."""
 
+import json
+import os
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,11 +15,50 @@ from mice_allennlp.settings import resolved
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SNIPPETS = [
-    code
-    for page in PAGES
-    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
-]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
+SNIPPETS = [code for page in PAGES for code in blocks(page, "python")]
+
+
+@pytest.fixture
+def follow(shared, tmp_path):
+    """Runs a page's `bash` blocks in a copy of the checkout, with the files that they speak of."""
+    for name in ("examples", "training_config"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    for name in ("Makefile", "setup.py", "constraints.txt", ".allennlp_plugins"):
+        os.utime(shutil.copy(ROOT / name, tmp_path), (0, 0))  # So that make installs nothing.
+    (tmp_path / "model.tar.gz").symlink_to(shared / "archives/imdb_cnn.tar.gz")
+    (tmp_path / "aclImdb_v1.tar.gz").symlink_to(shared / "data/aclImdb-sample.tar.gz")
+    shutil.copy(ROOT / "examples/reviews.jsonl", tmp_path / "data.jsonl")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "VENV": sys.prefix}
+
+    def run(page):
+        script = "".join(blocks(ROOT / page, "bash"))
+        subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, check=True)
+        return lambda file: json.loads((tmp_path / file).read_text("utf-8"))
+
+    return run
+
+
+def test_the_readmes_commands_flip_the_examples(follow):
+    read = follow("README.md")
+    for run in ("demo", "data"):
+        assert read(f"mice_runs/{run}/metrics.json")["flipped"] >= 11
+
+
+def test_the_tutorial_finds_the_planted_cue(follow):
+    found = follow("docs/artifacts.md")("planted/run/artifacts.json")
+    assert "zorp" in [row["word"] for row in found["labels"]["negative"]["removed"][:3]]
+
+
+def test_the_custom_model_is_explained(follow):
+    read = follow("docs/predictors.md")
+    assert read("examples/custom_model/mice_runs/tickets/metrics.json")["flip_rate"] >= 0.75
 
 
 @pytest.mark.parametrize("code", SNIPPETS, ids=range(len(SNIPPETS)))

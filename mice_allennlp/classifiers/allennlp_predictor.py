@@ -8,7 +8,7 @@ import torch
 from allennlp.common.plugins import import_plugins
 from allennlp.data import Batch, Instance, Token
 from allennlp.data.fields import TextField
-from allennlp.models.archival import load_archive
+from allennlp.models.archival import get_weights_path, load_archive
 from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
 
@@ -22,6 +22,7 @@ from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
+from mice_allennlp.weights import TORCH_RESTRICTS, read_tensors
 from mice_allennlp.words import Span
 
 _NONSENSE = "¤"
@@ -90,6 +91,8 @@ class AllenNlpClassifier(TorchClassifier):
             '{"dotted.key": "new/path"}}\'; if it names your own classes, pass --include-package.'
         )
         with unpacked(path) as folder, at(path):
+            if not TORCH_RESTRICTS:
+                read_tensors(weights_file or get_weights_path(folder))
             with reported_as("the archive does not load", fix):
                 archive = load_archive(folder, cuda_device, overrides or "", weights_file)  # type: ignore[arg-type]
                 name = predictor or getattr(archive.validation_dataset_reader, "predictor", None)

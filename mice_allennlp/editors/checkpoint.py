@@ -14,6 +14,7 @@ from mice_allennlp.archives import is_archive, local_path, unpacked
 from mice_allennlp.editors.codec import Codec
 from mice_allennlp.errors import MiceError, at, reported_as
 from mice_allennlp.pretrained import loading
+from mice_allennlp.weights import read_tensors
 
 FORMAT_VERSION = 1
 # torch keeps a module's `get_extra_state` under this key.
@@ -56,7 +57,7 @@ class Checkpoint:
     @classmethod
     def from_bare_weights(cls, location: str, base_model: str) -> "Checkpoint":
         """A state dict of `base_model`, as the MiCE authors released their editors."""
-        state = _read_tensors(local_path(location))
+        state = read_tensors(local_path(location))
         state.pop(_UNUSED_WEIGHT, None)
         with loading(base_model, "editor's base model"):
             model = AutoModelForSeq2SeqLM.from_config(AutoConfig.from_pretrained(base_model))
@@ -69,7 +70,7 @@ class Checkpoint:
     @classmethod
     def from_weights_file(cls, path: str | Path) -> "Checkpoint":
         """The weights that `allennlp train` saved for an `EditorModel`. They hold all the rest."""
-        state = _read_tensors(Path(path))
+        state = read_tensors(path)
         if _DESCRIPTION not in state:
             raise MiceError(
                 "this archive is not a MiCE editor. Give one that Stage 1 wrote, or a T5's name."
@@ -99,7 +100,7 @@ class Checkpoint:
             {
                 "format_version": FORMAT_VERSION,
                 "config": config,
-                "tokenizer": self.codec.tokenizer.to_str(),
+                "tokenizer": _portable(self.codec.tokenizer.to_str()),
                 "tuning": asdict(self.tuning),
             }
         )
@@ -110,7 +111,12 @@ def _pretrained_codec(name: str) -> Codec:
         return Codec(AutoTokenizer.from_pretrained(name).backend_tokenizer)
 
 
-def _read_tensors(path: Path) -> dict[str, Any]:
-    problem = f"{path.name}: the weights are damaged, or hold more than tensors"
-    with reported_as(problem, "Copy or download them again."):
-        return dict(torch.load(path, map_location="cpu", weights_only=True))
+def _portable(tokenizer: str) -> str:
+    """Old releases of `tokenizers` need a key that new ones still read but no longer write."""
+
+    def with_old_key(part: dict[str, Any]) -> dict[str, Any]:
+        if part.get("type") == "Metaspace" and "prepend_scheme" in part:
+            return {**part, "add_prefix_space": part["prepend_scheme"] != "never"}
+        return part
+
+    return json.dumps(json.loads(tokenizer, object_hook=with_old_key))

@@ -7,7 +7,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.models.archival import get_weights_path
 
-from mice_allennlp.devices import padded
+from mice_allennlp.devices import cpu_has, padded, step_aside
 from mice_allennlp.editors.checkpoint import Checkpoint
 from mice_allennlp.editors.t5 import DEFAULT_MODEL
 from mice_allennlp.training.infill_field import InfillField, tuning_in
@@ -25,6 +25,8 @@ class EditorModel(Model):
     model_name : the pretrained model's name or folder.
     dropout : in place of the pretrained model's own rate. 0 makes a step on a CPU cheaper.
     train_embeddings : whether the table of words is tuned too.
+    cpu_bfloat16 : whether a CPU that has bfloat16 instructions uses them, which halves a step's
+        time. The weights stay in float32.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class EditorModel(Model):
         model_name: str = DEFAULT_MODEL,
         dropout: Optional[float] = None,
         train_embeddings: bool = True,
+        cpu_bfloat16: bool = True,
         checkpoint: Optional[Checkpoint] = None,
         **kwargs: Any,
     ) -> None:
@@ -43,6 +46,7 @@ class EditorModel(Model):
             checkpoint.tuning = tuning_in(vocab)
         self.checkpoint = checkpoint
         self.t5 = checkpoint.model
+        self.cpu_bfloat16 = cpu_bfloat16 and cpu_has("avx512_bf16")
         for layer in (self.t5.get_input_embeddings(), self.t5.get_output_embeddings()):
             layer.requires_grad_(train_embeddings)
 
@@ -51,7 +55,10 @@ class EditorModel(Model):
         ids, mask = padded([codec.source(each.prompt, each.window) for each in infill], device)
         targets, written = padded([codec.target(each.window) for each in infill], device)
         labels = targets.masked_fill(~written, -100)
-        output = self.t5(input_ids=ids, attention_mask=mask, labels=labels, use_cache=False)
+        if self.cpu_bfloat16 is None and device.type == "cpu":
+            step_aside("tune an editor in bfloat16")
+        with torch.autocast("cpu", enabled=bool(self.cpu_bfloat16)):
+            output = self.t5(input_ids=ids, attention_mask=mask, labels=labels, use_cache=False)
         return {"loss": output.loss}
 
     def get_extra_state(self) -> str:

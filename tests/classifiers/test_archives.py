@@ -2,7 +2,6 @@ import io
 import json
 import shutil
 import tarfile
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -171,17 +170,9 @@ def test_an_archive_past_the_size_limit_is_refused(archive, monkeypatch):
         AllenNlpClassifier.from_archive(archive)
 
 
-class Touches:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return Path.touch, (self.path,)
-
-
 def test_weights_load_as_tensors_only(archive, bert, tmp_path):
     weights = io.BytesIO()
-    torch.save({"weight": Touches(tmp_path / "touched")}, weights)
+    torch.save({"weight": archives.Touches(tmp_path / "touched")}, weights)
     path = repacked(archive, tmp_path / "a.tar.gz", "weights.th", weights.getvalue())
     for predictor, editor in [(path, None), (bert, path)]:
         with pytest.raises(MiceError, match="[Ww]eights"):

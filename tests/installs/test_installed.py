@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import torch
 
 from tests import archives, toys
 
@@ -35,10 +36,10 @@ def there(home):
     """Runs a program of that environment, offline and outside the checkout."""
     environment = {**os.environ, "HOME": str(home), "HF_HUB_OFFLINE": "1", "PYTHONPATH": ""}
 
-    def run(program, *arguments):
+    def run(program, *arguments, status=0):
         command = [BIN / program, *map(str, arguments)]
         done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         return done
 
     shutil.copy(toys.__file__, home)
@@ -63,6 +64,7 @@ def assert_all_flipped(folder):
 
 def test_mice_runs_both_stages(both_stages, home):
     assert "Stage 1" in both_stages.stderr and "Traceback" not in both_stages.stderr
+    assert both_stages.stderr.count("runs in float32") <= 1
     assert_all_flipped(home / "mice_runs/rows")
 
 
@@ -83,3 +85,9 @@ def test_allennlp_mice_explains_an_archive_with_an_editor_tuned_here(
     options = ["--editor", tmp_path / "run/editor/model.tar.gz", "-o", '{"language_model": "gpt"}']
     there("allennlp", "mice", predictor, "rows.jsonl", "-s", "second", *options)
     assert_all_flipped(home / "second")
+
+
+def test_weights_that_hold_code_are_refused(there, home):
+    torch.save({"weight": archives.Touches(home / "touched")}, home / "editor.pth")
+    done = there("mice", "bert", "rows.jsonl", "--editor", "editor.pth", "-s", "third", status=1)
+    assert "hold more than tensors" in done.stderr and not (home / "touched").exists()

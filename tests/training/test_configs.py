@@ -1,25 +1,19 @@
 """Every config builds and trains, with tiny models in the place of the real ones."""
 
-import json
 from pathlib import Path
 
 import pytest
 from allennlp.common import Params
 
 from mice_allennlp import Explainer
-from mice_allennlp.settings import overridden
 from tests import archives, corpora, toys
 
 CONFIGS = Path(__file__).parents[2] / "training_config"
-MODEL_KEYS = ("model_name", "pretrained_model", "transformer_model", "transformer_model_name")
 
 
 def tiny(name, model, **overrides):
-    def swapped(block):
-        return {key: model if key in MODEL_KEYS else value for key, value in block.items()}
-
-    text = json.dumps(Params.from_file(CONFIGS / f"{name}.jsonnet").as_dict(quiet=True))
-    return overridden(json.loads(text, object_hook=swapped), {"trainer.num_epochs": 1, **overrides})
+    config = Params.from_file(CONFIGS / f"{name}.jsonnet").as_dict(quiet=True)
+    return archives.with_model(config, model, **overrides)
 
 
 @pytest.mark.parametrize("size", ["", "_small"])

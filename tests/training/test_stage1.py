@@ -139,7 +139,7 @@ def test_two_processes_share_the_rows_with_none_seen_twice(bert, t5, tmp_path):
     more = {
         "distributed": {"cuda_devices": [-1, -1]},
         "trainer.num_epochs": 1,
-        "model.type": "noting_editor",
+        "model": {"type": "noting_editor", "model_name": t5},
     }
     (tmp_path / "config.json").write_text(json.dumps(config("editor_imdb", bert, data, t5, **more)))
     command = ["train", tmp_path / "config.json", "-s", tmp_path / "run"]

@@ -1,0 +1,54 @@
+"""The driver of the paper's experiments, with tiny models and toy data."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import _jsonnet
+import pytest
+
+from mice_allennlp.experiment import Experiment
+from tests import archives, corpora, toys
+
+EXPERIMENTS = Path(__file__).parents[1] / "experiments"
+
+
+def plan(scale):
+    file = str(EXPERIMENTS / f"{scale}.jsonnet")
+    return json.loads(_jsonnet.evaluate_file(file, tla_vars={"folder": "data"}))
+
+
+@pytest.mark.parametrize("task", corpora.WRITERS)
+def test_every_config_of_the_papers_scale_trains(tmp_path, t5, task):
+    paper = plan("paper")
+    data = {"dataset_reader.data": str(corpora.WRITERS[task](tmp_path / "data"))}
+    encoder = toys.make_encoder(tmp_path / "encoder", "bert")
+    config = archives.with_model(paper["predictors"][task], encoder, **data)
+    data["dataset_reader.classifier.path"] = archives.train(tmp_path / "predictor", config)
+    cells = [cell for cell in paper["cells"].values() if cell["task"] == task]
+    for name in {cell["editor"] for cell in cells} - {None}:
+        archives.train(tmp_path / name, archives.with_model(paper["editors"][name], t5, **data))
+        assert json.loads((tmp_path / name / "metrics.json").read_text())["training_loss"] > 0
+    assert all(Experiment(cell["settings"]).searcher for cell in cells)
+
+
+def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert):
+    data = corpora.imdb(tmp_path / "data")
+    scale = tmp_path / "toy.jsonnet"
+    scale.write_text(f"""
+        function(folder) (import '{EXPERIMENTS}/small.jsonnet')(folder) {{
+          data:: {{ imdb: folder }},
+          variants:: {{ imdb: ['pred_grad', 'no_finetune'] }},
+          editor_config(task):: super.editor_config(task) {{ model+: {{ model_name: '{t5}' }} }},
+          rows:: 4,
+          fluency+: {{ path: '{t5}' }},
+        }}""")
+    command = [sys.executable, EXPERIMENTS / "reproduce.py", scale, data, tmp_path / "out"]
+    command += ["--imdb-predictor", bert, "--only", "imdb_accuracy", "imdb_pred_grad"]
+    first = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "| IMDB | 1.000 | 20 | 0.959 |" in first.stdout
+    assert "| IMDB | PRED + GRAD | 1.000 | 0." in first.stdout
+    assert "| IMDB | NO-FINETUNE | not run |" in first.stdout
+    second = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert second.stdout == first.stdout and "Training" in first.stderr and not second.stderr
