@@ -63,7 +63,9 @@ def train_on(folder, rows, reader, model, epochs=6, lr=0.01):
     return train(folder / "model", config)
 
 
-def classifier(folder, indexers=WORDS, embedders=WORD_VECTORS, encoder=BAG, tokenizer=None, **more):
+def classifier(
+    folder, indexers=WORDS, embedders=WORD_VECTORS, encoder=BAG, tokenizer=None, rows=None, **more
+):
     reader = {"type": "text_classification_json", "token_indexers": indexers}
     model = {
         "type": "basic_classifier",
@@ -72,4 +74,4 @@ def classifier(folder, indexers=WORDS, embedders=WORD_VECTORS, encoder=BAG, toke
         "namespace": "tags" if "model_name" in indexers["tokens"] else "tokens",
     }
     reader |= {"tokenizer": tokenizer} if tokenizer else {}
-    return train_on(folder, toys.votes(512), reader, model, **more)
+    return train_on(folder, rows or toys.votes(512), reader, model, **more)

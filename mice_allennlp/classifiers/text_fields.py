@@ -16,7 +16,7 @@ class Occurrence(NamedTuple):
 
     name: str
     row: int
-    spans: dict[int, Span]  # by token position
+    spans: dict[int, Span]  # by position in the indexed field
 
 
 def text_fields(instance: Instance) -> Iterator[tuple[str, int, TextField]]:
@@ -37,8 +37,13 @@ def occurrences(text: str, instance: Instance, probe: Instance) -> list[Occurren
         ours, theirs = [t.text for t in field], probed.get((name, row), [])
         first = len(commonprefix([ours, theirs]))  # type: ignore[list-item]
         last = len(ours) - len(commonprefix([ours[first:][::-1], theirs[first:][::-1]]))  # type: ignore[list-item]
-        aligned = enumerate(align(text, field.tokens[first:last]), first)
+        aligned = enumerate(align(text, field.tokens[first:last]), first + _added_at_start(field))
         spans = {position: span for position, span in aligned if span is not None}
         if spans:
             found.append(Occurrence(name, row, spans))
     return found
+
+
+def _added_at_start(field: TextField) -> int:
+    """An indexer's `start_tokens` are embedded, though they are not among the field's tokens."""
+    return max(len(getattr(each, "_start_tokens", ())) for each in field.token_indexers.values())

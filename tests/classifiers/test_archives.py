@@ -11,13 +11,18 @@ from allennlp.predictors import Predictor
 
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.classifiers import AllenNlpClassifier, Scorer, Target
-from mice_allennlp.maskers import GradientMasker
+from mice_allennlp.maskers import IntegratedGradientsMasker
 from mice_allennlp.tasks import Example
 from mice_allennlp.words import word_spans
 from tests import archives, toys
 
 TEXT = "the plot was long.  the music was loud.\nthe cast was great. the film was new."
 NO_LM = {"language_model": None}
+# With a word for each label, a model may learn either one alone. Here it has no choice.
+ONLY_GREAT_COUNTS = [
+    {**row, "text": row["text"].replace("awful", Random(place).choice([*toys.NEUTRAL, "awful"]))}
+    for place, row in enumerate(toys.reviews(512))
+]
 
 
 def transformer(path, indexer="pretrained_transformer", **options):
@@ -74,20 +79,18 @@ MODELS = {
 @pytest.mark.parametrize("kind", MODELS)
 def test_gradients_reach_the_decisive_word(tmp_path, t5, kind):
     options = MODELS[kind](lambda family: toys.make_encoder(tmp_path / "encoder", family))
-    path = archives.classifier(tmp_path, **options)
-    explainer = Explainer.load(path, t5, overrides=NO_LM)
+    path = archives.classifier(tmp_path, rows=ONLY_GREAT_COUNTS, **options)
+    # These models saturate, so the gradient at the text itself can be flat at the decisive word.
+    settings = {**NO_LM, "masker": {"type": "integrated_gradients"}}
+    explainer = Explainer.load(path, t5, overrides=settings)
     classifier, example = explainer.classifier, explainer.task.example({"text": TEXT})
     target = Target("positive", "negative")
-    first = GradientMasker("signed").rank(
+    first = IntegratedGradientsMasker(32).rank(
         Scorer(classifier, example), TEXT, word_spans(TEXT), target, Random(0)
     )[0]
+    assert first.of(TEXT) == "great"
     found = classifier.gradients(example, target)
-    tokens = found.tokens_in([next(w for w in word_spans(TEXT) if w.of(TEXT) == "great")])[0]
-    strongest = found.spans[np.abs(found.gradients).sum(1).argmax()]
-    assert "great" in (
-        first.of(TEXT),
-        *(w.of(TEXT) for w in word_spans(TEXT) if w.overlaps(strongest)),
-    )
+    tokens = found.tokens_in([first])[0]
     # The vectors at the word's place are that word's own, so no token is off by one.
     word = "great." if kind == "no offsets" else "great"
     assert found.embeddings[tokens] == pytest.approx(classifier.embed(example, [word])[0], abs=1e-4)
