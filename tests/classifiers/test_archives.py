@@ -81,7 +81,7 @@ def test_gradients_reach_the_decisive_word(tmp_path, t5, kind):
     options = MODELS[kind](lambda family: toys.make_encoder(tmp_path / "encoder", family))
     path = archives.classifier(tmp_path, rows=ONLY_GREAT_COUNTS, **options)
     # These models saturate, so the gradient at the text itself can be flat at the decisive word.
-    settings = {**NO_LM, "masker": {"type": "integrated_gradients"}}
+    settings = {**NO_LM, "masker": {"type": "integrated_gradients"}, "searcher.sites": 1}
     explainer = Explainer.load(path, t5, overrides=settings)
     classifier, example = explainer.classifier, explainer.task.example({"text": TEXT})
     target = Target("positive", "negative")
