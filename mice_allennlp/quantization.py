@@ -23,16 +23,16 @@ def matrix_product(weight: torch.Tensor, int8: bool) -> Callable[[torch.Tensor],
         int8 = False
     if not int8:
         return partial(torch.nn.functional.linear, weight=weight)
-    scales = weight.abs().amax(1).clamp(min=1e-8).double() / 127
+    # Without VNNI instructions, x86 overflows unless weights or activations give up a bit.
+    # Weights have no outliers to speak of, so they lose less by it.
+    scales = weight.abs().amax(1).clamp(min=1e-8).double() / (127 if cpu_has("vnni") else 63)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Quantized tensors are deprecated, with no successor yet.
         rounded = torch.quantize_per_channel(
             weight, scales, torch.zeros_like(scales, dtype=torch.long), 0, torch.qint8
         )
         packed = torch.ops.quantized.linear_prepack(rounded, None)
-    # Without VNNI instructions, x86 overflows unless activations give up their eighth bit.
-    seven_bits = not cpu_has("vnni")
-    return lambda x: torch.ops.quantized.linear_dynamic(x, packed, seven_bits)
+    return lambda x: torch.ops.quantized.linear_dynamic(x, packed, False)
 
 
 class _Int8Linear(torch.nn.Module):

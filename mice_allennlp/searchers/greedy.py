@@ -27,7 +27,8 @@ class GreedySearcher(Searcher):
 
     Each round asks the editor for many ways to change a few important words, guesses from one
     gradient which would help, rehearses the most promising on their own sentences, and adds the
-    best of those to the edit for as long as they bring a flip closer.
+    best of those to the edit for as long as they bring a flip closer. If the rounds end with
+    no flip, it starts again without the guess.
 
     # Parameters
 
@@ -52,8 +53,16 @@ class GreedySearcher(Searcher):
         self.sites, self.fills, self.trials, self.rounds = sites, fills, trials, rounds
 
     def search(self, problem: Problem, masker: Masker, editor: Editor) -> None:
-        current, sites = problem.confirmed(problem.unedited), Sites()
-        ranked = problem.ranked(masker, current.edit, obstacle(problem, current))
+        start = problem.confirmed(problem.unedited)
+        ranked = problem.ranked(masker, start.edit, obstacle(problem, start))
+        self._guided(problem, masker, editor, start, ranked)
+        if not problem.flips():
+            self._unguided(problem, editor, start, ranked)
+
+    def _guided(
+        self, problem: Problem, masker: Masker, editor: Editor, current: Attempt, ranked: list[Span]
+    ) -> None:
+        sites = Sites()
         for number in range(self.rounds):
             chosen = sites.choose(
                 current.edit.text, ranked, self.sites * (1 + number // _PATIENT_ROUNDS)
@@ -70,6 +79,17 @@ class GreedySearcher(Searcher):
             if better is not current:
                 ranked = self._reranked(problem, masker, ranked, current, better)
                 current = better
+
+    def _unguided(
+        self, problem: Problem, editor: Editor, start: Attempt, ranked: list[Span]
+    ) -> None:
+        """A saturated model's gradient can hide the decisive change, so go by the editor alone."""
+        words = ranked[: self.sites * self.trials]
+        proposed = proposals(problem, start, editor, words, self.fills) if words else []
+        likeliest = sorted(proposed, key=lambda each: -each.log_prob)[: self.rounds * self.trials]
+        for proposal in likeliest:
+            if any(each.flips for each in _screened(problem, start.edit.then([proposal.change]))):
+                return
 
     def _helpful(
         self, problem: Problem, current: Attempt, proposed: list[Proposal]

@@ -29,6 +29,7 @@ class Proposal:
     site: Span
     change: Change
     merit: float
+    log_prob: float  # less that of the editor's first choice at the site
 
 
 def proposals(
@@ -47,7 +48,7 @@ def proposals(
     promises = promise(problem, current, list(found)) / sizes**_SIZE_POWER
     promises /= max(np.abs(promises).max(initial=0.0), 1e-30)
     return _best_first(
-        Proposal(site, change, promised + _DOUBT * log_prob)
+        Proposal(site, change, promised + _DOUBT * log_prob, log_prob)
         for (change, (site, log_prob)), promised in zip(found.items(), promises, strict=True)
     )
 

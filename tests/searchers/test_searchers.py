@@ -144,3 +144,14 @@ def test_a_flip_that_only_a_batch_gives_is_not_reported(counting_explainer):
 
     found = counting_explainer(moved_by_padding, searcher="paper", masker="random").explain(TEXT)
     assert found.status == "not_flipped" and found.edited_probs["positive"] > 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_change_that_the_rounds_missed_is_found_afterwards(counting_explainer, seed):
+    def wants_one_x(texts):
+        return np.array([[0.1, 0.9] if text.endswith("x") else [0.9, 0.1] for text in texts])
+
+    searcher = {"type": "greedy", "rounds": 1, "sites": 1, "trials": 30}
+    settings = {"editor.type": "recording", "masker": "random", "searcher": searcher, "seed": seed}
+    found = counting_explainer(wants_one_x, **settings).explain("w " * 29 + "last")
+    assert found.flipped and found.edited == "w " * 29 + "x"
