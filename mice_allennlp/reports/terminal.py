@@ -15,6 +15,7 @@ from mice_allennlp.reports.artifacts import FEW_EDITS, Artifacts
 from mice_allennlp.reports.summary import Summary
 
 _SHOWN_EDITS = 100
+_SHOWN_SKIPS = 3
 _SHOWN_WORDS = 8
 
 
@@ -27,7 +28,7 @@ class Progress:
 
     def __init__(self, total: int, done: int) -> None:
         self._bar = tqdm(total=total, initial=done, desc="Stage 2", unit="row", file=sys.stderr)
-        self._shown = 0
+        self._shown = self._skipped = 0
 
     def __enter__(self) -> "Progress":
         return self
@@ -37,6 +38,10 @@ class Progress:
 
     def show(self, records: list[Explanation]) -> None:
         for record in records:
+            if record.status == "skipped":
+                self._skipped += 1
+                if self._skipped > _SHOWN_SKIPS:  # They can be most rows, and would bury the edits.
+                    continue
             self._shown += 1
             if self._shown > _SHOWN_EDITS + 1:
                 break

@@ -94,6 +94,12 @@ def test_a_contrast_label_skips_the_rows_that_have_it(mice, data):
     }
 
 
+def test_skipped_rows_do_not_bury_the_edits(mice, tmp_path):
+    rows = [{"text": " "}] * 120 + [{"text": "the film was great."}]
+    shown = mice(toys.write_rows(tmp_path / "rows.jsonl", rows)).out
+    assert shown.count("the text is empty") == 3 and "[-great-]" in shown
+
+
 def test_a_row_past_the_size_limit_is_refused_and_the_run_goes_on(mice, tmp_path):
     rows = [{"text": "great " * 40_000}, {"text": "the film was great."}]
     mice(toys.write_rows(tmp_path / "rows.jsonl", rows))
