@@ -81,5 +81,8 @@ setup(
         *(f'{name}; python_version < "3.11"' for name in STOCK),
         *(f'{name}; python_version >= "3.11"' for name in CURRENT),
     ],
-    extras_require={"ray": ["ray"], "dev": ["hypothesis", "mypy", "playwright", "ray", "ruff"]},
+    extras_require={
+        "ray": ["ray"],
+        "dev": ["hypothesis", "mypy", "playwright", "pytest-xdist", "ray", "ruff"],
+    },
 )

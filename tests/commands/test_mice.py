@@ -172,7 +172,7 @@ def test_the_worked_example_of_a_custom_package(t5, tmp_path):
 
 def test_the_hard_rows_end_as_they_may(shared, allennlp):
     data = shared / "inputs/hard_rows.jsonl"
-    done = allennlp("mice", DISTILBERT, data, "-s", "run")
+    done = allennlp("mice", DISTILBERT, data, "-s", "run", "-o", '{"searcher.max_calls": 60}')
     assert done.status == 0 and "\x1b" not in done.out
     assert len(records()) == len(toys.read_rows(data))
     for record in records():
