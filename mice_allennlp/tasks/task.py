@@ -107,8 +107,7 @@ class Task(Registrable):
         return self.example({**row, key: text})
 
     def gold_label(self, row: Row, example: Example) -> str | None:
-        names = [self.label_field] if self.label_field else ["label", "gold_label", "answer"]
-        key = find_key(row, names)
+        key = self._label_key(row)
         if key is None and self.label_field:
             raise MiceError(
                 f'no key "{self.label_field}". The row has {quoted(row)}. Check --label-field.'
@@ -141,6 +140,11 @@ class Task(Registrable):
         template = self.unlabelled_prompt if label is None else template or self.template
         values = {"label": (label or "").lower(), **self._prompt_values(example, label)}
         return Prompt(*(part.format(**values) for part in template.split("{text}")))
+
+    def _label_key(self, row: Row) -> str | None:
+        return find_key(
+            row, [self.label_field] if self.label_field else ["label", "gold_label", "answer"]
+        )
 
     def _prompt_values(self, example: Example, label: str | None) -> dict[str, str]:
         return {}

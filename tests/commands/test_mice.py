@@ -119,6 +119,7 @@ GOOD = '{"text": "the film was great."}\n'
         (GOOD + "oops\n", ["--limit", 1], "rows.jsonl, line 2: not JSON"),
         (GOOD + '{"review": "a b", "stars": 1}', [], "line 2: no text to edit. The row has"),
         ('{"review": "a b", "stars": 1}', [], 'keys "review" and "stars". Pass --field review.'),
+        ('{"review": "a b", "label": "positive"}', [], "Pass --field review."),
         (GOOD + '{"text": "a", "label": "meh"}', [], 'line 2: unknown label "meh"'),
         (GOOD, ["--contrast-label", "meh"], '--contrast-label: unknown label "meh"'),
         (GOOD, ["--contrast", "gold"], "--contrast gold needs gold labels"),
