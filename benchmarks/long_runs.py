@@ -43,7 +43,9 @@ def memory(out: Path, args: argparse.Namespace) -> None:
 
 
 def kills(out: Path, args: argparse.Namespace) -> None:
-    rng, rows = Random(0), 6000
+    # A background job ignores Ctrl-C, and so would the runs that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    rng, rows = Random(0), 10_000
     whole = trivial_run(out / "whole", rows).finish()
     killed, redone = trivial_run(out / "killed", rows, "trivial:predict_slowly"), 0
     for _ in range(args.kills):
@@ -70,7 +72,7 @@ def kills(out: Path, args: argparse.Namespace) -> None:
     counts += [sum(record != expected[record[0]] for record in found), redone]
     print_table(
         ["Kills", "Rows", "Lost", "Repeated", "Changed", "Finished rows redone"],
-        [[args.kills, rows, *counts]],
+        [[args.kills, f"{rows:,}", *counts]],
     )
 
 
