@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from statistics import fmean
+from statistics import fmean, median
 
 from runs import DISTILBERT, print_table
 
@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("data", help="the IMDB archive or folder")
     parser.add_argument("editor", help="a tuned editor's model.tar.gz")
     parser.add_argument("--predictor", default=DISTILBERT)
-    parser.add_argument("--rows", type=int, default=12)
+    parser.add_argument("--rows", type=int, default=30)
     args = parser.parse_args()
     explainer = Explainer.load(args.predictor, args.editor, overrides={"metrics": []})
     reviews = [row["text"].split() for _, row in RowSource(args.data, "imdb")]
@@ -28,18 +28,16 @@ def main() -> None:
         for text in texts:
             explainer.classifier.logits([explainer.task.example({"text": text})])
         one_pass = (time.perf_counter() - started) / len(texts)
-        means = [
-            fmean(getattr(each, key) for each in found) for key in ("seconds", "predictor_calls")
-        ]
-        table.append([length, one_pass, *means])
+        seconds = [each.seconds for each in found]
+        changed = fmean(each.edit.size for each in found if each.flipped)
+        table.append([length, one_pass, fmean(seconds), median(seconds), changed])
     table.append([long / short for short, long in zip(*table, strict=True)])
     cells = [
         [name, *(f"{value:.3g}" for value in row)]
         for name, row in zip(["Short", "Long", "Ratio"], table, strict=True)
     ]
-    print_table(
-        ["", "Words", "Seconds a predictor pass", "Seconds a row", "Predictor calls"], cells
-    )
+    times = ["Seconds a predictor pass", "Mean seconds a row", "Median seconds a row"]
+    print_table(["", "Words", *times, "Mean words changed"], cells)
 
 
 if __name__ == "__main__":
