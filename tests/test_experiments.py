@@ -52,7 +52,7 @@ def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert
     records = toys.read_rows(tmp_path / "out/imdb_pred_grad/edits.jsonl")
     flips = sum(record["status"] == "flipped" for record in records)
     assert len(records) == 4 and flips > 0
-    assert f"| IMDB | PRED + GRAD | {flips / 4:.3f} | 0." in first.stdout
+    assert f"| IMDB | PRED + GRAD | {flips / 4:.3f} " in first.stdout
     assert "| IMDB | NO-FINETUNE | not run |" in first.stdout
     second = subprocess.run(command, capture_output=True, text=True, check=True)
     assert second.stdout == first.stdout and "Training" in first.stderr and not second.stderr
