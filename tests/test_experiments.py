@@ -1,6 +1,7 @@
 """The driver of the paper's experiments, with tiny models and toy data."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -52,7 +53,8 @@ def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert
     records = toys.read_rows(tmp_path / "out/imdb_pred_grad/edits.jsonl")
     flips = sum(record["status"] == "flipped" for record in records)
     assert len(records) == 4 and flips > 0
-    assert f"| IMDB | PRED + GRAD | {flips / 4:.3f} " in first.stdout
+    without_intervals = re.sub(r" \([\d.]+ to [\d.]+\)", "", first.stdout)
+    assert f"| IMDB | PRED + GRAD | {flips / 4:.3f} | 0." in without_intervals
     assert "| IMDB | NO-FINETUNE | not run |" in first.stdout
     second = subprocess.run(command, capture_output=True, text=True, check=True)
     assert second.stdout == first.stdout and "Training" in first.stderr and not second.stderr
