@@ -76,6 +76,7 @@ class Classifier(Registrable):
     mixes_rows = False  # If so, a batch may hold pairs or questions whose other inputs differ.
     screening = True  # Whether the search may use `quantized`.
     output_head = Head([])
+    _in_bfloat16: Any = None  # A closer stand-in than `quantized`, and slower.
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """`rough` is release 1's name for `quantized`. A subclass may define either."""

@@ -1,4 +1,5 @@
 from collections.abc import Hashable, Sequence
+from enum import IntEnum
 from itertools import compress
 
 import numpy as np
@@ -22,6 +23,18 @@ class BudgetSpent(Exception):
     """The row has no predictor calls left for what was asked."""
 
 
+class Precision(IntEnum):
+    """The least that a score needs. A classifier with no such stand-in gives its own."""
+
+    INT8 = 0
+    BFLOAT16 = 1
+    EXACT = 2
+
+    @classmethod
+    def of(cls, quantized: bool) -> "Precision":
+        return cls.INT8 if quantized else cls.EXACT
+
+
 class Scorer:
     """The one way to the classifier for a row: it caches, batches by length and counts calls."""
 
@@ -34,7 +47,7 @@ class Scorer:
         self.quantized_gradients = False  # Whether they too may come from the faster stand-in.
         self._log_probs: dict[str, np.ndarray] = {}
         self._gradients: dict[tuple[str, Target, float], Gradients] = {}
-        self._quantized: set[str] = set()
+        self._precisions: dict[str, Precision] = {}
         self._unconfirmed: set[str] = set()
         self._unanswered: set[str] = set()
 
@@ -45,22 +58,39 @@ class Scorer:
 
     @renamed(rough="quantized")
     def knows(self, text: str, quantized: bool = False) -> bool:
-        return text in self._log_probs and (quantized or text not in self._quantized)
+        return self.knows_in(Precision.of(quantized), text)
+
+    def knows_in(self, precision: Precision, text: str) -> bool:
+        return self._precisions.get(text, -1) >= precision
 
     @renamed(rough="quantized")
     def log_probs(self, texts: Sequence[str], quantized: bool = False) -> np.ndarray:
         """`quantized` scores may come from a faster stand-in. Shape: (texts, labels)."""
-        new = [text for text in dict.fromkeys(texts) if not self.knows(text, quantized)]
+        return self.log_probs_in(Precision.of(quantized), texts)
+
+    def log_probs_in(self, precision: Precision, texts: Sequence[str]) -> np.ndarray:
+        new = [text for text in dict.fromkeys(texts) if not self.knows_in(precision, text)]
         self._spend(len(new))
-        classifier = self._quantized_classifier if quantized else self.classifier
-        is_exact = classifier is self.classifier
-        for text, log_probs in zip(new, self._score(classifier, new), strict=True):
-            self._note(text, log_probs, not is_exact, self._is_alone(classifier, new))
+        classifier = self._stand_in(precision)
+        precision = Precision.EXACT if classifier is self.classifier else precision
+        for text, log_probs in zip(new, self._score(classifier, new, precision), strict=True):
+            self._note(text, log_probs, precision, self._is_alone(precision, new))
         return np.array([self._log_probs[text] for text in texts])
 
     @property
-    def _quantized_classifier(self) -> Classifier:
-        return self.classifier.quantized() if self.classifier.screening else self.classifier
+    def has_bfloat16(self) -> bool:
+        return self._stand_in(Precision.BFLOAT16) is not self.classifier
+
+    def _stand_in(self, precision: Precision) -> Classifier:
+        own = self.classifier
+        if precision is Precision.EXACT or not own.screening:
+            return own
+        quantized = own.quantized()  # A subclass that declines this one gets neither.
+        return (
+            quantized
+            if precision is Precision.INT8 or quantized is own
+            else own._in_bfloat16 or own
+        )
 
     def can_confirm(self, text: str) -> bool:
         is_affordable = self.calls_left >= 0 or text not in self._unconfirmed
@@ -76,14 +106,14 @@ class Scorer:
         """From the user's own model, and for `text` alone: padding in a batch moves some models."""
         if text in self._unconfirmed or not self.knows(text):
             self.calls += 1
-            self._note(text, self._score(self.classifier, [text])[0])
+            self._note(text, self._score(self.classifier, [text], Precision.EXACT)[0])
         return self._log_probs[text]
 
     def gradients(self, text: str, target: Target, scale: float = 1.0) -> Gradients:
         key = (text, target, scale)
         if key not in self._gradients:
             self._spend(GRADIENT_CALLS)
-            classifier = self._quantized_classifier if self.quantized_gradients else self.classifier
+            classifier = self._stand_in(Precision.of(self.quantized_gradients))
             if not classifier.has_gradients:
                 classifier = self.classifier
             request = GradientRequest(self.example.with_text(text), target, scale)
@@ -94,9 +124,9 @@ class Scorer:
                     lambda each: _tokens(each.example),
                     ("gradients", self._batch_key(classifier)),
                 )
-            self._gradients[key], is_exact = found, classifier is self.classifier
-            if scale == 1.0 and not self.knows(text, not is_exact):
-                self._note(text, self._normalised(text, found.logits), not is_exact, alone=False)
+            self._gradients[key], precision = found, Precision.of(classifier is not self.classifier)
+            if scale == 1.0 and not self.knows_in(precision, text):
+                self._note(text, self._normalised(text, found.logits), precision, alone=False)
         return self._gradients[key]
 
     def keep_gradients(self, step: Edit, target: Target) -> None:
@@ -109,24 +139,31 @@ class Scorer:
         self._gradients.setdefault((step.text, target, 1.0), kept)
 
     def _note(
-        self, text: str, scores: np.ndarray, quantized: bool = False, alone: bool = True
+        self,
+        text: str,
+        scores: np.ndarray,
+        precision: Precision = Precision.EXACT,
+        alone: bool = True,
     ) -> None:
-        self._log_probs[text] = scores
-        (self._quantized.add if quantized else self._quantized.discard)(text)
-        (self._unconfirmed.add if quantized or not alone else self._unconfirmed.discard)(text)
+        self._log_probs[text], self._precisions[text] = scores, precision
+        is_confirmed = alone and precision is Precision.EXACT
+        (self._unconfirmed.discard if is_confirmed else self._unconfirmed.add)(text)
 
-    def _score(self, classifier: Classifier, texts: list[str]) -> list[np.ndarray]:
+    def _score(
+        self, classifier: Classifier, texts: list[str], precision: Precision
+    ) -> list[np.ndarray]:
         """Texts share batches with other rows, unless they are to be confirmed."""
         examples = [self.example.with_text(text) for text in texts]
         with spent_on("predictor"):
-            key = None if self._is_alone(classifier, texts) else self._batch_key(classifier)
+            key = None if self._is_alone(precision, texts) else self._batch_key(classifier)
             logits = classifier.batcher.map(
                 lambda batch: list(classifier.logits(batch)), examples, _tokens, key
             )
         return [self._normalised(text, row) for text, row in zip(texts, logits, strict=True)]
 
-    def _is_alone(self, classifier: Classifier, texts: list[str]) -> bool:
-        return self.scores_alone and classifier is self.classifier and len(texts) == 1
+    def _is_alone(self, precision: Precision, texts: list[str]) -> bool:
+        """Only in int8 do we keep a batch from moving a score."""
+        return self.scores_alone and precision is not Precision.INT8 and len(texts) == 1
 
     def _batch_key(self, classifier: Classifier) -> Hashable:
         others = self.example.with_text("").inputs

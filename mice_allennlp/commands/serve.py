@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.explainer import Explainer, from_settings
         from mice_allennlp.runs.folder import RunFolder
         from mice_allennlp.runs.resuming.stored_settings import settings_to_serve
+        from mice_allennlp.workbench.model_thread import single_threaded
         from mice_allennlp.workbench.review import Review
         from mice_allennlp.workbench.server import Workbench
 
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
         review, workbench = Review(folder) if folder else None, Workbench(args.host, args.port)
         settings = settings_to_serve(folder, given)
         log.discard()
-        explainer = from_settings(Explainer, settings, parts.classifier(settings, timed=True))
+        with single_threaded():
+            explainer = from_settings(Explainer, settings, parts.classifier(settings, timed=True))
         title = Path(given["classifier"]["path"]).name
         server = workbench.server(explainer, title, review, settings.row_timeout)
         terminal.say(f"The workbench is at {workbench.url} (Ctrl-C stops it).")

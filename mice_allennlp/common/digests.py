@@ -25,7 +25,7 @@ def model_digest(location: str, every_file: bool = False) -> str:
     """Release 1 counted `every_file` of a model's folder, with its notes and checkpoints."""
     path = local_path(location) if is_url(location) else Path(location).expanduser()
     if not path.exists():
-        return _hub_revision(location)
+        return hub_revision(location)
     if not path.is_dir():
         return _bytes_digest([path])
     runs = {file.parent for name in ("run.json", ".lock") for file in path.rglob(name)} - {path}
@@ -60,9 +60,16 @@ def _bytes_digest(files: Iterable[Path]) -> str:
     return found.hexdigest()[:16]
 
 
-def _hub_revision(name: str) -> str:
+def hub_revision(name: str) -> str:
+    """The name, with the commit of its download if there is one."""
+    config = downloaded(name, "config.json")
+    return f"{name}@{config.parent.name}" if config else name
+
+
+def downloaded(name: str, file: str) -> Path | None:
+    """That file of the hub's model, in the latest revision that this machine has heard of."""
     try:
-        cached = try_to_load_from_cache(name, "config.json")
+        cached = try_to_load_from_cache(name, file)
     except ValueError:  # It is no hub name: a function's, say.
-        return name
-    return f"{name}@{Path(cached).parent.name}" if isinstance(cached, str) else name
+        return None
+    return Path(cached) if isinstance(cached, str) else None

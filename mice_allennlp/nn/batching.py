@@ -17,21 +17,24 @@ Result = TypeVar("Result")
 
 # On a CPU, one more pass costs about as much as this many tokens do.
 _CPU_PADDING = 40
+# In int8, a batch gains nothing from more, and a gradient's memory grows with them.
+INT8_TOKENS = 512
 
 
 class Batcher:
     """
     Runs items of like length together. Running out of GPU memory halves `size` for good.
-    An item starts a new batch, if the others would need more `padding` than this to match it.
+    An item starts a new batch, if the others would need more `padding` than this to match it,
+    or if the batch would have more than `tokens`.
     """
 
-    def __init__(self, size: int, padding: float = inf) -> None:
-        self.size, self.padding = size, padding
+    def __init__(self, size: int, padding: float = inf, tokens: float = inf) -> None:
+        self.size, self.padding, self.tokens = size, padding, tokens
 
     @classmethod
-    def on(cls, device: Any, size: int | None = None) -> "Batcher":
-        """For a model that pads, and lengths in tokens."""
-        return cls(size or 32, _CPU_PADDING) if device.type == "cpu" else cls(size or 128)
+    def on(cls, device: Any, size: int | None = None, tokens: float = inf) -> "Batcher":
+        """For a model that pads, and lengths in tokens. `tokens` bounds a CPU's batches alone."""
+        return cls(size or 32, _CPU_PADDING, tokens) if device.type == "cpu" else cls(size or 128)
 
     def map(
         self,
@@ -71,6 +74,6 @@ class Batcher:
         padding = 0.0
         for count in range(1, len(lengths)):
             padding += count * (lengths[count] - lengths[count - 1])
-            if padding > self.padding:
+            if padding > self.padding or (count + 1) * lengths[count] > self.tokens:
                 return count
         return len(lengths)

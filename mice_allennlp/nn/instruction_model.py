@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from os.path import commonprefix
-from typing import Any
 
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.nn.batching import Batcher
+from mice_allennlp.nn.batching import INT8_TOKENS, Batcher
 from mice_allennlp.nn.devices import padded, torch_device
 from mice_allennlp.nn.pretrained import load_model, load_tokenizer
-from mice_allennlp.nn.quantization import TYPICAL_TEXT, quantizing
+from mice_allennlp.nn.quantization import TYPICAL_TEXT, int8_copy
 from mice_allennlp.text.words import without_layout
 
 DEFAULT_INSTRUCTION_MODEL = "google/flan-t5-base"
@@ -20,21 +19,16 @@ DEFAULT_INSTRUCTION_MODEL = "google/flan-t5-base"
 
 class InstructionModel:
     def __init__(self, path: str, cuda_device: int = -1) -> None:
-        self.tokenizer = load_tokenizer(path, "instruction model")
         model = load_model(AutoModelForSeq2SeqLM, path, "instruction model").float()
+        self.tokenizer = load_tokenizer(path, "instruction model")
         model.to(torch_device(cuda_device)).eval()
-        self.config, self.batcher = model.config, Batcher.on(model.device)
+        self.config, self.batcher = model.config, Batcher.on(model.device, tokens=INT8_TOKENS)
         # Only two rows of the vocabulary's matrix are ever needed.
         self._vocabulary = model.get_output_embeddings().weight.detach().clone()
         model.set_output_embeddings(torch.nn.Identity())
         ids = torch.tensor([[self.config.decoder_start_token_id, *self._ids(TYPICAL_TEXT)]])
-        self._model = quantizing(
-            model, lambda model: model(ids[:, 1:], decoder_input_ids=ids, use_cache=False)
-        )
-
-    @property
-    def model(self) -> Any:
-        return self._model.result()
+        calibrate = partial(model, ids[:, 1:], decoder_input_ids=ids, use_cache=False)
+        self.model = int8_copy(model, calibrate, source=path) or model
 
     def log_odds(self, prompts: Sequence[str], answer: str, against: str) -> list[float]:
         """At the first token where the two answers differ."""

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 
@@ -13,21 +14,30 @@ _FAILURES = (RuntimeError, AttributeError, TypeError, ValueError)
 Product = Callable[[torch.Tensor], torch.Tensor]
 
 
+class Int8Matrix(NamedTuple):
+    weight: torch.Tensor
+    scales: torch.Tensor  # one for each row
+
+    @classmethod
+    def of(cls, weight: torch.Tensor) -> "Int8Matrix":
+        weight = weight.detach()
+        # Without VNNI instructions, x86 overflows unless weights or activations give up a bit.
+        # Weights have no outliers to speak of, so they lose less by it.
+        scales = _reach(weight)[:, 0] / (127 if cpu_has("vnni") else 63)
+        whole = (weight / scales[:, None]).round_().to(torch.int8)
+        return cls(whole.T.contiguous().T, scales)  # The layout that `_with_vnni` is quickest in.
+
+
 class Int8Product:
     """
     `x -> x @ weight.T + offset`, in float32 if torch cannot do better on this machine. A few
     tokens are far larger than the rest, and would take all 8 bits, so each has its own scale.
     """
 
-    def __init__(self, weight: torch.Tensor, offset: torch.Tensor | None = None) -> None:
-        weight, has_vnni = weight.detach(), cpu_has("vnni")
-        self._offset = weight.new_zeros(len(weight)) if offset is None else offset.detach().clone()
-        # Without VNNI instructions, x86 overflows unless weights or activations give up a bit.
-        # Weights have no outliers to speak of, so they lose less by it.
-        self._scales = _reach(weight)[:, 0] / (127 if has_vnni else 63)
-        self._weight = (weight / self._scales[:, None]).round_().to(torch.int8)
-        self._weight = self._weight.T.contiguous().T  # The layout that `_with_vnni` is quickest in.
-        kinds = [_with_vnni, _packed] if has_vnni else [_packed]
+    def __init__(self, matrix: Int8Matrix, offset: torch.Tensor | None = None) -> None:
+        self._weight, self._scales = matrix
+        self._offset = torch.zeros_like(self._scales) if offset is None else offset
+        kinds = [_with_vnni, _packed] if cpu_has("vnni") else [_packed]
         self._product = next(filter(None, map(self._checked, kinds)), None) or self._in_float()
 
     def _checked(self, kind: Callable[[torch.Tensor], Product]) -> Product | None:
@@ -56,7 +66,9 @@ class Int8Product:
         except _FAILURES:
             self._product = self._in_float()
             found = self._product(whole)
-        found = found.float().mul_(self._scales)
+        if found.dtype == torch.int32:  # In place, since fresh memory is slow to get.
+            found = found.view(torch.float32).copy_(found)
+        found.mul_(self._scales)
         torch.addcmul(self._offset, found, step, out=found)
         return found.view(*inputs.shape[:-1], -1)
 

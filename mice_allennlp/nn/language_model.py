@@ -5,9 +5,10 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM
 
-from mice_allennlp.nn.batching import Batcher
+from mice_allennlp.nn.batching import INT8_TOKENS, Batcher
 from mice_allennlp.nn.devices import padded, torch_device
 from mice_allennlp.nn.pretrained import load_model, load_tokenizer
 from mice_allennlp.nn.quantization import TYPICAL_TEXT, int8_copy
@@ -30,19 +31,19 @@ class Loss(NamedTuple):
 
 class LanguageModel:
     def __init__(self, path: str, cuda_device: int = -1) -> None:
-        self.tokenizer = load_tokenizer(path, "language model")
         self.model = load_model(AutoModelForCausalLM, path, "language model").float()
+        self.path, self.tokenizer = path, load_tokenizer(path, "language model")
         self.model.to(torch_device(cuda_device)).eval()
         self.start = self.tokenizer.bos_token_id
         if self.start is None:
             self.start = self.tokenizer.eos_token_id
-        self.batcher = Batcher.on(self.model.device, 16)
+        self.batcher = Batcher.on(self.model.device, 16, tokens=INT8_TOKENS)
 
     @cached_property
     def _quantized_model(self) -> Any:
         typical = self.tokenizer(TYPICAL_TEXT, add_special_tokens=False)["input_ids"][:_MAX_TOKENS]
         calibrate = partial(self._totals, self.model, [typical])
-        return int8_copy(self.model, calibrate, beside=True) or self.model
+        return int8_copy(self.model, calibrate, beside=True, source=self.path) or self.model
 
     def losses(self, passages: Sequence[str], quantized: bool = False) -> list[Loss]:
         """`quantized` losses take a third of the time on a CPU, and are off by about a nat."""
@@ -69,7 +70,8 @@ class LanguageModel:
         targets, mask = padded(rows, self.model.device)
         ids, _ = padded([[self.start, *row[:-1]] for row in rows], self.model.device)
         logits = model(input_ids=ids, attention_mask=mask.long(), use_cache=False).logits.float()
-        losses = -logits.log_softmax(-1).gather(2, targets[..., None])[..., 0]
+        # Row by row, which spares a second tensor of that size.
+        losses = torch.stack(list(map(partial(cross_entropy, reduction="none"), logits, targets)))
         return (losses.double() * mask).sum(1).tolist()
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.nn.batching import Batcher
+from mice_allennlp.nn.batching import INT8_TOKENS, Batcher
 from mice_allennlp.nn.devices import padded, torch_device
 from mice_allennlp.nn.pretrained import load_model, load_tokenizer
-from mice_allennlp.nn.quantization import TYPICAL_TEXT, quantizing
+from mice_allennlp.nn.quantization import TYPICAL_TEXT, int8_copy
 from mice_allennlp.text.words import LAYOUT, UNSPACED, Span
 
 DEFAULT_MASKED_MODEL = "FacebookAI/roberta-base"
@@ -35,21 +35,21 @@ class States(NamedTuple):
 
 class MaskedLanguageModel:
     def __init__(self, path: str, cuda_device: int = -1) -> None:
-        self.tokenizer = load_tokenizer(path, "masked language model")
         model = load_model(AutoModelForMaskedLM, path, "masked language model").float()
+        self.tokenizer = load_tokenizer(path, "masked language model")
         if self.tokenizer.mask_token_id is None:
             raise MiceError(f"{path}: its tokenizer has no mask token. Give a model such as BERT.")
-        self.config, self.batcher = model.config, Batcher.on(torch_device(cuda_device))
+        self.config, self.batcher = (
+            model.config,
+            Batcher.on(torch_device(cuda_device), tokens=INT8_TOKENS),
+        )
         self._special = re.compile("|".join(map(re.escape, self.tokenizer.all_special_tokens)))
         ids = self._encode(TYPICAL_TEXT)[0]
         for position in range(5, len(ids) - 1, 7):
             ids[position] = self.tokenizer.mask_token_id
         model.to(torch_device(cuda_device)).eval()
-        self._model = quantizing(model, lambda model: model(input_ids=torch.tensor([ids])))
-
-    @property
-    def model(self) -> Any:
-        return self._model.result()
+        calibrate = partial(model, input_ids=torch.tensor([ids]))
+        self.model = int8_copy(model, calibrate, source=path) or model
 
     def log_probs(self, items: Sequence[tuple[str, Sequence[Span]]]) -> list[list[float]]:
         """Masks all of an item's spans at once. Gives each span's log-probability."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer
 
+from mice_allennlp.common.digests import downloaded
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.empty_tokenizers import is_empty
@@ -21,8 +22,10 @@ def load_config(name: str, role: str) -> Any:
 
 
 def load_tokenizer(name: str, role: str) -> Any:
+    """Load the model or its config first. That asks the hub for news, and this need not again."""
+    is_here = all(downloaded(name, file) for file in ("tokenizer.json", "tokenizer_config.json"))
     with _loading(name, role) as source:
-        tokenizer = AutoTokenizer.from_pretrained(source)
+        tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=is_here)
     if is_empty(tokenizer):
         raise MiceError(
             f"{name}: the {role} has no tokenizer files, so all words would look the same to it. "

@@ -1,23 +1,20 @@
 """Copies of models whose large matrices are in 8 bits, for a CPU."""
 
-import copy
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property, partial
-from threading import Lock
 from typing import Any
 
 import torch
-from transformers.activations import NewGELUActivation
-from transformers.pytorch_utils import Conv1D
 
-from mice_allennlp.nn.int8_products import Int8Product
+from mice_allennlp.common.digests import code_digest
+from mice_allennlp.nn.bfloat16 import in_bfloat16
+from mice_allennlp.nn.devices import cpu_has
+from mice_allennlp.nn.int8_products import Int8Matrix, Int8Product
+from mice_allennlp.nn.model_copies import large_layers, matrix, with_layers
 from mice_allennlp.nn.unpadded_attention import use_unpadded_attention
+from mice_allennlp.nn.weight_cache import cached
 
-_FEWEST_WEIGHTS = 2**17
-# One model at a time, since each is in memory at both precisions until it is done.
-_QUANTIZING = Lock()
 # For calibrating a model.
 TYPICAL_TEXT = (
     "We saw it on Friday, and I still don't know what to make of it. The first hour is slow, "
@@ -26,33 +23,38 @@ TYPICAL_TEXT = (
 )
 
 
-class _Int8Linear(torch.nn.Module):
+def _rounded(layer: Any, sample: torch.Tensor | None) -> dict[str, Any]:
     """
     A few channels of a transformer's hidden state are far larger than the rest. Given a `sample`
     of its inputs, the layer centres and scales each channel, and its weights make up for that.
     """
+    weight, evened = matrix(layer), None
+    offset = None if layer.bias is None else layer.bias.detach().clone()
+    if sample is not None:
+        mean = sample.mean(0)
+        reach = (sample - mean).abs().amax(0)
+        reach = reach.clamp(min=float(reach.median()) + 1e-6)
+        widest = torch.maximum(weight.amax(0), -weight.amin(0))
+        scale = (widest.clamp(min=1e-6) / reach).sqrt()
+        evened, offset = (mean, scale), weight @ mean + (0 if offset is None else offset)
+        weight = weight / scale
+    return {"matrix": tuple(Int8Matrix.of(weight)), "offset": offset, "evened": evened}
+
+
+class _Int8Linear(torch.nn.Module):
+    """Only with the `exact` matrix does it give gradients."""
 
     weight = None  # T5 looks at it, to choose a type for the layer's input.
 
-    def __init__(self, layer: Any, sample: torch.Tensor | None, beside: bool) -> None:
+    def __init__(self, rounded: dict[str, Any], exact: torch.Tensor | None) -> None:
         super().__init__()
-        weight = (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach()
-        offset, self._exact = layer.bias, weight if beside else None
-        self.evened: tuple[torch.Tensor, torch.Tensor] | None = None
-        if sample is not None:
-            mean = sample.mean(0)
-            reach = (sample - mean).abs().amax(0)
-            reach = reach.clamp(min=float(reach.median()) + 1e-6)
-            widest = torch.maximum(weight.amax(0), -weight.amin(0))
-            scale = (widest.clamp(min=1e-6) / reach).sqrt()
-            self.evened, offset = (mean, scale), weight @ mean + (0 if offset is None else offset)
-            weight = weight / scale
-        self.product = Int8Product(weight.contiguous(), offset)
+        self.product = Int8Product(Int8Matrix(*rounded["matrix"]), rounded["offset"])
+        self.evened, self._exact = rounded["evened"], exact
 
     @cached_property
     def transposed(self) -> Int8Product:
         assert self._exact is not None
-        return Int8Product(self._exact.T.contiguous())
+        return Int8Product(Int8Matrix.of(self._exact.T))
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         if inputs.requires_grad and torch.is_grad_enabled():
@@ -79,24 +81,31 @@ def int8_copy(
     calibrate: Callable[[], object] | None = None,
     beside: bool = False,
     spared: str | None = None,
+    source: str | None = None,
 ) -> Any:
     """
     A copy whose large matrices are in int8; or `None` where that would gain nothing. `calibrate`
-    puts a typical input through `model`. Layers whose names end in `spared` stay as they are.
+    puts a typical input through `model`. Layers whose names end in `spared` stay floats.
 
     A copy to use `beside` the model shares its other weights, and gives gradients at its inputs.
     Any other copy stands alone, so that the model's file, mapped into memory, can be let go.
+    If the model is as it was loaded from the hub's `source`, the matrices are kept on disk.
     """
-    layers = {
-        name: layer
-        for name, layer in model.named_modules()
-        if type(layer) in (torch.nn.Linear, Conv1D)
-        and layer.weight.numel() >= _FEWEST_WEIGHTS  # type: ignore[operator]
-        and not (spared and name.endswith(spared))
-    }
-    weights = list(model.parameters())
-    if not layers or any(w.device.type != "cpu" or w.dtype != torch.float32 for w in weights):
+    layers = large_layers(model)
+    floats = {n: in_bfloat16(each) for n, each in layers.items() if spared and n.endswith(spared)}
+    layers = {name: layer for name, layer in layers.items() if name not in floats}
+    if not layers:
         return None
+    make = partial(_calibrated, layers, calibrate)
+    code = [code_digest(__name__), code_digest(Int8Matrix.__module__)]
+    rounded = cached(source, [code, cpu_has("vnni"), list(layers)], make) if source else make()
+    whole = {n: _Int8Linear(rounded[n], matrix(layers[n]) if beside else None) for n in layers}
+    twin = with_layers(model, floats | whole, shares=beside)
+    use_unpadded_attention(twin)
+    return twin
+
+
+def _calibrated(layers: dict[str, Any], calibrate: Callable[[], object] | None) -> dict[str, Any]:
     samples: dict[str, torch.Tensor] = {}
 
     def note(name: str, layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
@@ -107,39 +116,4 @@ def int8_copy(
             for name, layer in layers.items():
                 hooks.enter_context(layer.register_forward_pre_hook(partial(note, name)))
             calibrate()
-    tables = [m.weight for m in model.modules() if isinstance(m, torch.nn.Embedding)]
-    replaced = (m.weight for m in layers.values() if not any(m.weight is t for t in tables))
-    kept = weights if beside else replaced
-    twin = copy.deepcopy(model, {id(weight): weight for weight in kept})
-    for name, layer in layers.items():
-        _replace(twin, name, _Int8Linear(layer, samples.get(name), beside))
-    for name, layer in model.named_modules():
-        if type(layer) is NewGELUActivation:  # The same function, in one step for its eight.
-            _replace(twin, name, torch.nn.GELU("tanh"))
-    use_unpadded_attention(twin)
-    return twin
-
-
-def _replace(model: torch.nn.Module, name: str, layer: torch.nn.Module) -> None:
-    parent, _, child = name.rpartition(".")
-    setattr(model.get_submodule(parent), child, layer)
-
-
-def quantizing(model: torch.nn.Module, calibrate: Callable[[Any], object]) -> "Future[Any]":
-    """
-    The int8 copy that takes the place of `model`, or else `model`. Another thread makes it, while
-    the next model loads.
-    """
-    if next(model.parameters()).device.type != "cpu":
-        (done := Future[Any]()).set_result(model)
-        return done
-
-    def quantized() -> Any:
-        with _QUANTIZING:
-            return int8_copy(model, partial(calibrate, model)) or model
-
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(quantized)
-    # The thread must end: while its OpenMP team lives, every other team sleeps between operations.
-    pool.shutdown(wait=False)
-    return future
+    return {name: _rounded(layer, samples.get(name)) for name, layer in layers.items()}

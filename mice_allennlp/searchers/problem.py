@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 
 from mice_allennlp.classifiers import BudgetSpent, Scorer, Target
+from mice_allennlp.classifiers.scorer import Precision
 from mice_allennlp.common.renamed import renamed
 from mice_allennlp.editors import Editor
 from mice_allennlp.judges.panel import Panel
@@ -16,6 +17,9 @@ from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.offensive import offensive_words
 from mice_allennlp.text.protection import Protection
 from mice_allennlp.text.words import Span, word_spans
+
+# In nats: five times the most that bfloat16 was seen to be off by.
+_DOUBT = 0.5
 
 
 @dataclass
@@ -90,11 +94,14 @@ class Problem:
         Scores the allowed edits; with a faster, `quantized` copy of the predictor if asked.
         If the calls run out, it scores what it can, and raises.
         """
+        return self._attempt(edits, Precision.of(quantized))
+
+    def _attempt(self, edits: Iterable[Edit], precision: Precision) -> list[Attempt]:
         wanted = {edit.text: edit for edit in edits if self.allows(edit)}
-        new = [text for text in wanted if not self.scorer.knows(text, quantized)]
+        new = [text for text in wanted if not self.scorer.knows_in(precision, text)]
         too_many = new[int(max(0, min(self.scorer.calls_left, len(new)))) :]
         texts = [text for text in wanted if text not in too_many]
-        for text, log_probs in zip(texts, self.scorer.log_probs(texts, quantized), strict=True):
+        for text, log_probs in zip(texts, self.scorer.log_probs_in(precision, texts), strict=True):
             self.attempts[text] = self._assessed(wanted[text], log_probs)
         if too_many:
             self.scorer.ran_out = True
@@ -102,9 +109,21 @@ class Problem:
         return [self.attempts[text] for text in texts]
 
     def screened(self, edit: Edit) -> list[Attempt]:
-        """The attempt, if the edit is allowed. One that seems to flip is scored again, exactly."""
-        attempts = self.attempt([edit], quantized=True)
-        return self.attempt([edit]) if attempts and attempts[0].flips else attempts
+        """The attempt, if the edit is allowed. A flip that is in doubt is scored again, exactly."""
+        is_close = self.scorer.has_bfloat16
+        attempts = self._attempt([edit], Precision.BFLOAT16 if is_close else Precision.INT8)
+        in_doubt = any(0 < each.margin < (_DOUBT if is_close else np.inf) for each in attempts)
+        return self.attempt([edit]) if in_doubt else attempts
+
+    def if_flips(self, edit: Edit) -> Attempt | None:
+        """
+        The attempt, if the edit flips. A near miss in bfloat16 is scored again, exactly. Int8 would
+        not do: near a flip, on a long text, it can be off by more than a nat.
+        """
+        (attempt,) = self._attempt([edit], Precision.BFLOAT16)
+        if -_DOUBT < attempt.margin <= 0:
+            (attempt,) = self.attempt([edit])
+        return attempt if attempt.flips else None
 
     def excerpt(self, text: str) -> Attempt:
         """A part of the row, scored as a text of its own."""

@@ -79,12 +79,12 @@ class _Reduction:
         judged = bool(self.problem.goal.verdict)
         if self._brings_back_a_clause(smaller) if judged else self._is_more_awkward(smaller):
             return False
-        # Not in int8: near a flip, on a long text, that can be off by more than a nat.
-        (attempt,) = self.problem.attempt([smaller])
+        attempt = self.problem.if_flips(smaller)
         # Judging whole sentences costs more than the predictor, so that comes last.
-        if accepted := attempt.flips and (not judged or self._is_judged_as_well(smaller)):
-            self.best = attempt
-        return accepted
+        if attempt is None or (judged and not self._is_judged_as_well(smaller)):
+            return False
+        self.best = attempt
+        return True
 
     def _is_more_awkward(self, smaller: Edit) -> bool:
         now, then = self.problem.readability.awkwardness([self.best.edit, smaller])

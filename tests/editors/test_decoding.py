@@ -90,7 +90,7 @@ def test_every_span_is_filled_with_plain_words_whatever_the_model_does(
     fillings = editor.sample(TASK.example({"text": text}), mask, "negative", 3, Random(0))
     assert [len(filling.texts) for filling in fillings] == [len(mask)] * 3
     assert written and not {token for span in written for token in span} & not_words
-    editor.grammar.not_text[sorted(not_words - {*editor.grammar.closers.tolist()})] = False
+    editor.grammar.not_text = editor.grammar.closers
     editor.sample(TASK.example({"text": text}), mask, "negative", 3, Random(0))
     assert {token for span in written for token in span} & not_words  # So the grammar did it.
 

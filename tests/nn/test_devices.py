@@ -4,7 +4,7 @@ import torch
 from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.nn.devices import choose_cuda_device, has_bfloat16, warn_float32
 from mice_allennlp.nn.embedding_hooks import hooked
-from mice_allennlp.nn.int8_products import Int8Product
+from mice_allennlp.nn.int8_products import Int8Matrix, Int8Product
 
 
 def test_running_out_of_memory_halves_the_batch_and_goes_on():
@@ -75,7 +75,7 @@ def test_int8_falls_back_to_float32_with_one_notice(
     weight, inputs = torch.randn(8, 16), torch.randn(3, 16)
     if from_the_start:
         monkeypatch.setattr(torch.ops.quantized, operator, stand_in)
-    products = [Int8Product(weight) for _ in range(2)]
+    products = [Int8Product(Int8Matrix.of(weight)) for _ in range(2)]
     monkeypatch.setattr(torch.ops.quantized, operator, stand_in)
     for product in products:
         assert torch.allclose(product(inputs), inputs @ weight.T, atol=0.2)
@@ -89,7 +89,13 @@ def test_a_tokens_product_in_int8_is_close_and_ignores_the_other_tokens(monkeypa
     torch.manual_seed(0)
     weight, inputs = torch.randn(24, 64), torch.randn(5, 64).abs()
     inputs[4] *= -1000
-    product = Int8Product(weight)
+    product = Int8Product(Int8Matrix.of(weight))
     assert torch.allclose(product(inputs)[:4], inputs[:4] @ weight.T, atol=0.5)
     assert torch.equal(product(inputs), torch.cat([product(row[None]) for row in inputs]))
     assert "float32" not in caplog.text
+
+
+def test_a_batch_holds_no_more_tokens_than_its_bound_unless_one_item_does():
+    lengths = [300, 30, 30, 30, 30, 700]
+    found = Batcher(8, tokens=100).map(lambda batch: [len(batch)] * len(batch), lengths, abs)
+    assert found == [1, 3, 3, 3, 1, 1]

@@ -17,7 +17,9 @@ from mice_allennlp.classifiers import (
     Target,
 )
 from mice_allennlp.classifiers.classifier import GradientRequest
-from mice_allennlp.searchers import Problem
+from mice_allennlp.maskers import GradientMasker
+from mice_allennlp.nn.devices import cpu_has
+from mice_allennlp.searchers import GreedySearcher, Problem
 from mice_allennlp.searchers.first_order import estimated_gains
 from mice_allennlp.searchers.greedy.sentence_scoring import sentence_gains
 from mice_allennlp.searchers.readability import Readability
@@ -38,15 +40,45 @@ def swap(text, old, new):
     return Change(text.index(old), text.index(old) + len(old), new)
 
 
-def test_the_int8_copy_gives_nearly_the_float_logits(tmp_path):
+def wide_classifier(folder, kind):
+    """One layer, with matrices that are large enough to be replaced."""
     torch.manual_seed(0)
     tokenizer = toys.word_piece_tokenizer()
     sizes = {"hidden_size": 384, "intermediate_size": 384, "num_attention_heads": 2}
-    config = transformers.BertConfig(
-        vocab_size=len(tokenizer), num_hidden_layers=1, initializer_range=0.06, **sizes
+    if kind == "xlnet":
+        sizes = {"d_model": 384, "d_inner": 384, "n_head": 2, "summary_type": "first"}
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=len(tokenizer), num_hidden_layers=1, initializer_range=0.06, **sizes
     )
-    model = transformers.BertForSequenceClassification(config).eval()
-    classifier = HuggingFaceClassifier(toys.save(tmp_path, tokenizer, model))
+    config.pad_token_id = tokenizer.pad_token_id
+    model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    return model, tokenizer, HuggingFaceClassifier(toys.save(folder, tokenizer, model))
+
+
+@pytest.mark.parametrize("kind, spared", [("bert", 3), ("gpt2", 0), ("xlnet", 0)])
+def test_the_last_layer_skips_tokens_only_where_the_head_reads_the_first(tmp_path, kind, spared):
+    *_, classifier = wide_classifier(tmp_path, kind)
+    assert len(classifier._first_token_layers) == spared
+
+
+def test_the_bfloat16_copy_is_closer_than_the_int8_one(tmp_path):
+    *_, classifier = wide_classifier(tmp_path, "bert")
+    if not cpu_has("avx512_bf16"):
+        assert classifier._in_bfloat16 is None
+        pytest.skip("this CPU has no bfloat16 instructions")
+    examples = [
+        Example(row, "text", "text", LABELS)
+        for row in ({"text": r["text"]} for r in toys.reviews(30))
+    ]
+    close, rough = (
+        np.abs(each.logits(examples) - classifier.logits(examples)).mean()
+        for each in (classifier._in_bfloat16, classifier.quantized())
+    )
+    assert 0 < close < rough / 2
+
+
+def test_the_int8_copy_gives_nearly_the_float_logits(tmp_path):
+    model, tokenizer, classifier = wide_classifier(tmp_path, "bert")
     texts = [row["text"] for row in toys.reviews(30)]
     with torch.no_grad():
         exact = model(**tokenizer(texts, padding=True, return_tensors="pt")).logits.numpy()
@@ -116,3 +148,40 @@ def test_a_kept_gradient_follows_its_words_and_costs_no_call():
     kept = scorer.gradients(step.text, target)
     assert [span.of(step.text) for span in kept.spans] == ["long", "fine"]
     assert kept.embeddings.tolist() == [[0, 2], [1, -4]] and scorer.calls == calls
+
+
+class Table(Classifier):
+    """Looks up each text's log-odds of negative, and adds an error."""
+
+    def __init__(self, margins, error=0.0):
+        super().__init__()
+        self.margins, self.error, self.seen = margins, error, []
+
+    def logits(self, examples):
+        self.seen += [each.text for each in examples]
+        return np.array([[self.margins[each.text] + self.error, 0] for each in examples])
+
+
+class BothWords(GreedySearcher):
+    def search(self, problem, masker, editor):
+        problem.screened(Edit("a b", (Change(0, 1, "x"), Change(2, 3, "y"))))
+
+
+@pytest.mark.parametrize(
+    "margin, error, edited, exact_passes",
+    [
+        (-2.0, 0.1, "x y", ["x y"]),
+        (2.0, -0.1, "a y", ["a y"]),
+        (0.05, -0.1, "a y", ["a y"]),
+        (-0.05, 0.1, "x y", ["a y", "x y"]),
+    ],
+)
+def test_bfloat16_spares_passes_and_its_errors_never_decide(margin, error, edited, exact_passes):
+    margins = {"a b": -5, "x b": -4, "a y": margin, "x y": 3}
+    classifier = Table(margins)
+    classifier._in_bfloat16, classifier.quantized = Table(margins, error), lambda: Table({})
+    problem, _ = toward_negative(classifier, "a b")
+    (solution,) = BothWords().solve(problem, GradientMasker(), None)
+    assert solution.attempt.edit.text == edited and solution.irreducible
+    assert solution.attempt.margin == pytest.approx(margins[edited])
+    assert classifier.seen == ["a b", *exact_passes]

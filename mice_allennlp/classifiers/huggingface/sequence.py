@@ -1,5 +1,6 @@
 import logging
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any, List, Optional
 
@@ -29,6 +30,7 @@ from mice_allennlp.nn.embedding_hooks import (
     to_numpy,
     word_embedding_layers,
 )
+from mice_allennlp.nn.first_token import first_token_layers
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.task import find_key
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
@@ -117,6 +119,13 @@ class HuggingFaceClassifier(TorchClassifier):
 
     def _probe(self) -> Example:
         return Example({"text": PROBE_TEXT}, "text", "text", ())
+
+    @cached_property
+    def _first_token_layers(self) -> list[str]:
+        is_stock = type(self.model).__module__.startswith("transformers.")
+        return (
+            first_token_layers(self.model, lambda: self.logits([self._probe()])) if is_stock else []
+        )
 
     def signature(self, row_keys: Collection[str]) -> Signature:
         for pair in PAIR_KEYS:

@@ -50,8 +50,8 @@ class Checkpoint:
 
     @classmethod
     def from_pretrained(cls, name: str, **config: Any) -> "Checkpoint":
-        codec = _pretrained_codec(name, "editor")
-        return cls(load_model(AutoModelForSeq2SeqLM, name, "editor", **config).float(), codec)
+        model = load_model(AutoModelForSeq2SeqLM, name, "editor", **config).float()
+        return cls(model, _pretrained_codec(name, "editor"))
 
     @classmethod
     def from_bare_weights(cls, location: str, base_model: str) -> "Checkpoint":

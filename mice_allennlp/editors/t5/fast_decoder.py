@@ -11,13 +11,16 @@ from typing import Any
 import torch
 
 from mice_allennlp.editors.t5.grammar import Drafts
+from mice_allennlp.nn.bfloat16 import in_bfloat16
 from mice_allennlp.nn.devices import has_bfloat16, padded
-from mice_allennlp.nn.int8_products import Int8Product, Product
+from mice_allennlp.nn.int8_products import Int8Matrix, Int8Product, Product
 from mice_allennlp.nn.quantization import int8_copy
 
 
 def matrix_product(weight: torch.Tensor, int8: bool) -> Product:
-    return Int8Product(weight) if int8 else partial(torch.nn.functional.linear, weight=weight)
+    if int8:
+        return Int8Product(Int8Matrix.of(weight))
+    return partial(torch.nn.functional.linear, weight=weight)
 
 
 class _Layer:
@@ -41,7 +44,7 @@ class _Layer:
         )
         self.cross_k, self.cross_v = (matrix_product(m.weight, int8) for m in (cross.k, cross.v))
         # This one's inputs have outliers that 8 bits cannot hold beside the other values.
-        self.feed_out = dense.wo
+        self.feed_out = in_bfloat16(dense.wo) if int8 else dense.wo
 
     def memory(self, encoded: torch.Tensor) -> list[torch.Tensor]:
         """The prompts' keys and values. Shapes: (prompts, heads, positions, width)."""
@@ -135,8 +138,8 @@ class DecoderState:
         stack = self.decoder.model.decoder
         hidden = stack.embed_tokens(self.prompt.new_tensor(tokens))
         self.length += 1
-        if self.length % 16 == 1:
-            self._make_room(hidden, self.length + 15)
+        if not self.past or self.length > self.past[0].size(3):
+            self._make_room(hidden, self.length + min(self.length + 2, 15))
         bias = self.bias[:, :, self.length - 1 : self.length, : self.length]
         for layer, past, memory in zip(self.decoder.layers, self.past, self.memory, strict=True):
             qkv = layer.qkv(layer.norms[0](hidden)).unflatten(-1, (3, layer.heads, -1))

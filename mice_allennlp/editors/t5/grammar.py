@@ -32,7 +32,7 @@ class Grammar:
         self.codec = codec
         self.closers = torch.tensor([*codec.sentinels, codec.end], device=device)
         pieces = [None if i in codec.special else codec.pieces.get(i) for i in range(vocab_size)]
-        self.not_text = torch.tensor([piece is None for piece in pieces], device=device)
+        self.not_text = torch.tensor([i for i, p in enumerate(pieces) if p is None], device=device)
         # A span starts at a word's start, so its first piece cannot be the tail of a word.
         self.word_tails = torch.tensor([bool(p and p[0].isalnum()) for p in pieces], device=device)
 
@@ -65,7 +65,7 @@ class Drafts:
         scores = logits.float().log_softmax(-1)
         # Any sentinel, or the end token, means that the model is done with this span.
         closing = scores[:, grammar.closers].logsumexp(-1)
-        scores.masked_fill_(grammar.not_text, -torch.inf)
+        scores.index_fill_(1, grammar.not_text, -torch.inf)
         sentinels = [grammar.codec.sentinels[len(self.spans[row])] for row in rows]
         for i, row in enumerate(rows):
             written = self.spans[row]
