@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from runs import DISTILBERT, ROOT, print_table
+from runs import DISTILBERT, ROOT, Run, print_table
 
 
 def seconds(command: list, until_output: bool = False) -> float:
@@ -40,15 +40,18 @@ def main() -> None:
     times = []
     for _ in range(args.repeats):
         with tempfile.TemporaryDirectory() as folder:
+            first = seconds([*run, "-s", f"{folder}/run"], True)
             times.append(
                 [
                     seconds([commands / "mice", "--help"]),
-                    seconds([*run, "-s", f"{folder}/run"], True),
-                    seconds([*run, *bare, "-s", f"{folder}/bare"], True),
                     seconds([*report, f"{folder}/run"]),
+                    first - Run(Path(folder, "run")).metrics["seconds"],
+                    first,
+                    seconds([*run, *bare, "-s", f"{folder}/bare"], True),
                 ]
             )
-    names = ["`mice --help`", "The first edit", "The same, with no judges", "`mice-report`"]
+    names = ["`mice --help`", "`mice-report`", "Before the first row", "The first edit"]
+    names.append("The same, with no judges")
     medians = (f"{median(each):.2f}" for each in zip(*times, strict=True))
     print_table(["", "Median seconds"], [list(row) for row in zip(names, medians, strict=True)])
 

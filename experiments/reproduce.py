@@ -6,7 +6,6 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import _jsonnet
-from steps import Steps, saved
 from tables import tables
 
 
@@ -30,14 +29,19 @@ def main() -> None:
     if args.scale not in ("paper", "small", "pretrained") and not Path(args.scale).is_file():
         parser.error(f"{args.scale}: no such scale. Give paper, small, pretrained, or a file.")
     plan, results = load_plan(args.scale, args.data), args.results or args.out / "results"
-    steps = Steps(plan, args.out.resolve(), results, {"imdb": args.imdb_predictor})
-    chosen = {each: [n for n in steps.by_name() if fnmatch(n, each)] for each in args.only}
-    if unknown := [pattern for pattern, names in chosen.items() if not names]:
-        parser.error(f"--only {unknown[0]}: no such step. They are {', '.join(steps.by_name())}.")
-    for names in chosen.values():
-        for name in names:
-            steps.finish(name)
-    print(tables(plan, saved(results)))
+    if args.only:
+        from steps import Steps  # Only here, since it imports the model libraries.
+
+        steps = Steps(plan, args.out.resolve(), results, {"imdb": args.imdb_predictor})
+        chosen = {each: [n for n in steps.by_name() if fnmatch(n, each)] for each in args.only}
+        if unknown := [pattern for pattern, names in chosen.items() if not names]:
+            known = ", ".join(steps.by_name())
+            parser.error(f"--only {unknown[0]}: no such step. They are {known}.")
+        for names in chosen.values():
+            for name in names:
+                steps.finish(name)
+    saved = {file.stem: json.loads(file.read_text("utf-8")) for file in results.glob("*.json")}
+    print(tables(plan, saved))
 
 
 if __name__ == "__main__":

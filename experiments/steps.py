@@ -1,6 +1,5 @@
 """The work behind the tables. Each step is done once, and one that was stopped resumes."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -164,7 +163,3 @@ def _run(module: str, *arguments: object) -> None:
     command = [sys.executable, "-m", module, *map(str, arguments)]
     if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode:
         sys.exit(f"This failed: {' '.join(command)}\nFix the cause, and run again to resume.")
-
-
-def saved(results: Path) -> dict[str, dict]:
-    return {file.stem: json.loads(file.read_text("utf-8")) for file in results.glob("*.json")}

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -11,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 import mice_allennlp  # isort: skip
 from allennlp.commands import main
-from allennlp.common.plugins import import_plugins
+from allennlp.common import plugins
 
 from tests import archives, toys
 
@@ -19,7 +20,10 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )
 settings.load_profile("seeded")
-import_plugins()
+plugins.import_plugins()
+# Each training and each archive would walk through those modules again, for two seconds.
+plugins.import_module_and_submodules = lambda *arguments, **options: None
+gc.freeze()
 # Before Ray is imported: no usage reports, and every node on loopback.
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_worker_niceness="0"

@@ -39,7 +39,7 @@ class AllenNlpClassifier(TorchClassifier):
     keys : the input keys. Default: those that the predictor asks a row for.
     output : the model's output that holds logits or probabilities. Default: found by its name.
     label_namespace : the vocabulary's namespace of the labels. Default: the one that fits.
-    screening : whether a CPU may screen candidates with an int8 copy of the model.
+    screening : whether a CPU may screen candidates with faster copies of the model.
     """
 
     def __init__(

@@ -53,7 +53,7 @@ class HuggingFaceClassifier(TorchClassifier):
     threshold : for a multi-label model, the score that turns a label on, or one for each label;
         default 0.5. For a model with one output, the value to cross.
     labels : for a model with one output, names for below and above the threshold.
-    screening : whether a CPU may screen candidates with an int8 copy of the model.
+    screening : whether a CPU may screen candidates with faster copies of the model.
     """
 
     mixes_rows = True
