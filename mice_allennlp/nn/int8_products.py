@@ -14,6 +14,11 @@ _FAILURES = (RuntimeError, AttributeError, TypeError, ValueError)
 Product = Callable[[torch.Tensor], torch.Tensor]
 
 
+class _Kernel(NamedTuple):
+    multiply: Product
+    weight: Callable[[], torch.Tensor]  # Asked for, so that packed weights are not held twice.
+
+
 class Int8Matrix(NamedTuple):
     weight: torch.Tensor
     scales: torch.Tensor  # one for each row
@@ -35,26 +40,11 @@ class Int8Product:
     """
 
     def __init__(self, matrix: Int8Matrix, offset: torch.Tensor | None = None) -> None:
-        self._weight, self._scales = matrix
+        weight, self._scales = matrix
         self._offset = torch.zeros_like(self._scales) if offset is None else offset
         kinds = [_with_vnni, _packed] if cpu_has("vnni") else [_packed]
-        self._product = next(filter(None, map(self._checked, kinds)), None) or self._in_float()
-
-    def _checked(self, kind: Callable[[torch.Tensor], Product]) -> Product | None:
-        probe = torch.linspace(-127, 127, self._weight.size(1), dtype=torch.float32).round()[None]
-        try:
-            product = kind(self._weight)
-            found = product(probe)[0, :8].float()
-        except _FAILURES:
-            return None
-        return (
-            product if torch.allclose(found, self._weight[:8].float() @ probe[0], 1e-3, 1) else None
-        )
-
-    def _in_float(self) -> Product:
-        warn_float32(_FAST_PATH)
-        weight = self._weight.T.float()
-        return lambda whole: whole @ weight
+        working = filter(None, (_checked(kind, weight) for kind in kinds))
+        self._kernel = next(working, None) or _in_float(weight)
 
     def __call__(self, inputs: torch.Tensor, overwrite: bool = False) -> torch.Tensor:
         """It may `overwrite` the inputs, which spares a copy."""
@@ -62,10 +52,10 @@ class Int8Product:
         step = _reach(rows).div_(127)
         whole = (rows.div_(step) if overwrite else rows / step).round_()
         try:
-            found = self._product(whole)
+            found = self._kernel.multiply(whole)
         except _FAILURES:
-            self._product = self._in_float()
-            found = self._product(whole)
+            self._kernel = _in_float(self._kernel.weight())
+            found = self._kernel.multiply(whole)
         if found.dtype == torch.int32:  # In place, since fresh memory is slow to get.
             found = found.view(torch.float32).copy_(found)
         found.mul_(self._scales)
@@ -77,12 +67,28 @@ def _reach(rows: torch.Tensor) -> torch.Tensor:
     return torch.maximum(rows.amax(1, True), rows.amin(1, True).neg_()).clamp_(min=1e-12)
 
 
-def _with_vnni(weight: torch.Tensor) -> Product:
+def _checked(kind: Callable[[torch.Tensor], _Kernel], weight: torch.Tensor) -> _Kernel | None:
+    probe = torch.linspace(-127, 127, weight.size(1), dtype=torch.float32).round()[None]
+    try:
+        kernel = kind(weight)
+        found = kernel.multiply(probe)[0, :8].float()
+    except _FAILURES:
+        return None
+    return kernel if torch.allclose(found, weight[:8].float() @ probe[0], 1e-3, 1) else None
+
+
+def _in_float(weight: torch.Tensor) -> _Kernel:
+    warn_float32(_FAST_PATH)
+    columns = weight.T.float()
+    return _Kernel(lambda whole: whole @ columns, lambda: columns.T)
+
+
+def _with_vnni(weight: torch.Tensor) -> _Kernel:
     """Without those instructions, this operator is far slower than float32."""
-    return lambda whole: torch._int_mm(whole.to(torch.int8), weight.T)
+    return _Kernel(lambda whole: torch._int_mm(whole.to(torch.int8), weight.T), lambda: weight)
 
 
-def _packed(weight: torch.Tensor) -> Product:
+def _packed(weight: torch.Tensor) -> _Kernel:
     """By torch's quantized operators, which are deprecated, and missing from some builds."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -91,6 +97,8 @@ def _packed(weight: torch.Tensor) -> Product:
     # The operator takes its scale from the inputs' extremes. This row makes that scale 1.
     extremes = torch.zeros(1, weight.size(1), dtype=torch.float32)
     extremes[0, :2] = torch.tensor([-128, 127])
-    return lambda whole: torch.ops.quantized.linear_dynamic(
-        torch.cat([whole, extremes]), packed, False
-    )[:-1]
+    operators = torch.ops.quantized
+    return _Kernel(
+        lambda whole: operators.linear_dynamic(torch.cat([whole, extremes]), packed, False)[:-1],
+        lambda: operators.linear_unpack(packed)[0].int_repr(),
+    )

@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 import torch
 
@@ -99,3 +101,12 @@ def test_a_batch_holds_no_more_tokens_than_its_bound_unless_one_item_does():
     lengths = [300, 30, 30, 30, 30, 700]
     found = Batcher(8, tokens=100).map(lambda batch: [len(batch)] * len(batch), lengths, abs)
     assert found == [1, 3, 3, 3, 1, 1]
+
+
+def test_packed_int8_weights_are_held_once(monkeypatch):
+    monkeypatch.setattr("mice_allennlp.nn.int8_products.cpu_has", lambda _: False)
+    matrix = Int8Matrix.of(torch.eye(16))
+    product, unpacked = Int8Product(matrix), weakref.ref(matrix.weight)
+    del matrix
+    assert unpacked() is None
+    assert torch.allclose(product(torch.ones(1, 16)), torch.ones(1, 16))
