@@ -82,6 +82,8 @@ def _import_libraries() -> None:
         with not_collecting():
             import_module("mice_allennlp.api")
             gc.freeze()  # Their millions of objects stay, so no later collection need look at them.
+    elif not gc.get_freeze_count():  # `allennlp` imported them.
+        gc.freeze()
     import transformers
     from allennlp.common import plugins, util
 

@@ -23,7 +23,8 @@ def load_config(name: str, role: str) -> Any:
 
 def load_tokenizer(name: str, role: str) -> Any:
     """Load the model or its config first. That asks the hub for news, and this need not again."""
-    is_here = all(downloaded(name, file) for file in ("tokenizer.json", "tokenizer_config.json"))
+    vocabulary = downloaded(name, "tokenizer.json") or downloaded(name, "vocab.txt")
+    is_here = bool(vocabulary and downloaded(name, "tokenizer_config.json"))
     with _loading(name, role) as source:
         tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=is_here)
     if is_empty(tokenizer):
