@@ -1,4 +1,4 @@
-"""How long the commands of one installation keep a user waiting."""
+"""How long the commands keep a user waiting. Several installations take turns."""
 
 import argparse
 import subprocess
@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from runs import DISTILBERT, ROOT, Run, print_table
+
+IMPORT = "import os, allennlp.commands; os._exit(0)"
 
 
 def seconds(command: list, until_output: bool = False) -> float:
@@ -24,36 +26,37 @@ def seconds(command: list, until_output: bool = False) -> float:
     return (first if until_output else time.perf_counter()) - started
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    own = Path(sys.executable).parent
-    parser.add_argument("bin", nargs="?", type=Path, default=own, help="the commands' folder")
-    parser.add_argument("--repeats", type=int, default=3)
-    args = parser.parse_args()
-    commands = args.bin
+def waits(commands: Path) -> dict[str, float]:
     report = [commands / "mice-report"]
     if not report[0].exists():
         report = [commands / "allennlp", "mice-report"]
     run = [commands / "mice", DISTILBERT, ROOT / "examples/reviews.jsonl", "--limit", "1"]
     run += ["--editor", "google-t5/t5-small"]
     bare = ["-o", '{"language_model": null}']
-    times = []
-    for _ in range(args.repeats):
-        with tempfile.TemporaryDirectory() as folder:
-            first = seconds([*run, "-s", f"{folder}/run"], True)
-            times.append(
-                [
-                    seconds([commands / "mice", "--help"]),
-                    seconds([*report, f"{folder}/run"]),
-                    first - Run(Path(folder, "run")).metrics["seconds"],
-                    first,
-                    seconds([*run, *bare, "-s", f"{folder}/bare"], True),
-                ]
-            )
-    names = ["`mice --help`", "`mice-report`", "Before the first row", "The first edit"]
-    names.append("The same, with no judges")
-    medians = (f"{median(each):.2f}" for each in zip(*times, strict=True))
-    print_table(["", "Median seconds"], [list(row) for row in zip(names, medians, strict=True)])
+    with tempfile.TemporaryDirectory() as folder:
+        first = seconds([*run, "-s", f"{folder}/run"], True)
+        return {
+            "`mice --help`": seconds([commands / "mice", "--help"]),
+            "`mice-report`": seconds([*report, f"{folder}/run"]),
+            "Importing AllenNLP alone": seconds([sys.executable, "-c", IMPORT]),
+            "Before the first row": first - Run(Path(folder, "run")).metrics["seconds"],
+            "The first edit": first,
+            "The same, with no judges": seconds([*run, *bare, "-s", f"{folder}/bare"], True),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    own = [Path(sys.executable).parent]
+    parser.add_argument("bins", nargs="*", type=Path, default=own, help="the commands' folders")
+    parser.add_argument("--repeats", type=int, default=5)
+    args = parser.parse_args()
+    columns = list(zip(*([*map(waits, args.bins)] for _ in range(args.repeats)), strict=True))
+    table = [
+        [name, *(f"{median(each[name] for each in column):.2f}" for column in columns)]
+        for name in columns[0][0]
+    ]
+    print_table(["Median seconds", *map(str, args.bins)], table)
 
 
 if __name__ == "__main__":
