@@ -23,11 +23,21 @@ class _Bfloat16Linear(torch.nn.Module):
         self._bias = None if layer.bias is None else layer.bias.detach()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        halved = inputs.to(torch.bfloat16)
-        found = torch.ops.mkldnn._linear_pointwise(
-            halved, self._weight, None, "none", [], ""
-        ).float()
+        rows = inputs.reshape(-1, inputs.size(-1))
+        halved = rows.new_empty(_rounded_up(len(rows)), rows.size(1), dtype=torch.bfloat16)
+        halved[: len(rows)], halved[len(rows) :] = rows, 0
+        found = torch.ops.mkldnn._linear_pointwise(halved, self._weight, None, "none", [], "")
+        found = found[: len(rows)].float().view(*inputs.shape[:-1], -1)
         return found if self._bias is None else found.add_(self._bias)
+
+
+def _rounded_up(tokens: int) -> int:
+    """
+    To one of a few sizes. oneDNN compiles and keeps a kernel for each size that it meets, which
+    takes milliseconds and megabytes on a CPU with AMX instructions.
+    """
+    step = max(16, 2 ** tokens.bit_length() // 16)
+    return tokens + -tokens % step
 
 
 def _is_quick() -> bool:
