@@ -1,7 +1,8 @@
-"""Copies of a model with its large linear layers replaced."""
+"""Copies of a model with its large layers replaced."""
 
 import copy
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 _FEWEST_WEIGHTS = 2**17
+_FEWEST_TOKENS = 10_000
 
 
 def large_layers(model: torch.nn.Module) -> dict[str, Any]:
@@ -25,6 +27,30 @@ def large_layers(model: torch.nn.Module) -> dict[str, Any]:
 def matrix(layer: Any) -> torch.Tensor:
     """Shape: (outputs, inputs)."""
     return (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach()
+
+
+class _Float16Embedding(torch.nn.Module):
+    def __init__(self, weight: torch.Tensor) -> None:
+        super().__init__()
+        self._weight = weight.detach().half()
+
+    @property
+    def weight(self) -> torch.Tensor:
+        """For a head that multiplies by the table itself."""
+        return self._weight.float()
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self._weight[ids].float()
+
+
+def float16_embeddings(model: torch.nn.Module) -> dict[str, torch.nn.Module]:
+    """By name, a vocabulary's tables at half the size. Those that share their weights still do."""
+    halved = cache(_Float16Embedding)
+    return {
+        name: halved(table.weight)
+        for name, table in model.named_modules()
+        if type(table) is torch.nn.Embedding and table.num_embeddings >= _FEWEST_TOKENS
+    }
 
 
 def with_layers(

@@ -11,7 +11,7 @@ from mice_allennlp.common.digests import code_digest
 from mice_allennlp.nn.bfloat16 import in_bfloat16
 from mice_allennlp.nn.devices import cpu_has
 from mice_allennlp.nn.int8_products import Int8Matrix, Int8Product
-from mice_allennlp.nn.model_copies import large_layers, matrix, with_layers
+from mice_allennlp.nn.model_copies import float16_embeddings, large_layers, matrix, with_layers
 from mice_allennlp.nn.unpadded_attention import use_unpadded_attention
 from mice_allennlp.nn.weight_cache import cached
 
@@ -88,7 +88,8 @@ def int8_copy(
     puts a typical input through `model`. Layers whose names end in `spared` stay floats.
 
     A copy to use `beside` the model shares its other weights, and gives gradients at its inputs.
-    Any other copy stands alone, so that the model's file, mapped into memory, can be let go.
+    Any other copy stands alone, with its embeddings in float16, so that the model's file, mapped
+    into memory, can be let go.
     If the model is as it was loaded from the hub's `source`, the matrices are kept on disk.
     """
     layers = large_layers(model)
@@ -100,7 +101,8 @@ def int8_copy(
     code = [code_digest(__name__), code_digest(Int8Matrix.__module__)]
     rounded = cached(source, [code, cpu_has("vnni"), list(layers)], make) if source else make()
     whole = {n: _Int8Linear(rounded[n], matrix(layers[n]) if beside else None) for n in layers}
-    twin = with_layers(model, floats | whole, shares=beside)
+    tables = {} if beside else float16_embeddings(model)
+    twin = with_layers(model, floats | whole | tables, shares=beside)
     use_unpadded_attention(twin)
     return twin
 
