@@ -238,6 +238,7 @@ def explain_row(
     """A row's whole way to its records, one for each contrast label. Every caller enters here."""
     task, searcher, started = explainer.task, explainer.searcher, clock()
     example = task.example(row)
+    row = task.with_label_names(row, example)
     record = recording.new_record(row, index, example, task.gold_label(row, example))
     if reason := recording.refusal(example):
         return [replace(record, message=reason)]

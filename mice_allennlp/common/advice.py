@@ -42,5 +42,5 @@ def option(key: str, value: Any) -> str:
     """What to pass to give the setting `key` this value."""
     setting = json.dumps({key: value}, ensure_ascii=False)
     words = shlex.join(map(str, value if isinstance(value, list) else [value]))
-    flag = f"{_FLAGS[key]} {words}" if key in _FLAGS else f"-o '{setting}'"
+    flag = f"{_FLAGS[key]} {words}" if key in _FLAGS else f"-o {shlex.quote(setting)}"
     return either(flag, f"overrides={setting}")

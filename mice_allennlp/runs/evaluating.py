@@ -69,7 +69,7 @@ class EvaluatingRun:
             key: value for key, value in settings.to_config().items() if key in _SETTINGS_USED
         }
         fields = {"original": pairs.original_field, "edited": pairs.edited_field}
-        used = Fingerprint({**config, "fields": fields}, **{"the data": self.rows.digest})
+        used = Fingerprint({**config, "fields": fields}, **self.rows.digests)
         folder.prepare(None, used, force, partial(changed_scores, folder, classifier, task))
         title = f"Edits of {Path(self.rows.name).name}"
         folder.describe(
@@ -92,6 +92,7 @@ class _Scoring:
     def score_all(self, jobs: stage2.Jobs) -> stage2.Results:
         for index, row in jobs:
             example, edited = self.pairs.read(self.task, row)
+            row = self.task.with_label_names(row, example)
             gold = self.task.gold_label(self.pairs.inputs(row), example)
             record = recording.new_record(row, index, example, gold)
             if reason := recording.refusal(example):

@@ -91,7 +91,7 @@ class ExplainingRun:
 
     def _fingerprint(self, settings: Settings) -> Fingerprint:
         config = {key: value for key, value in settings.to_config().items() if key != "stage1"}
-        return Fingerprint(config, **{"the data": self.rows.digest})
+        return Fingerprint(config, **self.rows.digests)
 
     def _describe(self, folder: RunFolder, config: Config, overlap: int | None) -> None:
         predictor = Path(str(config["classifier"].get("path"))).name

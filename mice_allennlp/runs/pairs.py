@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
@@ -86,5 +87,7 @@ class Pairs:
         else:  # A run's own record says which text it edited.
             before, after = (task.example({**inputs, row["field"]: t}) for t in (original, edited))
             if before.field != row["field"]:
-                raise MiceError(f'the run edited "{row["field"]}". Pass --field {row["field"]}.')
+                raise MiceError(
+                    f'the run edited "{row["field"]}". Pass {option("task.field", row["field"])}.'
+                )
         return before, None if is_missing(edited) else after.text

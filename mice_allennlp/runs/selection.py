@@ -4,10 +4,13 @@ import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator
 from random import Random
+from typing import Any
 
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
+from mice_allennlp.dataset_readers.files import Unnamed
+from mice_allennlp.tasks.class_labels import ClassNumber
 
 
 class Selection:
@@ -30,14 +33,21 @@ class Selection:
         if limit and sample:
             raise MiceError("--limit and --sample both choose the rows. Give only one.")
         self.source, self.name = source, name
-        digest, total = hashlib.sha256(), 0
+        digest, of_the_rest, total = hashlib.sha256(), hashlib.sha256(), 0
         for total, (_, row) in enumerate(source, 1):
-            digest.update(json.dumps(row, sort_keys=True, default=str).encode())
+            rest: list[Any] = []
+            digest.update(json.dumps(_cells(row, rest), sort_keys=True, default=str).encode())
+            of_the_rest.update(repr(rest).encode())
             if total == 1:
                 self.first_keys = list(row)
         if not total:
             raise MiceError(f'{name}: there are no rows. Write one a line, as {{"text": "..."}}.')
         self.digest, self.total = digest.hexdigest()[:16], total
+        # Two, because a run that release 2 stored has only the first, and still resumes.
+        self.digests = {
+            "the data": self.digest,
+            "the data's unnamed columns or class names": of_the_rest.hexdigest()[:16],
+        }
         self.chosen: Collection[int] = (
             set(Random(seed).sample(range(total), min(sample, total)))
             if sample
@@ -52,6 +62,18 @@ class Selection:
 
     def others(self) -> Iterator[PlacedRow]:
         return (row for index, row in enumerate(self.source) if index not in self.chosen)
+
+
+def _cells(value: Any, rest: list[Any]) -> Any:
+    """A row less its unnamed columns. They go to `rest`, with the names of its class numbers."""
+    if isinstance(value, ClassNumber):
+        rest.append(value.name)
+    if isinstance(value, list):
+        return [_cells(item, rest) for item in value]
+    if not isinstance(value, dict):
+        return value
+    rest += [item for item in value.items() if isinstance(item[0], Unnamed)]
+    return {key: _cells(item, rest) for key, item in value.items() if not isinstance(key, Unnamed)}
 
 
 def source_of(settings: Settings, *columns: str | None) -> RowSource:

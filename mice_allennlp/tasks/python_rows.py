@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.tasks.class_labels import with_class_names
 from mice_allennlp.tasks.task import Row
 
 
@@ -22,8 +21,9 @@ def as_row(given: Any, key: str) -> Row:
             f'row is a {type(given).__name__}. Give one text, or one dict such as {{"{key}": '
             '"..."} or {"premise": "...", "hypothesis": "..."}. For many, call explain_many.'
         )
+    # The arrays and scalars of numpy and of torch.
     return {
-        str(name): value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
+        str(name): value.tolist() if hasattr(value, "tolist") else value
         for name, value in given.items()
     }
 
@@ -34,12 +34,7 @@ def as_rows(given: Any) -> list[Any]:
         raise MiceError("rows is one row, or a dict. Give a list, a DataFrame or a Dataset.")
     if getattr(given, "ndim", None) == 2 and hasattr(given, "to_dict"):
         return given.to_dict("records")
-    # A Dataset holds its labels as numbers, and their names apart. Labels match by name.
-    features = getattr(given, "features", None) or {}
-    names = {key: each.names for key, each in features.items() if hasattr(each, "names")}
-    if not names:
+    if not hasattr(getattr(given, "features", None), "to_dict"):
         return list(given)
-    return [
-        {**row, **{k: names[k][row[k]] for k in names if row[k] is not None and row[k] >= 0}}
-        for row in given
-    ]
+    features = given.features.to_dict()  # type: ignore[attr-defined]
+    return [with_class_names(as_row(row, "text"), features) for row in given]

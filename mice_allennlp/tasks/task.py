@@ -1,5 +1,7 @@
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from ast import literal_eval
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from string import Formatter
@@ -11,9 +13,13 @@ from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.common.multi_label import NOT
+from mice_allennlp.tasks.class_labels import ClassNumber
+
+logger = logging.getLogger(__name__)
 
 Row = Mapping[str, Any]
 
+GOLD_KEYS = ("label", "gold_label", "answer", "labels")
 NO_HEADER = " A table needs a header that names its columns."
 
 
@@ -70,7 +76,8 @@ class Task(Registrable):
     labels : the classifier's labels, in its order. Worked out from the classifier.
     field : the row's key to edit.
     columns : for each of `keys`, the row's key that holds it, where the two differ.
-    label_field : the row's key for the gold label. Default: `label`, `gold_label` or `answer`.
+    label_field : the row's key for the gold label. Default: `label`, `gold_label`, `answer` or
+        `labels`.
     label_map : other names for labels, such as `{"0": "negative", "1": "positive"}`.
     prompt : the editor's prompt, with `{text}` where the masked text goes.
     multi_label, threshold : how the classifier decides. Worked out from the classifier.
@@ -99,7 +106,7 @@ class Task(Registrable):
         self.labels = tuple(labels or ())
         self.field = field
         self.columns = columns or {}
-        self.label_field = label_field
+        self.label_field, self._told_of_labels = label_field, False
         self.label_map = {fold(name): str(other) for name, other in (label_map or {}).items()}
         self.template = prompt or self.default_prompt
         if self.template.count("{text}") != 1:
@@ -125,35 +132,32 @@ class Task(Registrable):
         return self.example({**row, key: text})
 
     def gold_label(self, row: Row, example: Example) -> str | None:
-        """A multi-label row has none: see `gold_labels`."""
-        key = self._label_key(row)
-        if key is None and self.label_field:
+        """A row that lists several has none. Nor has a multi-label row: see `gold_labels`."""
+        if self.label_field and self._label_key(row) is None:
             raise MiceError(
                 f'no key "{self.label_field}". The row has {quoted(row)}. '
                 f"Pass {option('task.label_field', 'KEY')} with one of those."
             )
-        # SNLI marks the pairs that its annotators could not agree on with a dash.
-        if key is None or self.multi_label or is_missing(row[key]) or fold(row[key]) in ("", "-"):
+        if self.multi_label:
             return None
-        if self.threshold is not None and self.match(row[key], example.labels) is None:
-            with suppress(TypeError, ValueError):  # A value, in the unit of the model's output.
-                return example.labels[float(row[key]) > self.threshold]
-        # The hub's data sets have -1 where the label is withheld.
-        if fold(row[key]) == "-1" and self.match(row[key], example.labels) is None:
-            return None
-        return self.label(row[key], example)
+        found = self._gold(row, example, self._one_label)
+        return found.pop() if found and len(found) == 1 else None
 
     def gold_labels(self, row: Row, example: Example) -> set[str] | None:
         """The labels that are on in a multi-label row: a list, or a cell with commas."""
-        key = self._label_key(row) or find_key(row, ["labels"])
-        if key is None or is_missing(row[key]):
-            return None
-        names = row[key] if isinstance(row[key], list) else re.split("[,;|]", str(row[key]))
-        if len(names) == len(example.labels) > 1 and {*map(fold, names)} <= {"0", "1"}:
-            return {
-                label for label, on in zip(example.labels, names, strict=True) if fold(on) == "1"
-            }
-        return {self.label(name, example) for name in names if fold(name)}
+        return self._gold(row, example, self.label)
+
+    def with_label_names(self, row: Row, example: Example) -> Row:
+        """With the names of a `ClassLabel`'s numbers, unless the model goes by the numbers."""
+        key = self._label_key(row)
+        if key is None:
+            return row
+        is_list = isinstance(row[key], list)
+        values = row[key] if is_list else [row[key]]
+        numbers = [each for each in values if isinstance(each, ClassNumber)]
+        if not numbers or self._goes_by_number(numbers[0].names, example):
+            return row
+        return {**row, key: [each.name for each in numbers] if is_list else numbers[0].name}
 
     def label(self, name: object, example: Example) -> str:
         """The classifier's own spelling of a label."""
@@ -206,9 +210,83 @@ class Task(Registrable):
         return [name for _, name, _, _ in Formatter().parse(self.default_prompt) if name]
 
     def _label_key(self, row: Row) -> str | None:
-        return find_key(
-            row, [self.label_field] if self.label_field else ["label", "gold_label", "answer"]
+        if self.label_field:
+            return find_key(row, [self.label_field])
+        if self._prodigy_answer(row) is None:
+            return find_key(row, GOLD_KEYS)
+        return find_key(row, ["accept", *(key for key in GOLD_KEYS if key != "answer")])
+
+    def _prodigy_answer(self, row: Row) -> str | None:
+        """In Prodigy's rows, `answer` says whether the annotator agreed with the label."""
+        key = find_key(row, ["answer"])
+        if key is None or fold(self.label_field) == "answer":
+            return None
+        answer = fold(row[key])
+        is_label = self.match(answer, self.labels) and not find_key(row, ["label", "accept"])
+        return answer if answer in ("accept", "reject", "ignore") and not is_label else None
+
+    def _gold(
+        self, row: Row, example: Example, read: Callable[[Any, Example], str | None]
+    ) -> set[str] | None:
+        key = self._label_key(row)
+        if key is None or self._prodigy_answer(row) in ("reject", "ignore"):
+            return None
+        if is_missing(value := self.with_label_names(row, example)[key]):
+            return None
+        names = self._listed(value, example)
+        is_flags = len(names) == len(example.labels) > 1 and {*map(fold, names)} <= {"0", "1"}
+        if is_flags and not isinstance(names[0], ClassNumber):
+            names = [
+                name for name, on in zip(example.labels, names, strict=True) if fold(on) == "1"
+            ]
+        try:
+            found = {read(name, example) for name in names if not is_missing(name) and fold(name)}
+        except MiceError as error:
+            if fold(key) != "labels" or self.label_field or self.multi_label:
+                raise
+            # The name also serves for tags, spans and token ids, which are no reason to stop.
+            if not self._told_of_labels:
+                logger.warning('A row gets no gold label from "%s": %s', key, error)
+                self._told_of_labels = True
+            return None
+        return {label for label in found if label is not None}
+
+    def _listed(self, value: Any, example: Example) -> list[Any]:
+        """The labels in a value. A table's cell holds a list as text, and doccano joins with #."""
+        if isinstance(value, (list, tuple)):
+            return list(value)
+        if self.match(value, example.labels) is not None:
+            return [value]
+        text = str(value).strip()
+        if text.startswith("["):
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+                return list(literal_eval(text))
+        if all(self.match(part, example.labels) for part in text.split("#")):
+            return text.split("#")
+        return re.split("[,;|]", text) if self.multi_label else [value]
+
+    def _one_label(self, name: Any, example: Example) -> str | None:
+        if self.match(name, example.labels) is None:
+            if self.threshold is not None:
+                with suppress(TypeError, ValueError):  # A value, in the unit of the model's output.
+                    return example.labels[float(name) > self.threshold]
+            # SNLI has a dash where its annotators disagreed, and the hub -1 for a withheld label.
+            if fold(name) in ("-", "-1"):
+                return None
+        return self.label(name, example)
+
+    def _goes_by_number(self, names: list[str], example: Example) -> bool:
+        """All classes decide it together, since the names may be numerals too: 1 to 5 stars."""
+        known = {fold(self.display_name(label)) for label in example.labels}
+        numbers = [str(number) for number in range(len(names))]
+        by_name, by_number = (
+            sum(fold(self.display_name(each)) in known for each in spelled)
+            for spelled in (names, numbers)
         )
+        if by_name != by_number:
+            return by_number > by_name
+        are_values = not by_name and self.threshold is not None and not names[0].isdigit()
+        return are_values or self.label_map.keys() >= set(numbers)
 
     def _prompt_values(self, example: Example, label: str | None) -> dict[str, str]:
         return {}

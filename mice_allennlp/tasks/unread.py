@@ -4,11 +4,11 @@ import logging
 from typing import Any
 
 from mice_allennlp.common.advice import option
-from mice_allennlp.tasks.task import Example, Row, Task, fold
+from mice_allennlp.tasks.task import GOLD_KEYS, Example, Row, Task, fold
 
 logger = logging.getLogger(__name__)
 
-_NO_TEXTS = ("id", "protect", "label", "gold_label", "answer", "contrast_label")
+_NO_TEXTS = ("id", "protect", "contrast_label", *GOLD_KEYS)
 
 
 class UnreadTexts:

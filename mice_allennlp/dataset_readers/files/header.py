@@ -2,13 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, islice
 
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.dataset_readers.files.lines import FENCE, Rows
+from mice_allennlp.dataset_readers.files.lines import FENCE, Cells, Rows
 from mice_allennlp.tasks.task import fold
 
 SAMPLE_ROWS = 50
 _USUAL_COLUMNS = {"text", "sentence", "label", "premise", "sentence1", "original"}
+
+
+class Unnamed(str):
+    """The key of a column with no name: "" for the first, then "Unnamed: 2" as in pandas."""
 
 
 def known_names(columns: Collection[str]) -> set[str]:
@@ -49,21 +54,26 @@ def header_index(rows: Sequence[Sequence[str]], names: set[str]) -> int:
     return first
 
 
-def named_rows(
-    header: Sequence[str], rows: Iterable[tuple[str, list[str]]], location: str, fix: str
-) -> Rows:
-    """`fix` is the advice for a row with more cells than the header."""
+def named_rows(header: Sequence[str], rows: Cells, location: str) -> Rows:
+    """A column with no name is kept if it holds something."""
     header = [cell.strip() for cell in header]
     if twice := [name for name, n in Counter(map(fold, header)).items() if name and n > 1]:
         raise MiceError(f"{location}: two columns are named {quoted(twice)}. Rename one.")
-    width = max((i + 1 for i, name in enumerate(header) if name), default=0)
-    for place, cells in rows:
-        if filled(cells[width:]):
-            raise MiceError(
-                f"{location}, {place}: {len(cells)} cells, but the header has {width}. {fix}"
-            )
-        # Joined files repeat their header. In a single column, that could as well be a text.
-        repeated = filled(header) > 1 and [cell.strip() for cell in cells] == header
-        if filled(cells) and not repeated:
-            cells += [""] * (width - len(cells))
-            yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+    keys = {index: name for index, name in enumerate(header) if name}
+
+    def add_keys(some: Iterable[list[str]]) -> None:
+        used = {index for cells in some for index, cell in enumerate(cells) if cell.strip()}
+        for index in sorted(used - keys.keys()):
+            key = f"Unnamed: {index}" if "" in keys.values() else ""
+            while key in keys.values():
+                key += ".1"
+            keys[index] = Unnamed(key)
+
+    # Joined files repeat their header. In a single column, that could as well be a text.
+    repeated = header if filled(header) > 1 else None
+    rows = (row for row in rows if filled(row[1]) and [c.strip() for c in row[1]] != repeated)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    add_keys(cells for _, cells in sample)
+    for place, cells in chain(sample, rows):
+        add_keys([cells])
+        yield place, {keys[i]: cells[i] if i < len(cells) else "" for i in sorted(keys)}

@@ -12,6 +12,7 @@ MAX_LINE_CHARACTERS = 100_000_000
 FENCE = re.compile(r"\s*```\w*\s*")
 
 Rows = Iterator[tuple[str, dict[str, Any]]]  # each with its place, such as "line 12"
+Cells = Iterator[tuple[str, list[str]]]  # the same, before the columns have names
 
 
 class WrongEncoding(Exception):

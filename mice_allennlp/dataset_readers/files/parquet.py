@@ -1,14 +1,19 @@
+import json
 from typing import IO
 
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.common.json_values import as_json
 from mice_allennlp.dataset_readers.files.lines import Rows
+from mice_allennlp.tasks.class_labels import with_class_names
 
 
 def parquet_rows(file: IO[bytes], location: str) -> Rows:
     from pyarrow.parquet import ParquetFile
 
     with reported_as(f"{location}: it is damaged, or is not Parquet", "Save it again."):
-        batches = ParquetFile(file).iter_batches(batch_size=256)
+        table = ParquetFile(file)
+        described = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+        features = described.get("info", {}).get("features") or {}
+        batches = table.iter_batches(batch_size=256)
         for number, row in enumerate((row for each in batches for row in each.to_pylist()), 1):
-            yield f"row {number}", as_json(row)
+            yield f"row {number}", with_class_names(as_json(row), features)

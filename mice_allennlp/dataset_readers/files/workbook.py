@@ -1,6 +1,5 @@
 """An Excel workbook's one table."""
 
-from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from typing import IO, Any
@@ -13,15 +12,13 @@ from mice_allennlp.dataset_readers.files.header import (
     known,
     named_rows,
 )
-from mice_allennlp.dataset_readers.files.lines import Rows
+from mice_allennlp.dataset_readers.files.lines import Cells, Rows
 
 
 def workbook_rows(file: IO[bytes], location: str, names: set[str]) -> Rows:
-    from openpyxl import load_workbook
-
     with (
         reported_as(f"{location}: it is damaged, or is not an .xlsx workbook", "Save it again."),
-        closing(load_workbook(file, read_only=True, data_only=True)) as book,
+        closing(_workbook(file)) as book,
     ):
         headers = {}
         for sheet in book.worksheets:
@@ -38,16 +35,43 @@ def workbook_rows(file: IO[bytes], location: str, names: set[str]) -> Rows:
         for title in titles:
             index, header = headers[title]
             rows = islice(_cells(book[title]), index + 1, None)
-            yield from named_rows(header, rows, location, "Give each column a name.")
+            yield from named_rows(header, rows, location)
 
 
-def _cells(sheet: Any) -> Iterator[tuple[str, list[str]]]:
-    """As text, as a CSV would have them, and without the empty ones that end a row."""
+def _workbook(file: IO[bytes]) -> Any:
+    from openpyxl.cell.text import Text
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+    from openpyxl.xml.functions import iterparse
+
+    class Reader(ExcelReader):
+        def read_strings(self) -> None:
+            """openpyxl's own deletes each "x005F_", and what that protected is then unescaped."""
+            if (part := self.package.find(SHARED_STRINGS)) is not None:
+                with self.archive.open(part.PartName[1:]) as strings:
+                    for _, node in iterparse(strings):
+                        if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                            self.shared_strings.append(Text.from_tree(node).content)
+                            node.clear()
+
+    reader = Reader(file, read_only=True, data_only=True)
+    reader.read()
+    return reader.wb
+
+
+def _text(value: Any) -> str:
     from openpyxl.utils.escape import unescape
 
+    # An escape is a unit of UTF-16, so an emoji takes two.
+    units = unescape("" if value is None else str(value)).encode("utf-16", "surrogatepass")
+    return units.decode("utf-16", "surrogatepass")
+
+
+def _cells(sheet: Any) -> Cells:
+    """As text, as a CSV would have them, and without the empty ones that end a row."""
     sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = ["" if value is None else unescape(str(value)) for value in values]
+        cells = [_text(value) for value in values]
         while cells and not cells[-1]:
             cells.pop()
         yield f"row {number}", cells

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from mice_allennlp.common.archives import local_path
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
-from mice_allennlp.dataset_readers.files import file_rows
+from mice_allennlp.dataset_readers.files import Unnamed, file_rows
 from mice_allennlp.tasks.task import find_key, fold
 
 MOST_WORDS = 2000
@@ -34,7 +34,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _from_table(path: str) -> Groups:
     rows = list(file_rows(path, columns=("group", "word")))
-    header = list(rows[0].row) if rows else []
+    header = [key for key in rows[0].row if not isinstance(key, Unnamed)] if rows else []
     named = [find_key(header, [name]) for name in ("group", "word")]
     if all(named):  # Other columns, such as remarks, are passed over.
         header = list(map(str, named))
