@@ -102,6 +102,7 @@ class Explanation:
     group: str | None = None
     row_records: int | None = None
     first_model: dict[str, Any] | None = None
+    reader_label: str | None = None
 
     @property
     def flipped(self) -> bool:
