@@ -1,13 +1,16 @@
-"""The defaults that depend on the classifier, or on which models load."""
+"""The defaults that depend on the classifier, the language or the editor."""
 
+import json
 import logging
-from collections.abc import Callable, Collection
+import shlex
+from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.loading import task_config
 from mice_allennlp.common.advice import either, option
-from mice_allennlp.common.errors import MiceError, describe, quoted
+from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.frozen import thawed
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
@@ -34,24 +37,13 @@ def for_classifier(
 
 
 def with_models(settings: Settings, model: Classifier, task: Task) -> Settings:
-    """
-    Settles the language model, the judges and the extra editors. A default model that does not
-    load is left out: someone offline, with a predictor and an editor at hand, never asked for it.
-    """
-    if settings.language != "en":
-        settings = _for_another_language(settings)
-    if settings.language_model == DEFAULT_LANGUAGE_MODEL and not _loads(
-        lambda: parts.language_model(settings),
-        f"{DEFAULT_LANGUAGE_MODEL} does not load, so edits are not checked for fluency. "
-        "Set language_model to a folder that holds one, or to null.",
-    ):
-        settings = replace(settings, language_model=None)
+    """Settles the language model, the judges and the extra editors."""
     words = label_words(task, settings.describe)
     unnamed = [label for label in task.labels if label not in words]
-    if settings.judges is None:
-        kinds = ["masked_lm", *(["instruction"] if len(words) > 1 or not task.labels else [])]
-        usable = [k for k in kinds if settings.language_model and _judge_loads(settings, k, model)]
-        settings = replace(settings, judges=tuple(usable))
+    judges = _default_judges(settings, knows_meanings=len(words) > 1 or not task.labels)
+    if settings.language != "en" and settings.language_model == DEFAULT_LANGUAGE_MODEL:
+        settings = replace(settings, language_model=None)
+    settings = _with_defaults_loaded(settings, judges, model)
     if unnamed and settings.judges and settings.language == "en":
         logger.warning(
             'Meaning is not judged for %s, so such edits are "readable" at best. Say what each '
@@ -76,17 +68,46 @@ def with_models(settings: Settings, model: Classifier, task: Task) -> Settings:
     return settings
 
 
-def _for_another_language(settings: Settings) -> Settings:
-    """No English language model; and the editor's own masked language model as the judge."""
-    if settings.judges is None and settings.language_model:
-        is_masked = settings.editor.get("type") == "masked_lm"
-        path = (is_masked and settings.editor.get("path")) or MULTILINGUAL_MODEL
-        settings = replace(settings, judges=({"type": "masked_lm", "path": path},))
-        logger.warning(
-            'Outside English, only a chat judge can judge meaning, so edits are "readable" at best.'
-        )
-    is_english = settings.language_model == DEFAULT_LANGUAGE_MODEL
-    return replace(settings, language_model=None) if is_english else settings
+def _default_judges(settings: Settings, knows_meanings: bool) -> list[Any]:
+    """Outside English, the editor's own masked language model judges."""
+    if settings.judges is not None or not settings.language_model:
+        return []
+    if settings.language == "en":
+        return ["masked_lm", *(["instruction"] if knows_meanings else [])]
+    logger.warning(
+        'Outside English, only a chat judge can judge meaning, so edits are "readable" at best.'
+    )
+    is_masked = settings.editor.get("type") == "masked_lm"
+    path = (is_masked and settings.editor.get("path")) or MULTILINGUAL_MODEL
+    return [{"type": "masked_lm", "path": path}]
+
+
+def _with_defaults_loaded(settings: Settings, judges: list[Any], model: Classifier) -> Settings:
+    """All are tried before any is reported, so that one change to the command is enough."""
+    causes, usable = [], []
+    without: dict[str, Any] = {}
+    if settings.language_model == DEFAULT_LANGUAGE_MODEL:
+        try:
+            parts.language_model(settings)
+        except MiceError as error:
+            causes.append(f"The default language model, which weighs fluency, fails. {error}")
+            without["language_model"] = None
+    for judge in judges:
+        try:
+            parts.judges(replace(settings, judges=(judge,)), model)
+            usable.append(judge)
+        except OwnModel as error:
+            logger.warning("Verdicts go without a default judge. %s", error)
+        except MiceError as error:
+            causes.append(f"A default judge, which gives verdicts, fails. {error}")
+    if settings.judges is None:
+        without["judges"] = usable
+        settings = replace(settings, judges=tuple(usable))
+    if causes:
+        fix = either(f"-o {shlex.quote(json.dumps(without))}", f"overrides={without}")
+        listed = "".join(f"\n- {cause}" for cause in causes)
+        raise MiceError(f"a default model does not load.{listed}\nTo go on without it, pass {fix}.")
+    return settings
 
 
 def for_editor(settings: Settings) -> Settings:
@@ -107,24 +128,3 @@ def for_editor(settings: Settings) -> Settings:
             settings.language,
         )
     return replace(settings, editor=editor)
-
-
-def _judge_loads(settings: Settings, kind: str, model: Classifier) -> bool:
-    return _loads(
-        lambda: parts.judges(replace(settings, judges=(kind,)), model),
-        f'The judge "{kind}" does not load, so verdicts go without it. '
-        "List the judges, with folders that hold their models, in the setting judges.",
-    )
-
-
-def _loads(load: Callable[[], object], warning: str) -> bool:
-    try:
-        load()
-    except OwnModel as error:
-        logger.warning("Verdicts go without a default judge. %s", error)
-        return False
-    except MiceError as error:
-        logger.info(describe(error))
-        logger.warning(warning)
-        return False
-    return True
