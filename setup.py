@@ -33,6 +33,7 @@ CURRENT = [
 ]
 OURS = [
     "filelock",
+    "gguf",
     "greenlet",
     "ijson",
     "jinja2",
@@ -42,7 +43,9 @@ OURS = [
     "rapidfuzz",
     "regex",
     "rich",
+    "safetensors",
     "tqdm",
+    "xllamacpp",
 ]
 COMMANDS = ["mice", "mice-probe", "mice-compare", "mice-serve", "mice-report", "mice-evaluate"]
 
