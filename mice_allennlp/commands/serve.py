@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run_dir", metavar="RUN_DIR", nargs="?", help="a run to review; its settings are used")
     add("--port", type=int, default=8642, metavar="N", help="default: 8642; 0 takes any free one")
-    beyond = "where to listen (default: 127.0.0.1); beyond loopback, requests need a token"
-    add("--host", default="127.0.0.1", metavar="ADDRESS", help=beyond)
+    add("--host", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
+    parser.epilog = "The printed address carries a token. The variable MICE_TOKEN sets it."
     options.add_judging(parser)
     options.add_search(parser)
     options.add_aim(parser)

@@ -1,9 +1,23 @@
 """Who may use the server."""
 
+import os
+import re
 import secrets
 from collections.abc import Mapping
 from ipaddress import ip_address
 from urllib.parse import urlsplit
+
+from mice_allennlp.common.errors import MiceError
+
+
+def chosen_token() -> str:
+    token = os.environ.get("MICE_TOKEN") or secrets.token_urlsafe(24)
+    if not re.fullmatch("[!-~]+", token):
+        raise MiceError(
+            "MICE_TOKEN holds a space or a character that a request cannot carry. Use ASCII "
+            "letters, digits and punctuation, or unset it to get a new token."
+        )
+    return token
 
 
 def is_loopback(host: str | None) -> bool:
@@ -13,25 +27,23 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost"
 
 
-def refusal(headers: Mapping[str, str], path: str, token: str | None) -> tuple[int, str] | None:
+def refusal(headers: Mapping[str, str], is_local: bool) -> tuple[int, str] | None:
     """
-    A status and its reason. With no token, the server must be called by a loopback name: another
-    site could point a name of its own at this machine.
+    A status and its reason, for a request from another site. A server that `is_local` must be
+    called by a loopback name, since that site could point a name of its own at this machine.
     """
     host = headers.get("host", "")
     try:
         name, origin = urlsplit(f"//{host}").hostname, urlsplit(headers.get("origin", f"//{host}"))
     except ValueError:
         return 400, "the Host or Origin header is malformed."
-    if token is None and not is_loopback(name):
+    if is_local and not is_loopback(name):
         return 403, "this server answers only at a loopback address. Open the one that it printed."
     if origin.netloc.lower() != host.lower():
         return 403, "another site's page may not use this server."
-    given = headers.get("authorization", "").encode()
-    if (
-        token
-        and path.startswith("/api/")
-        and not secrets.compare_digest(given, f"Bearer {token}".encode())
-    ):
-        return 401, "the token is missing or wrong. Open the whole address that the server printed."
     return None
+
+
+def has_token(headers: Mapping[str, str], token: str) -> bool:
+    given = headers.get("authorization", "")
+    return secrets.compare_digest(given.encode(), f"Bearer {token}".encode())

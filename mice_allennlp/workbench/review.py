@@ -56,11 +56,9 @@ class Review:
                 f"a decision has no {quoted(unknown)}. It has {quoted(Decision._fields)}."
             )
         made = self.decisions.on(record)._replace(**body)
-        for name, value, allowed in (
-            ("decision", made.decision, CHOICES),
-            ("label", made.label, _labels(record)),
-        ):
-            if value is not None and value not in allowed:
+        # Only what is new is checked, since a stored label may be an earlier model's.
+        for name, allowed in (("decision", CHOICES), ("label", _labels(record))):
+            if (value := body.get(name)) is not None and value not in allowed:
                 raise MiceError(f'the {name} is "{value}". Use one of {quoted(allowed)}, or null.')
         if made.text is not None and not (isinstance(made.text, str) and made.text.strip()):
             raise MiceError("the corrected text is empty, or no text. Give one, or null.")

@@ -3,12 +3,12 @@
 import asyncio
 import json
 import logging
-import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from mice_allennlp.common.errors import MiceError, describe
 from mice_allennlp.common.extras import extra
@@ -28,6 +28,11 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _STATIC = Path(__file__).with_name("static")
+_NO_TOKEN = (
+    "the token is missing or wrong. Open the whole address that mice-serve printed, or send its "
+    'token in the header "Authorization: Bearer TOKEN".'
+)
+_Handler = Callable[[Any], Awaitable[Any]]
 
 
 class _TooLarge(MiceError):
@@ -40,6 +45,7 @@ class Workbench:
     def __init__(self, host: str, port: int) -> None:
         self._uvicorn = extra("uvicorn", "serve")
         self._response = extra("starlette.responses", "serve").Response
+        self.token, self._is_local = guard.chosen_token(), guard.is_loopback(host)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self._socket = socket.create_server((host, port), family=family)
@@ -47,7 +53,6 @@ class Workbench:
             raise MiceError(
                 f"cannot listen at {host}, port {port} ({describe(error)}). Pass another --port."
             ) from None
-        self.token = None if guard.is_loopback(host) else secrets.token_urlsafe(24)
         name = (
             socket.gethostname()
             if host in ("0.0.0.0", "::")
@@ -55,9 +60,8 @@ class Workbench:
             if ":" in host
             else host
         )
-        self.url = f"http://{name}:{self._socket.getsockname()[1]}/" + (
-            f"#token={self.token}" if self.token else ""
-        )
+        # A browser sends the part after the # to no server, so no proxy's log gets the token.
+        self.url = f"http://{name}:{self._socket.getsockname()[1]}/#token={quote(self.token, '')}"
 
     def server(
         self, explainer: Explainer, title: str, review: Review | None, timeout: float
@@ -73,21 +77,20 @@ class Workbench:
             ("POST", "/api/score", partial(self._ask, questions.scoring, True)),
             ("POST", "/api/words", partial(self._ask, questions.ranking, True)),
             ("POST", "/api/explain", self._explain),
-            *(("GET", path, partial(self._file, *file)) for path, file in _files().items()),
             *(
                 (method, "/api/edits/{number:int}", self._edit)
                 for method in ("GET", "POST")
                 if review
             ),
         ]
-        app = Starlette(
-            routes=[
-                Route(path, self._guarded(handle), methods=[method])
-                for method, path, handle in routes
-            ]
-        )
+        api = [Route(path, self._guarded(handle), methods=[verb]) for verb, path, handle in routes]
+        # The page's own files are the same for every run, and its script is what sends the token.
+        page = [
+            Route(path, self._guarded(partial(self._file, *file), is_public=True))
+            for path, file in _files().items()
+        ]
         config = self._uvicorn.Config(
-            app,
+            Starlette(routes=api + page),
             log_config=None,
             access_log=False,
             timeout_graceful_shutdown=1,
@@ -99,10 +102,12 @@ class Workbench:
     def serve(self, server: Any) -> None:
         server.run([self._socket])
 
-    def _guarded(self, handle: Callable[[Any], Awaitable[Any]]) -> Callable[[Any], Awaitable[Any]]:
+    def _guarded(self, handle: _Handler, is_public: bool = False) -> _Handler:
         async def guarded(request: Any) -> Any:
-            if refused := guard.refusal(request.headers, request.scope["path"], self.token):
+            if refused := guard.refusal(request.headers, self._is_local):
                 return self._json({"error": refused[1]}, refused[0])
+            if not (is_public or guard.has_token(request.headers, self.token)):
+                return self._json({"error": _NO_TOKEN}, 401)
             try:
                 answer = await handle(request)
             except MiceError as error:

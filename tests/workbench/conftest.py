@@ -2,7 +2,7 @@ import json
 import threading
 import time
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -12,9 +12,10 @@ from mice_allennlp.workbench.server import Workbench
 class Served:
     """A workbench on loopback, in a thread of this process."""
 
-    def __init__(self, explainer, review=None, timeout=60, token=None):
+    def __init__(self, explainer, review=None, timeout=60):
         self.workbench = Workbench("127.0.0.1", 0)
-        self.workbench.token, self.url = token, self.workbench.url
+        self.url = self.workbench.url
+        self.token = parse_qs(urlsplit(self.url).fragment)["token"][0]
         self.server = self.workbench.server(explainer, "<i>toy</i>", review, timeout)
         self.thread = threading.Thread(target=self.workbench.serve, args=[self.server], daemon=True)
         self.thread.start()
@@ -23,6 +24,8 @@ class Served:
         """Returns the open connection, with no wait for the answer."""
         connection = HTTPConnection(urlsplit(self.url).netloc, timeout=60)
         data = json.dumps(body) if isinstance(body, dict) else body
+        headers = {"Authorization": f"Bearer {self.token}", **headers}
+        headers = {name: value for name, value in headers.items() if value is not None}
         connection.request("GET" if body is None else "POST", path, data, headers)
         return connection
 

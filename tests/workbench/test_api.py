@@ -47,7 +47,7 @@ def test_a_bad_request_is_refused_with_its_cause(serve, counting_explainer, body
 
 def test_another_sites_page_cannot_use_the_server(serve, counting_explainer):
     served = serve(counting_explainer())
-    assert served.ask("/api/score", ROW, Origin=served.url.rstrip("/"))[0] == 200
+    assert served.ask("/api/score", ROW, Origin=served.url.partition("/#")[0])[0] == 200
     for headers in (
         {"Origin": "http://other.example"},
         {"Origin": "null"},
@@ -57,11 +57,31 @@ def test_another_sites_page_cannot_use_the_server(serve, counting_explainer):
     assert not any(map(guard.is_loopback, ["0.0.0.0", "::", "", "localhost.example"]))
 
 
-def test_with_a_token_every_call_needs_it(serve, counting_explainer):
-    served = serve(counting_explainer(), token="secret")
-    assert [
-        served.ask("/api/model", Authorization=f"Bearer {t}")[0] for t in ("", "x", "secret")
-    ] == [401, 401, 200]
+def test_on_loopback_too_nothing_is_read_or_decided_without_the_printed_token(
+    serve, counting_explainer, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("MICE_TOKEN", raising=False)
+    review = Review(StoredRun(write_run(tmp_path, [flip("good", "bad")])))
+    served, other = (serve(counting_explainer(), review) for _ in range(2))
+    calls = [
+        *[(f"/api/{name}", None) for name in ("model", "status", "edits/0")],
+        *[(f"/api/{name}", ROW) for name in ("score", "words", "explain")],
+        ("/api/edits/0", {"decision": "rejected"}),
+    ]
+    for header in (None, "Bearer ", "Bearer é", f"Bearer {other.token}"):
+        assert {served.ask(*call, Authorization=header)[0] for call in calls} == {401}
+    assert not (tmp_path / "decisions.jsonl").exists() and len(served.token) >= 32
+    assert {served.ask(*call)[0] for call in calls} == {200}
+
+
+def test_a_script_sets_the_token(serve, counting_explainer, monkeypatch):
+    monkeypatch.setenv("MICE_TOKEN", "a+b&c#d")
+    served = serve(counting_explainer())
+    assert served.token == "a+b&c#d"
+    assert served.ask("/api/model", Authorization="Bearer a+b&c#d")[0] == 200
+    monkeypatch.setenv("MICE_TOKEN", "two words")
+    with pytest.raises(MiceError, match="MICE_TOKEN holds a space"):
+        serve(counting_explainer())
 
 
 def test_scores_overtake_a_search_the_queue_is_bounded_and_leaving_stops_the_work(serve, endless):

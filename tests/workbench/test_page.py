@@ -40,8 +40,8 @@ def visit(browser):
 
 
 def test_typing_locking_aiming_and_going_on_from_an_edit(serve, visit, counting_explainer):
-    served = serve(counting_explainer(labels=["negative", MARKUP]), token="secret")
-    page = visit(served.url + "#token=secret", viewport={"width": 360, "height": 700})
+    served = serve(counting_explainer(labels=["negative", MARKUP]))
+    page = visit(served.url, viewport={"width": 360, "height": 700})
     page.fill("textarea[name=text]", f"😀 {MARKUP} great and long")
     expect(page.locator("#probabilities")).to_have_text(f"negative0.18{MARKUP}0.82")
     page.locator("#words button", has_text="great").click()
@@ -57,6 +57,18 @@ def test_typing_locking_aiming_and_going_on_from_an_edit(serve, visit, counting_
     assert page.input_value("textarea:focus") == f"😀 {MARKUP} great and awful"
     assert page.locator("img, #title i").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_without_its_token_the_page_says_what_to_open(
+    serve, visit, counting_explainer, monkeypatch
+):
+    monkeypatch.setenv("MICE_TOKEN", "a+b&c")
+    served = serve(counting_explainer())
+    page = visit(served.url.partition("#")[0])
+    expect(page.locator("#error")).to_contain_text("Open the whole address")
+    expect(page.locator("#try")).to_be_hidden()
+    page.goto(served.url)
+    expect(page.locator("textarea[name=text]")).to_be_visible()
 
 
 def test_cancelling_and_closing_the_tab_stop_the_search(serve, visit, endless):

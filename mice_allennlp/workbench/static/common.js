@@ -7,9 +7,11 @@ export function element(tag, properties = {}, ...children) {
 }
 
 const token = new URLSearchParams(location.hash.slice(1)).get("token");
+// Pasting an address that differs only in its token does not load the page again.
+addEventListener("hashchange", () => location.reload());
 
 export async function call(path, body, signal) {
-  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
+  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${token ?? ""}` };
   const options = body && { method: "POST", body: JSON.stringify(body) };
   const response = await fetch(`api/${path}`, { headers, signal, ...options });
   const answer = await response.json();

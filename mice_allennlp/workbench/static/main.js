@@ -5,6 +5,7 @@ import { startTrying } from "./trying.js";
 reporting(async () => {
   const model = await call("model");
   byId("title").textContent = model.title;
+  byId("try").hidden = false;
   const tryRecord = startTrying(model);
   if (model.run?.edits) await startReview(model.run, tryRecord);
 });
