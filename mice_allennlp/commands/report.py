@@ -1,12 +1,13 @@
 import argparse
-from pathlib import Path
 
 from mice_allennlp.commands.frame import command_frame
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import VERDICTS
 from mice_allennlp.reports import terminal
 from mice_allennlp.reports.artifacts import Thresholds
-from mice_allennlp.results.export import OTHER_LABELS, export
+from mice_allennlp.results.export import OTHER_LABELS, check_format, export
+from mice_allennlp.results.label_column import LabelColumn
+from mice_allennlp.results.overwriting import checked_target
 from mice_allennlp.results.reporting import report
 from mice_allennlp.results.stored_run import StoredRun
 
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, usual = parser.add_argument, Thresholds()
     add("run_dir", metavar="RUN_DIR", help="the run folder")
     add("--csv", metavar="FILE", help="also write the edits as a table for a spreadsheet")
+    add("--force", action="store_true", help="let --csv and --export replace an existing file")
     small = (
         "look for artifacts in flips of at most this minimality "
         f"(default: {usual.max_minimality}, or {usual.max_words} words)"
@@ -28,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--export", metavar="FILE", help="write them, in the input's own columns")
     add("--verdict", action="append", choices=VERDICTS, help="only these; may be repeated")
     add("--accepted", action="store_true", help="only those accepted in the workbench")
-    labels = "for edits that are not brittle and that nobody labelled: the row's, or the contrast"
+    labels = "for edits with no label from you or a reader: the row's own, or the contrast label"
     add("--other-labels", choices=OTHER_LABELS, help=labels)
 
 
@@ -38,19 +40,19 @@ def run(args: argparse.Namespace) -> None:
         if not args.export and (args.verdict or args.accepted or args.other_labels):
             raise MiceError("--verdict, --accepted and --other-labels need --export FILE.")
         folder = StoredRun(args.run_dir)
-        if args.export and folder.owns(args.export):
-            raise MiceError(f"{args.export}: that is one of the run's own files. Name another.")
-        data = folder.stored_config().get("data", {}).get("path")
-        if (
-            args.export
-            and data
-            and Path(args.export).expanduser().resolve() == Path(data).resolve()
-        ):
-            raise MiceError(f"{args.export}: that is the run's data. Name another file.")
-        report(folder, thresholds, args.csv)
-        if args.export:
+        folder.require_edits()
+        table, rows = (
+            file and checked_target(file, folder, folder.inputs(), args.force)
+            for file in (args.csv, args.export)
+        )
+        if rows:
+            check_format(args.export)
+        if table and rows and table.resolve() == rows.resolve():
+            raise MiceError(f"{args.csv}: --csv and --export both name it. Name two files.")
+        report(folder, thresholds, table)
+        if rows:
+            records = list(folder.edits)
+            column = LabelColumn(records, **folder.label_settings())
             chosen = args.verdict, args.accepted, args.other_labels
-            count = export(
-                args.export, folder.edits, folder.decisions(), folder.label_field(), *chosen
-            )
+            count = export(rows, records, folder.decisions(), column, *chosen)
             terminal.say(f"Exported {count:,} row{'s' * (count != 1)}: {args.export}")

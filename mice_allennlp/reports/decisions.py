@@ -1,14 +1,26 @@
-"""`decisions.jsonl`: what a person made of each edit. The last line about an edit counts."""
+"""
+`decisions.jsonl`: what a person made of each edit. A decision belongs to the original text, the
+edited text and the row's other inputs, and the last line about them counts.
+"""
 
 import json
 import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from mice_allennlp.common.atomic import replacing
+from mice_allennlp.common.json_values import as_json
+from mice_allennlp.common.label_names import label_called, other_names
+from mice_allennlp.common.multi_label import NOT
 from mice_allennlp.explanation import Explanation
 
 CHOICES = ("accepted", "rejected")
+# Another model may use such a name for another label.
+_BARE_NUMBER = re.compile(r"(not )?(label_)?\d+", re.IGNORECASE)
 
 
 class Decision(NamedTuple):
@@ -18,35 +30,107 @@ class Decision(NamedTuple):
 
 
 class Decisions:
-    """With no `path`, there are none."""
+    """
+    With no `path`, there are none. `records` and `label_map` are the run's. The `earlier` ones
+    count for edits that the file says nothing about.
+    """
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path
-        self._made: dict[tuple, Decision] = {}
-        for line in path.read_bytes().splitlines() if path and path.exists() else ():
-            with suppress(ValueError, KeyError, TypeError):  # A kill can leave half a line.
-                saved = json.loads(line)
-                key = saved["index"], saved["contrast_label"], saved["edited"]
-                self._made[key] = Decision(*(saved[name] for name in Decision._fields))
+    def __init__(
+        self,
+        path: Path | None = None,
+        records: Iterable[Explanation] = (),
+        label_map: Mapping[str, str] | None = None,
+        earlier: "Decisions | None" = None,
+    ) -> None:
+        self.path, self._label_map = path, dict(label_map or {})
+        self._label_map |= {f"{NOT}{a}": f"{NOT}{b}" for a, b in self._label_map.items()}
+        self._lines = path.read_bytes().splitlines() if path and path.exists() else []
+        found = {n: saved for n, line in enumerate(self._lines) if (saved := _parsed(line))}
+        self._upgraded = self._with_originals(
+            {n: saved for n, saved in found.items() if "original" not in saved}, records
+        )
+        self._made: dict[tuple[str, ...], dict[str, Any]] = dict(earlier._made if earlier else {})
+        self._made |= {
+            _key(saved): saved for saved in (found | self._upgraded).values() if "original" in saved
+        }
 
     def __bool__(self) -> bool:
         return bool(self._made)
 
     def on(self, record: Explanation) -> Decision:
-        """By the edit's own text, so that a decision never passes to an edit that replaced it."""
-        return self._made.get((record.index, record.contrast_label, record.edited), Decision())
+        """Its label is in the words of the record's model, if that model has the label."""
+        saved = self._made.get(_key(vars(record))) if self._made else None
+        if saved is None:
+            return Decision()
+        made = _decision(saved)
+        if made.label is None:
+            return made
+        labels = [*(record.original_probs or ()), *(NOT + each for each in record.thresholds or ())]
+        others = saved.get("label_names", [])
+        names = (
+            [*others, made.label] if _BARE_NUMBER.fullmatch(made.label) else [made.label, *others]
+        )
+        called = (label_called(name, labels, self._label_map) for name in names)
+        return made._replace(label=next(filter(None, called), made.label))
 
     def make(self, record: Explanation, decision: Decision) -> None:
         assert self.path
-        key = {
-            "index": record.index,
-            "contrast_label": record.contrast_label,
-            "edited": record.edited,
-        }
+        saved = self._to_save(record, decision)
         with self.path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             start = "" if file.read(1) in (b"", b"\n") else "\n"
-            file.write(f"{start}{json.dumps({**key, **decision._asdict()})}\n".encode())
+            file.write(f"{start}{json.dumps(saved)}\n".encode())
             file.flush()
             os.fsync(file.fileno())
-        self._made[tuple(key.values())] = decision
+        self._made[_key(saved)] = saved
+
+    def upgrade(self) -> None:
+        """Call it before the records are deleted: release 2's lines are incomplete without them."""
+        if self.path and self._upgraded:
+            new = {n: json.dumps(saved).encode() for n, saved in self._upgraded.items()}
+            with replacing(self.path) as partial:
+                lines = (new.get(n, line) + b"\n" for n, line in enumerate(self._lines))
+                partial.write_bytes(b"".join(lines))
+
+    def _to_save(self, record: Explanation, decision: Decision) -> dict[str, Any]:
+        keys = ("index", "contrast_label", "original", "edited", "context")
+        names = other_names(decision.label, self._label_map) if decision.label else []
+        about = {key: as_json(getattr(record, key)) for key in keys}
+        return {**about, **decision._asdict(), "label_names": names}
+
+    def _with_originals(
+        self, old: dict[int, dict[str, Any]], records: Iterable[Explanation]
+    ) -> dict[int, dict[str, Any]]:
+        """
+        Release 2 stored a row's position in place of its texts. If the row has moved since, the
+        edited text finds it, unless several originals were edited into that text.
+        """
+        wanted = {saved["edited"] for saved in old.values()}
+        by_text = defaultdict(list)
+        for record in records if old else ():
+            if record.edited in wanted:
+                by_text[record.edited].append(record)
+        upgraded = {}
+        for number, saved in old.items():
+            alike = by_text[saved["edited"]]
+            owners = [record for record in alike if record.index == saved.get("index")] or alike
+            if len({_key(vars(record)) for record in owners}) == 1:
+                upgraded[number] = self._to_save(owners[0], _decision(saved))
+        return upgraded
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    with suppress(ValueError, KeyError, TypeError):  # A kill can leave half a line.
+        if isinstance((saved := json.loads(line))["edited"], str):
+            return saved
+    return None
+
+
+def _decision(saved: Mapping[str, Any]) -> Decision:
+    return Decision(*map(saved.get, Decision._fields))
+
+
+def _key(edit: Mapping[str, Any]) -> tuple[str, ...]:
+    """The other inputs count by their values, since each model has its own names for them."""
+    others = sorted(json.dumps(as_json(value)) for value in edit.get("context", {}).values())
+    return edit["original"], edit["edited"], *others

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from mice_allennlp.common.atomic import replacing
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.text.diffs import printable
 
@@ -16,10 +15,6 @@ _LONGEST_CELL = 32_000
 
 
 def write(path: Path, records: Iterable[Explanation]) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise MiceError(
-            f"{path}: cannot write a file there. Give --csv a file in a folder that exists."
-        )
     # The byte-order mark is how Excel knows UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)

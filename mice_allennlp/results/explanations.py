@@ -1,5 +1,6 @@
 """Many records, for a notebook."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -16,9 +17,11 @@ from mice_allennlp.reports.decisions import Decisions
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.results.export import export
+from mice_allennlp.results.export import check_format, export
+from mice_allennlp.results.label_column import LabelColumn
+from mice_allennlp.results.overwriting import checked_target
 from mice_allennlp.results.reporting import draw
-from mice_allennlp.results.stored_run import RESULT_FILES, StoredRun
+from mice_allennlp.results.stored_run import OWN_FILES, StoredRun
 
 
 class Explanations(Sequence[Explanation]):
@@ -31,6 +34,8 @@ class Explanations(Sequence[Explanation]):
         self._records = list(records)
         self._facts: dict[str, Any] = {}
         self._decisions = Decisions()
+        self._folder: StoredRun | None = None
+        self._unfiltered = self._records
 
     @classmethod
     def open(cls, folder: str | PathLike) -> "Explanations":
@@ -39,7 +44,8 @@ class Explanations(Sequence[Explanation]):
         stored.require_edits()
         opened, state = cls(stored.edits), stored.state()
         opened._facts = {key: state[key] for key in ("title", "scores_pairs") if key in state}
-        opened._facts["label_field"], opened._decisions = stored.label_field(), stored.decisions()
+        opened._facts |= {**stored.label_settings(), "inputs": stored.inputs()}
+        opened._decisions, opened._folder = stored.decisions(), stored
         return opened
 
     def __len__(self) -> int:
@@ -59,6 +65,7 @@ class Explanations(Sequence[Explanation]):
     def _with(self, records: Iterable[Explanation]) -> "Explanations":
         part = Explanations(records)
         part._facts, part._decisions = self._facts, self._decisions
+        part._folder, part._unfiltered = self._folder, self._unfiltered
         return part
 
     def filter(
@@ -109,23 +116,35 @@ class Explanations(Sequence[Explanation]):
         stored = StoredRun(Path(folder))
         if not self._records:
             raise MiceError("there are no records to save.")
-        if taken := [n for n in (*RESULT_FILES, "run.json") if (stored.path / n).exists()]:
+        if taken := [n for n in OWN_FILES if os.path.lexists(stored.path / n)]:
             raise MiceError(f"{folder}: it holds {quoted(taken)} already. Give another folder.")
         stored.path.mkdir(parents=True, exist_ok=True)
         stored.note(**self._facts)
         stored.edits.append(self._records)
+        decisions = stored.decisions()
         for record in self:
             if any(decision := self._decisions.on(record)):
-                stored.decisions().make(record, decision)
+                decisions.make(record, decision)
         write_json(stored.path / "metrics.json", self.metrics())
         draw(stored)
 
     def export(
-        self, file: str | PathLike, *, accepted: bool = False, other_labels: str | None = None
+        self,
+        file: str | PathLike,
+        *,
+        accepted: bool = False,
+        other_labels: str | None = None,
+        force: bool = False,
     ) -> None:
-        """As `mice-report --export`. To choose by verdict, `filter` first."""
-        label_field = self._facts.get("label_field")
-        export(Path(file), self, self._decisions, label_field, None, accepted, other_labels)
+        """
+        As `mice-report --export`. To choose by verdict, `filter` first. `force` lets it replace a
+        file, though never an input or one of a run's own.
+        """
+        facts = self._facts
+        path = checked_target(file, self._folder, facts.get("inputs", ()), force)
+        check_format(file)
+        column = LabelColumn(self._unfiltered, facts.get("label_field"), facts.get("label_map"))
+        export(path, self, self._decisions, column, None, accepted, other_labels)
 
     def _findings(self) -> Findings:
         return Findings(Summary(self, self._facts), self.__iter__, Thresholds(), self._decisions)
@@ -140,8 +159,21 @@ class Explanations(Sequence[Explanation]):
         return page.for_notebook(self._findings(), self)
 
 
-def with_facts(records: Iterable[Explanation], facts: Mapping[str, Any]) -> Explanations:
-    """With what a run folder would know beyond its records."""
-    made = Explanations(records)
-    made._facts = dict(facts)
+def with_facts(
+    records: Iterable[Explanation],
+    facts: Mapping[str, Any],
+    sources: Iterable[Any] = (),
+    first: Iterable[Explanation] = (),
+) -> Explanations:
+    """
+    With what a run folder would know beyond its records. Those of the `sources` that name a file
+    are its inputs. A comparison takes the label column, inputs and decisions of the `first` run.
+    """
+    made = first._with(records) if isinstance(first, Explanations) else Explanations(records)
+    paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
+    inputs = made._facts.get("inputs", [])
+    if inputs is not None:
+        inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
+    made._facts = {"label_field": made._facts.get("label_field"), "inputs": inputs, **facts}
+    made._unfiltered = made._records
     return made

@@ -1,9 +1,8 @@
 """Edited rows in the input's own columns, to train or test on."""
 
-import csv
-import json
 import logging
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,74 +12,62 @@ from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports.decisions import Decision, Decisions
+from mice_allennlp.results.file_formats import WRITERS, as_text
+from mice_allennlp.results.label_column import LabelColumn
 
 logger = logging.getLogger(__name__)
 
 OTHER_LABELS = ("keep", "contrast")
-_LABEL_KEYS = ("label", "gold_label", "answer", "labels")
-Rows = list[dict[str, Any]]
+
+
+def check_format(file: str | PathLike) -> None:
+    if Path(file).suffix.lower() not in WRITERS:
+        raise MiceError(f"{file}: give a file that ends in one of {quoted(WRITERS)}.")
 
 
 def export(
-    file: str | Path,
+    path: Path,
     records: Iterable[Explanation],
     decisions: Decisions,
-    label_field: str | None,
+    column: LabelColumn,
     verdicts: Collection[str] | None = None,
     accepted: bool = False,
     other_labels: str | None = None,
 ) -> int:
     """Writes the flips, a probe's changes and what a person accepted. Returns how many."""
-    path = Path(file).expanduser()
-    if path.suffix.lower() not in _WRITERS or not path.parent.is_dir():
-        raise MiceError(
-            f"{path}: give a file that ends in one of {quoted(_WRITERS)}, in a folder that exists."
-        )
     if other_labels not in (None, *OTHER_LABELS):
         raise MiceError(f'other_labels is "{other_labels}". Use one of {quoted(OTHER_LABELS)}.')
-    records = list(records)
-    # The input may spell the model's "POSITIVE" as "pos" or 1.
-    spellings = {
-        record.gold_label: record.input[key]
+    edits = [
+        (record, made)
         for record in records
-        if (key := _label_key(record, label_field)) in record.input and _has_one_label(record)
-    }
-    rows, unlabelled = [], 0
-    for record in records:
-        made = decisions.on(record)
-        if _is_wanted(record, made, accepted) and (not verdicts or record.verdict in verdicts):
-            key = _label_key(record, label_field)
-            label = _label(record, made, key, other_labels, spellings)
-            text = record.edited if made.text is None else made.text
-            row = {**record.input, str(record.field): text}
-            rows.append(row if label is None and key not in row else {**row, key: label})
-            unlabelled += label is None
-    if not rows:
+        if _is_wanted(record, made := decisions.on(record), accepted)
+        and (not verdicts or record.verdict in verdicts)
+    ]
+    if not edits:
         raise MiceError(f"{path}: no edit of the run is of that kind, so nothing was written.")
-    if unlabelled:
-        logger.warning(
-            "%d of the %d exported rows have no label, since an edit's true label is not known. "
-            "Label them in the workbench, or pass %s.",
-            unlabelled,
-            len(rows),
-            either("--other-labels keep or contrast", 'other_labels="keep" or "contrast"'),
-        )
+    new = [(r, _new_label(r, made, column, other_labels == "contrast")) for r, made in edits]
+    labels = _of_one_type(_cells(new, column, other_labels == "keep"))
+    rows = [
+        column.labelled(record, cell, label is not None)
+        | {str(record.field): made.text or record.edited}
+        for (record, made), (_, label), cell in zip(edits, new, labels, strict=True)
+    ]
     with (
         replacing(path) as partial,
         reported_as(f"{path}: cannot write the rows so", "Use .jsonl."),
     ):
-        _WRITERS[path.suffix.lower()](partial, as_json(rows))
+        WRITERS[path.suffix.lower()](partial, as_json(rows))
+    if unlabelled := labels.count(None):
+        flag = either("--other-labels keep or contrast", 'other_labels="keep" or "contrast"')
+        logger.warning(
+            "%d of the %d exported rows have no label, since an edit's true label is not known. %s",
+            unlabelled,
+            len(rows),
+            "The input has none for them either."
+            if other_labels
+            else f"Label them in the workbench, or pass {flag}.",
+        )
     return len(rows)
-
-
-def _has_one_label(record: Explanation) -> bool:
-    return record.gold_label is not None and not record.thresholds and record.original_value is None
-
-
-def _label_key(record: Explanation, label_field: str | None) -> str:
-    keys = {key.strip().casefold(): key for key in record.input}
-    names = [label_field.strip().casefold()] if label_field else _LABEL_KEYS
-    return next((keys[name] for name in names if name in keys), label_field or "label")
 
 
 def _is_wanted(record: Explanation, made: Decision, accepted: bool) -> bool:
@@ -91,66 +78,39 @@ def _is_wanted(record: Explanation, made: Decision, accepted: bool) -> bool:
     return not accepted and bool(record.flipped or record.probe or made.label or made.text)
 
 
-def _label(
-    record: Explanation, made: Decision, key: str, other: str | None, spellings: dict
-) -> Any:
+def _new_label(
+    record: Explanation, made: Decision, column: LabelColumn, or_contrast: bool
+) -> str | None:
+    """A verdict gives none: it is a model's opinion of one sentence."""
     if made.label is not None:
-        return spellings.get(made.label, made.label)
-    if other == "keep" or (record.verdict == "brittle" and made.text is None):
-        return record.input.get(key)
-    if other == "contrast":
-        return spellings.get(record.contrast_label, record.contrast_label)
-    return None
+        return column.called(record, made.label)
+    # The judge has not read a text that was corrected.
+    if record.reader_label is not None and made.text in (None, record.edited):
+        return column.called(record, record.reader_label)
+    return record.contrast_label if or_contrast else None
 
 
-def _columns(rows: Rows) -> list[str]:
-    return list(dict.fromkeys(key for row in rows for key in row))
+def _cells(
+    given: list[tuple[Explanation, str | None]], column: LabelColumn, keep: bool
+) -> list[Any]:
+    """With `keep`, a row that is given no label has its own."""
+    if unspelled := {label for r, label in given if label and not column.can_spell(r, label)}:
+        logger.warning(
+            "The input's labels are numbers, and none stands for %s, so all are exported by name.",
+            quoted(sorted(unspelled)),
+        )
+        return [label or (record.gold_label if keep else None) for record, label in given]
+    return [
+        column.cell(record, label) if label else column.own(record) if keep else None
+        for record, label in given
+    ]
 
 
-def _cells(rows: Rows) -> Iterable[Sequence[Any]]:
-    yield (columns := _columns(rows))
-    for row in rows:
-        values = (row.get(key) for key in columns)
-        yield [
-            json.dumps(v, ensure_ascii=False) if isinstance(v, (list, dict)) else v for v in values
-        ]
-
-
-def _delimited(separator: str) -> Callable[[Path, Rows], None]:
-    def write(path: Path, rows: Rows) -> None:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter=separator).writerows(_cells(rows))
-
-    return write
-
-
-def _parquet(path: Path, rows: Rows) -> None:
-    import pyarrow.parquet
-
-    table = pyarrow.table({key: [row.get(key) for row in rows] for key in _columns(rows)})
-    pyarrow.parquet.write_table(table, path)
-
-
-def _workbook(path: Path, rows: Rows) -> None:
-    import openpyxl
-
-    book = openpyxl.Workbook()
-    for cells in _cells(rows):
-        if any(isinstance(cell, str) and len(cell) > 32_767 for cell in cells):
-            raise ValueError("a text is longer than a cell may be")
-        book.active.append(cells)
-    for row in book.active:
-        for cell in row:
-            if isinstance(cell.value, str):
-                cell.data_type = "s"  # Never a formula.
-    book.save(path)
-
-
-_WRITERS: dict[str, Callable[[Path, Rows], Any]] = {
-    ".jsonl": lambda path, rows: path.write_text("".join(json.dumps(r) + "\n" for r in rows)),
-    ".json": lambda path, rows: path.write_text(json.dumps(rows, indent=1) + "\n"),
-    ".csv": _delimited(","),
-    ".tsv": _delimited("\t"),
-    ".parquet": _parquet,
-    ".xlsx": _workbook,
-}
+def _of_one_type(labels: list[Any]) -> list[Any]:
+    """The input itself may mix `1` and `"0"`, or `"good"` and `["bad"]`."""
+    kinds = {type(label) for label in labels if label is not None}
+    if len(kinds) < 2 or kinds == {int, float}:
+        return labels
+    if list in kinds:
+        return [each if each is None or isinstance(each, list) else [each] for each in labels]
+    return [as_text(label) for label in labels]

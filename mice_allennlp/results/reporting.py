@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 
 from mice_allennlp.common.atomic import write_json
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.reports import page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Thresholds
 from mice_allennlp.reports.findings import Findings
@@ -16,10 +15,10 @@ from mice_allennlp.results.stored_run import StoredRun
 logger = logging.getLogger(__name__)
 
 
-def report(folder: StoredRun, thresholds: Thresholds | None = None, csv: str | None = None) -> None:
+def report(
+    folder: StoredRun, thresholds: Thresholds | None = None, csv: Path | None = None
+) -> None:
     """Draws the report, and shows its findings in the terminal."""
-    if csv and folder.owns(csv):
-        raise MiceError(f"{csv}: that is one of the run's own files. Give --csv another name.")
     findings = draw(folder, thresholds)
     terminal.show_findings(findings)
     if usage := folder.usage():
@@ -27,7 +26,7 @@ def report(folder: StoredRun, thresholds: Thresholds | None = None, csv: str | N
         terminal.say(f"Endpoint: {', '.join(counts)}")
     terminal.say(f"Report: {folder.path / 'report.html'}")
     if csv:
-        spreadsheet.write(Path(csv).expanduser(), islice(folder.edits, findings.summary.lines))
+        spreadsheet.write(csv, islice(folder.edits, findings.summary.lines))
         terminal.say(f"Table: {csv}")
 
 

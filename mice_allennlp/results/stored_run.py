@@ -1,13 +1,16 @@
 """Reading a run folder. It needs no model library."""
 
 import json
+import os
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from mice_allennlp.common import replies
 from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import MiceError, at, reported_as
-from mice_allennlp.explanation import FORMAT_VERSION, check_version
+from mice_allennlp.explanation import FORMAT_VERSION, Explanation, check_version
 from mice_allennlp.reports.decisions import Decisions
 from mice_allennlp.results.edits_file import EditsFile
 
@@ -15,6 +18,8 @@ RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
     *("artifacts.json", "probes.json", "comparison.json"),
 )
+OWN_FILES = (*RESULT_FILES, "run.json", "out.log", "replies.sqlite", "decisions.jsonl")
+_PATH_KEYS = ("path", "weights_file", "base_model", "model_name", "language_model", "train_data")
 
 
 class StoredRun:
@@ -44,13 +49,65 @@ class StoredRun:
         with reported_as(f"{file}: it is damaged", "Restore it, or delete it."):
             return json.loads(file.read_bytes()) if file.exists() else {}
 
-    def label_field(self) -> str | None:
-        return self.stored_config().get("task", {}).get("label_field") or self.state().get(
-            "label_field"
-        )
+    def label_settings(self) -> dict[str, Any]:
+        """The task's `label_field` and `label_map`."""
+        for run in self._lineage():
+            if "label_field" in (known := run.state() | run.stored_config().get("task", {})):
+                return {"label_field": known["label_field"], "label_map": known.get("label_map")}
+        return {"label_field": None, "label_map": None}
+
+    def inputs(self) -> list[str] | None:
+        """
+        The files and folders that the run read, or `None` if they are unknown. Releases 1 and 2
+        stored paths as they were typed, so one that is not absolute could be anywhere.
+        """
+        found: set[str] = set()
+        for run in (lineage := self._lineage()):
+            typed = [Path(path).expanduser() for path in _paths_in(run.stored_config())]
+            is_hidden = run._has_second_file() or (run is lineage[-1] and run._is_comparison())
+            if (read := run.state().get("inputs", None if is_hidden else typed)) is None:
+                return None
+            # The folder may have been moved or copied along with its inputs.
+            near = (folder / path for path in typed for folder in run.path.resolve().parents)
+            found |= {*map(str, read), *(str(path) for path in near if os.path.exists(path))}
+        return sorted(found)
 
     def decisions(self) -> Decisions:
-        return Decisions(self.path / "decisions.jsonl")
+        """A comparison has those on its first run too, unless it has its own on the same edit."""
+        made = Decisions()
+        for run in reversed(self._lineage()):
+            file, label_map = run.path / "decisions.jsonl", run.label_settings()["label_map"]
+            made = Decisions(file, run.edits.readable(), label_map, earlier=made)
+        return made
+
+    def _has_second_file(self) -> bool:
+        """The settings of `mice-evaluate` do not name its file of edited rows."""
+        return any(isinstance(r.input.get("edited"), dict) for r in self._first_record())
+
+    def _is_comparison(self) -> bool:
+        return any(record.first_model for record in self._first_record())
+
+    def _first_record(self) -> Iterator[Explanation]:
+        return islice(self.edits.readable(), 1)
+
+    def _lineage(self) -> list["StoredRun"]:
+        """This run; then, if it is a comparison, the run that it replays, and so on."""
+        runs = [self]
+        while runs[-1]._is_comparison():
+            state, here = runs[-1].state(), runs[-1].path.resolve()
+            # Release 2 kept only that run's name.
+            name = state.get("title", "").rpartition(" on the edits of ")[2]
+            first = StoredRun((here / state.get("first_run", f"../{name}")).resolve())
+            if not first.exists() or first.path in [run.path.resolve() for run in runs]:
+                break
+            runs.append(first)
+        return runs
+
+    def exists(self) -> bool:
+        if self.state_file.is_file() or not self.edits.path.is_file():
+            return self.state_file.is_file()
+        with self.edits.path.open("rb") as file:
+            return b'"format_version"' in file.readline()
 
     def usage(self) -> dict[str, int]:
         """What endpoints have been asked for."""
@@ -76,6 +133,17 @@ class StoredRun:
             )
 
     def owns(self, file: str | Path) -> bool:
-        others = (self.state_file, self.log, self.replies, self.path / "decisions.jsonl")
-        ours = [*(self.path / name for name in RESULT_FILES), *others]
-        return Path(file).expanduser().resolve() in [each.resolve() for each in ours]
+        ours = [(self.path / name).resolve() for name in OWN_FILES]
+        return Path(file).expanduser().resolve() in ours
+
+
+def _paths_in(config: Any, key: str = "") -> Iterator[str]:
+    """Those of the settings that may name a file or a folder."""
+    if isinstance(config, dict):
+        for name, value in config.items():
+            yield from _paths_in(value, name)
+    elif isinstance(config, list):
+        for value in config:
+            yield from _paths_in(value, key)
+    elif isinstance(config, str) and key in _PATH_KEYS:
+        yield config

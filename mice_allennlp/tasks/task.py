@@ -12,14 +12,15 @@ from allennlp.common import Registrable
 from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
+from mice_allennlp.common.label_names import fold
 from mice_allennlp.common.multi_label import NOT
+from mice_allennlp.common.row_keys import find_key, label_key, prodigy_answer
 from mice_allennlp.tasks.class_labels import ClassNumber
 
 logger = logging.getLogger(__name__)
 
 Row = Mapping[str, Any]
 
-GOLD_KEYS = ("label", "gold_label", "answer", "labels")
 NO_HEADER = " A table needs a header that names its columns."
 
 
@@ -50,20 +51,6 @@ class Prompt(NamedTuple):
 
     before: str
     after: str
-
-
-def fold(name: object) -> str:
-    """Keys and labels match whatever their case and outer spaces. `1`, `1.0` and `"1"` are one."""
-    text = str(name).strip().casefold()
-    return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdigit() else text
-
-
-def find_key(row: Iterable[str], names: Iterable[str]) -> str | None:
-    """The row's own spelling of the first of `names` that it has."""
-    spellings = {fold(key): key for key in row}
-    return next(
-        (n if n in row else spellings[fold(n)] for n in names if fold(n) in spellings), None
-    )
 
 
 class Task(Registrable):
@@ -210,20 +197,10 @@ class Task(Registrable):
         return [name for _, name, _, _ in Formatter().parse(self.default_prompt) if name]
 
     def _label_key(self, row: Row) -> str | None:
-        if self.label_field:
-            return find_key(row, [self.label_field])
-        if self._prodigy_answer(row) is None:
-            return find_key(row, GOLD_KEYS)
-        return find_key(row, ["accept", *(key for key in GOLD_KEYS if key != "answer")])
+        return label_key(row, self.label_field, self._prodigy_answer(row) is not None)
 
     def _prodigy_answer(self, row: Row) -> str | None:
-        """In Prodigy's rows, `answer` says whether the annotator agreed with the label."""
-        key = find_key(row, ["answer"])
-        if key is None or fold(self.label_field) == "answer":
-            return None
-        answer = fold(row[key])
-        is_label = self.match(answer, self.labels) and not find_key(row, ["label", "accept"])
-        return answer if answer in ("accept", "reject", "ignore") and not is_label else None
+        return prodigy_answer(row, self.label_field, lambda name: self.match(name, self.labels))
 
     def _gold(
         self, row: Row, example: Example, read: Callable[[Any, Example], str | None]

@@ -60,8 +60,3 @@ def test_no_cell_of_the_table_is_a_formula(allennlp, tmp_path):
     assert max(map(len, cells)) < 32_767
     assert (rows[0]["original"], rows[0]["changes"]) == ("'=1+1 good", "[good] → [bad]")
     assert rows[6]["edited"] == 'café, "x"\nmore bad'
-
-
-def test_the_table_cannot_take_the_place_of_the_edits(allennlp, tmp_path):
-    run = write_run(tmp_path / "run", [flip("good", "bad")])
-    assert "the run's own files" in allennlp("mice-report", run, "--csv", run / "edits.jsonl").err

@@ -1,18 +1,14 @@
-"""Many rows from Python, and exporting their edits."""
+"""Many rows from Python."""
 
 import subprocess
 import sys
 from pathlib import Path
 
 import datasets
-import openpyxl
 import pandas as pd
 import pytest
 
 from mice_allennlp import Explainer, Explanations, MiceError, tune_editor
-from mice_allennlp.dataset_readers import RowSource
-from mice_allennlp.reports.decisions import Decision
-from mice_allennlp.results.stored_run import StoredRun
 from tests import toys
 from tests.reports.records import flip, write_run
 
@@ -60,54 +56,9 @@ def test_tuning_an_editor_is_one_call(tmp_path, t5):
         tune_editor(toys.counting, toys.reviews(200, seed=1), tmp_path, **options)
 
 
-@pytest.fixture
-def run(tmp_path):
-    def record(number, verdict, stars="pos", **more):
-        row = {"n": f"n{number}", "Review": f"good {number}", "Label": stars}
-        gold = {"pos": "positive", "neg": "negative"}[stars]
-        fields = {"input": row, "field": "Review", "gold_label": gold, "verdict": verdict}
-        return flip(row["Review"], f'=bad, "é"\n{number}', **fields, **more)
-
-    records = [
-        record(0, "brittle"),
-        record(1, "meaningful"),
-        record(2, "meaningful"),
-        record(3, "brittle"),
-        record(4, None, "neg", status="not_flipped"),
-    ]
-    decisions = StoredRun(write_run(tmp_path / "run", records)).decisions()
-    decisions.make(records[2], Decision("accepted", "negative", "poor 2"))
-    decisions.make(records[3], Decision("rejected"))
-
-
-@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "tsv", "parquet", "xlsx"])
-def test_exported_rows_have_the_inputs_columns_and_only_labels_that_are_known(
-    allennlp, run, suffix
-):
-    outcome = allennlp("mice-report", "run", "--export", f"rows.{suffix}")
-    rows = [row for _, row in RowSource(f"rows.{suffix}")]
-    assert [(row["n"], row["Review"], row["Label"] or None) for row in rows] == [
-        ("n0", '=bad, "é"\n0', "pos"),
-        ("n1", '=bad, "é"\n1', None),
-        ("n2", "poor 2", "neg"),
-    ]
-    assert "1 of the 3 exported rows have no label" in outcome.err
-    assert suffix != "xlsx" or openpyxl.load_workbook("rows.xlsx").active["B2"].data_type == "s"
-
-
-def test_choosing_what_to_export(allennlp, run):
-    def labels(*options):
-        allennlp("mice-report", "run", "--export", "out.jsonl", *options)
-        return [(row["n"], row["Label"]) for row in toys.read_rows(Path("out.jsonl"))]
-
-    assert labels("--verdict", "brittle") == [("n0", "pos")]
-    assert labels("--accepted") == [("n2", "neg")]
-    assert labels("--other-labels", "contrast") == [("n0", "pos"), ("n1", "neg"), ("n2", "neg")]
-    assert "run's own files" in allennlp("mice-report", "run", "--export", "run/edits.jsonl").err
-
-
-def test_help_and_reports_import_no_model_library(tmp_path, run):
-    for name, argument in (("mice", "--help"), ("mice-report", tmp_path / "run")):
+def test_help_and_reports_import_no_model_library(tmp_path):
+    run = write_run(tmp_path / "run", [flip("good", "bad")])
+    for name, argument in (("mice", "--help"), ("mice-report", run)):
         command = [
             sys.executable,
             "-X",

@@ -1,0 +1,179 @@
+"""Writing a label as the input writes its own: `pos`, `1`, `["good"]` or `C`."""
+
+import json
+import re
+from ast import literal_eval
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from string import ascii_lowercase
+from typing import Any
+
+from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.json_values import as_json
+from mice_allennlp.common.label_names import fold, label_called, other_names
+from mice_allennlp.common.multi_label import opposite
+from mice_allennlp.common.row_keys import find_key, label_key, prodigy_answer
+from mice_allennlp.explanation import Explanation
+
+_CASES: tuple[Callable[[str], str], ...] = (str.lower, str.upper, str.capitalize)
+
+
+class LabelColumn:
+    """Learns the spelling from the rows of all of a run's `records`."""
+
+    def __init__(
+        self,
+        records: Sequence[Explanation],
+        label_field: str | None,
+        label_map: Mapping[str, str] | None,
+    ) -> None:
+        self._field, self._label_map = label_field, dict(label_map or {})
+        scored = [record for record in records if record.original_probs]
+        known = [(r, cell) for r in scored if (cell := self.own(r)) not in (None, [])]
+        cells = [cell for _, cell in known]
+        self._is_filled, self._has_lists = bool(known), any(isinstance(c, list) for c in cells)
+        has_hash = any("#" in label for r in scored for label in r.original_probs or ())
+        self._separators = re.compile("[,;|] *" if has_hash else "[,;|#] *")
+        found = (self._separators.search(cell) for cell in cells if isinstance(cell, str))
+        self._separator = next((each[0] for each in found if each), ",")
+        golds = [(r, _single(c)) for r, c in known if r.gold_label is not None and not r.thresholds]
+        self._has_numbers = bool(golds) and all(_number(cell) is not None for _, cell in golds)
+        if scored and scored[0].original_value is not None:
+            self._label_map |= _binary_names(golds)
+        self._spellings: dict[str, Any] = {}
+        for record, cell in known:
+            for label, name in self._named_in(record, cell):
+                self._spellings.setdefault(label, name)
+
+    def own(self, record: Explanation) -> Any:
+        """The row's cell. Where a row may have several labels, an empty text is none of them."""
+        cell = as_json(record.input.get(self._key(record)))
+        return None if cell == "" and not record.thresholds else cell
+
+    def cell(self, record: Explanation, label: str) -> Any:
+        """For a multi-label model, the row's own labels with that one turned on or off."""
+        if record.thresholds:
+            return self._switched(record, label) if self._is_filled else label
+        name = self._spelled(record, label)
+        return [name] if self._has_lists else name
+
+    def labelled(self, record: Explanation, cell: Any, is_new: bool) -> dict[str, Any]:
+        """The record's row with this cell. Prodigy's "reject" must not pass to a new label."""
+        row, key = dict(record.input), self._key(record)
+        if cell is not None or key in row:
+            row[key] = cell
+        if is_new and cell is not None and self._answer(record):
+            row[str(find_key(row, ["answer"]))] = "accept"
+        return row
+
+    def called(self, record: Explanation, name: str) -> str:
+        """In the words of the record's model: in a comparison, `name` is the first model's."""
+        return label_called(name, record.original_probs or (), self._label_map) or name
+
+    def can_spell(self, record: Explanation, label: str) -> bool:
+        """A column of scores has no number for "above 3"."""
+        return not self._has_numbers or _number(self._spelled(record, label)) is not None
+
+    def _answer(self, record: Explanation) -> str | None:
+        labels = record.original_probs or ()
+        return prodigy_answer(
+            record.input, self._field, lambda name: label_called(name, labels, self._label_map)
+        )
+
+    def _key(self, record: Explanation) -> str:
+        key = label_key(record.input, self._field, self._answer(record) is not None)
+        if key is None and record.gold_label is not None and not self._field:
+            raise MiceError(
+                "the run does not say which column holds its labels, so an export would keep the "
+                "old ones. If it is a comparison, run it again, and export from that."
+            )
+        return key or self._field or "label"
+
+    def _items(self, cell: Any) -> list[Any]:
+        if (listed := _as_list(cell)) is not None:
+            return listed
+        return [name for name in self._separators.split(str(cell)) if name.strip()]
+
+    def _named_in(self, record: Explanation, cell: Any) -> list[tuple[str, Any]]:
+        """The model's labels that a cell names, each with the name that it uses."""
+        labels = list(record.original_probs or ())
+        if record.thresholds:
+            names = [] if _is_vector(self._items(cell), labels) else self._items(cell)
+        elif record.original_value is not None:  # Its cell may be a score, which names nothing.
+            names = [_single(cell)]
+        else:
+            return [(record.gold_label, _single(cell))] if record.gold_label is not None else []
+        found = ((label_called(name, labels, self._label_map), name) for name in names)
+        return [(label, name) for label, name in found if label is not None]
+
+    def _spelled(self, record: Explanation, label: str) -> Any:
+        """A label that no row has is written after the pattern of one that a row does have."""
+        if label in self._spellings or not self._spellings:
+            return self._spellings.get(label, label)
+        known, pattern = next(iter(self._spellings.items()))
+        is_number, is_own = _number(pattern) is not None, fold(pattern) == fold(known)
+        name = min(
+            self._names(record, label),
+            key=lambda n: ((_number(n) is not None) != is_number, (n == label) != is_own),
+        )
+        if not isinstance(pattern, str):
+            return name if _number(name) is None else type(pattern)(_number(name))
+        if pattern in self._names(record, known):
+            return name
+        return next((case(name) for case in _CASES if case(pattern) == pattern), name)
+
+    def _names(self, record: Explanation, label: str) -> list[str]:
+        has_options = record.label_name(label) != label and label.isdigit()
+        letter = ascii_lowercase[int(label) :][:1] if has_options else ""
+        return [label, *other_names(label, self._label_map), *letter]
+
+    def _switched(self, record: Explanation, label: str) -> Any:
+        cell, labels = self.own(record), list(record.thresholds or ())
+        is_on = label in labels
+        label = label if is_on else opposite(label, labels)
+        if cell is None or label not in labels or self._answer(record) in ("reject", "ignore"):
+            return None
+        items = self._items(cell)
+        if _is_vector(items, labels):
+            place = labels.index(label)
+            items[place] = type(items[place])(int(is_on))
+        else:
+            others = [n for n in items if label_called(n, labels, self._label_map) != label]
+            if not is_on:
+                items = others
+            elif others == items:
+                items.append(self._spelled(record, label))
+        if _as_list(cell) is None:
+            return self._separator.join(map(str, items))
+        return items if isinstance(cell, list) else json.dumps(items, ensure_ascii=False)
+
+
+def _binary_names(golds: list[tuple[Explanation, Any]]) -> dict[str, str]:
+    """For a model with one output: 0 and 1 are no scores if they lie on either side of it."""
+    names = {fold(cell): str(record.gold_label) for record, cell in golds}
+    is_binary = names.keys() in ({"0", "1"}, {"-1", "1"}) and len(set(names.values())) == 2
+    return names if is_binary else {}
+
+
+def _single(cell: Any) -> Any:
+    return cell[0] if isinstance(cell, list) else cell
+
+
+def _as_list(cell: Any) -> list[Any] | None:
+    """A table holds a list as text."""
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return list(literal_eval(cell.strip()))
+    return list(cell) if isinstance(cell, list) else None
+
+
+def _is_vector(items: list[Any], labels: list[str]) -> bool:
+    return len(items) == len(labels) > 1 and {*map(fold, items)} <= {"0", "1"}
+
+
+def _number(name: Any) -> float | None:
+    """`true` and `false` count too."""
+    with suppress(ValueError):
+        if isinstance(number := json.loads(fold(name)), (int, float)):
+            return number
+    return None
