@@ -2,12 +2,15 @@
 
 import re
 
+from mice_allennlp.text.contractions import joined
 from mice_allennlp.text.words import Span
 
 _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|has|have|had|will|would|should|could|must)"
-_IRREGULAR = {"won": "will", "can": "can", "ain": "is"}
+_IRREGULAR = {"won": "will", "can": "can", "shan": "shall", "ain": "is"}
+_NEGATED = re.compile(r"(?i)\s+(?:not|never|no|n['’]?t)\b")
 _OPPOSITES = {
     "not": [""],
+    "n't": [""],  # A phrase of SST-2 may start with it.
     "never": ["", "always", "often"],
     "no": ["", "some", "a", "real"],
     "nothing": ["something", "plenty"],
@@ -24,20 +27,24 @@ _OPPOSITES = {
 
 def negated(text: str, span: Span) -> list[str]:
     old = span.of(text)
+    if (is_auxiliary(old) or old.lower() == "can") and _NEGATED.match(text, span.end):
+        return []
     if opposites := opposites_of(old):
         return [new.capitalize() if old[0].isupper() else new for new in opposites]
-    if is_auxiliary(old) and not re.match(r"(?i) (?:not|never|no)\b", text[span.end :]):
-        return [f"{old} not", f"{old} never"]
-    return []
+    return [f"{old} not", f"{old} never"] if is_auxiliary(old) else []
 
 
 def opposites_of(word: str) -> list[str]:
-    if contracted := re.fullmatch(r"(\w+n)['’]t", word.lower()):
+    word = _plain(word)
+    if contracted := re.fullmatch(r"(\w+n)'t", word):
         return [_IRREGULAR.get(contracted[1], contracted[1][:-1])]
-    return _OPPOSITES.get(word.lower(), [])
+    return _OPPOSITES.get(word, [])
 
 
 def is_auxiliary(word: str) -> bool:
-    return bool(
-        re.fullmatch(rf"(?i){_AUXILIARY}|(?:it|that|he|she|there)['’]s|\w+['’](?:m|re|d|ll)", word)
-    )
+    pattern = rf"{_AUXILIARY}|(?:it|that|he|she|there)'s|\w+'(?:m|re|d|ll)"
+    return bool(re.fullmatch(pattern, _plain(word)))
+
+
+def _plain(word: str) -> str:
+    return joined(word).lower().replace("’", "'")

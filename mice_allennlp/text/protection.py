@@ -7,6 +7,7 @@ from typing import Any
 import regex
 
 from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.text.contractions import SPLIT, phrase_pattern
 from mice_allennlp.text.words import UNSPACED, Span, touching
 
 PATTERN_SECONDS = 5
@@ -28,11 +29,9 @@ class Protection:
         self.name, kinds = name, by_kind(given, name)
         try:
             self.spans = [Span(int(start), int(end)) for start, end in kinds["spans"]]
-            words = [r"\s+".join(map(regex.escape, word.split())) for word in kinds["words"]]
-            self.patterns = [
-                *(regex.compile(f"(?i){WORD_EDGE}{word}{WORD_EDGE}") for word in words if word),
-                *map(regex.compile, kinds["patterns"]),
-            ]
+            words = filter(None, (phrase_pattern(word.strip()) for word in kinds["words"]))
+            self.words = [regex.compile(f"(?i){WORD_EDGE}{word}{WORD_EDGE}") for word in words]
+            self.patterns = list(map(regex.compile, kinds["patterns"]))
         except regex.error as error:
             raise MiceError(
                 f'{name}: "{error.pattern}" is not a regular expression ({error.msg}). '
@@ -45,10 +44,15 @@ class Protection:
                 raise MiceError(f"{name}: [{start}, {end}] is no span. Use 0 <= start < end.")
 
     def __bool__(self) -> bool:
-        return bool(self.spans or self.patterns)
+        return bool(self.spans or self.words or self.patterns)
 
     def spans_in(self, text: str) -> list[Span]:
-        found = []
+        found = [match.span() for word in self.words for match in word.finditer(text)]
+        for split in SPLIT.finditer(text) if found else ():  # A part of one names all of it.
+            start, end = split.span()
+            found = [
+                (min(a, start), max(b, end)) if a < end and start < b else (a, b) for a, b in found
+            ]
         for pattern in self.patterns:
             try:
                 found += [match.span() for match in pattern.finditer(text, timeout=PATTERN_SECONDS)]

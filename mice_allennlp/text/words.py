@@ -10,13 +10,16 @@ from typing import NamedTuple
 import regex
 from rapidfuzz.distance import Levenshtein
 
+from mice_allennlp.text.contractions import SPLIT_ENDING
+
 # Line breaks in markup and control codes are layout: never masked, and not shown to the editor.
 LAYOUT = regex.compile(r"<br\s*/?>|\x1b\[[0-9;]*[A-Za-z]|[\s\p{Cc}]")
 
 # \X is a whole grapheme, so a letter keeps its accent and a joined emoji stays in one piece.
 _LETTERS = r"(?:(?=\w)\X)+"
 _UNIT = regex.compile(
-    rf"(?:{LAYOUT.pattern})[\p{{M}}\u200c\u200d]*|(?P<unit>{_LETTERS}(?:['’]{_LETTERS})*|\X)"
+    rf"(?:{LAYOUT.pattern})[\p{{M}}\u200c\u200d]*"
+    rf"|(?P<unit>{_LETTERS}(?:['’]{_LETTERS})*{SPLIT_ENDING}*|\X)"
 )
 _METRIC_WORD = re.compile(r"\w+(?:'\w+)?|[^\w\s]")
 _SENTENCE_END = regex.compile(

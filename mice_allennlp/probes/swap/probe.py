@@ -9,6 +9,7 @@ import regex
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.probes.probe import Probe, Variant
 from mice_allennlp.probes.swap.groups import checked, read_groups
+from mice_allennlp.text.contractions import phrase_pattern
 from mice_allennlp.text.protection import WORD_EDGE
 from mice_allennlp.text.substitution import in_case, substituted
 from mice_allennlp.text.words import Span
@@ -46,6 +47,7 @@ class SwapProbe(Probe):
             WORD_EDGE
             + f"(?:{'|'.join(f'({_pattern(word)})' for word, *_ in self._members)})"
             + WORD_EDGE
+            + r"(?i:(?! *n? ?['’] ?t\b))"  # "Don" is no word of "don't", nor "was" of "was n't".
         )
 
     def variants(self, text: str, rng: Random) -> Iterator[Variant]:
@@ -63,6 +65,5 @@ class SwapProbe(Probe):
 
 def _pattern(word: str) -> str:
     forms = dict.fromkeys([word, normalize("NFD", word)])  # An accent may be a character apart.
-    spelled = "|".join(r"\s+".join(map(regex.escape, form.split())) for form in forms)
-    spelled = regex.sub("['’]", "['’]", spelled)
+    spelled = "|".join(map(phrase_pattern, forms))
     return spelled if word.isupper() and len(word) <= 4 else f"(?i:{spelled})"
