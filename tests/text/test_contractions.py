@@ -22,7 +22,18 @@ def probed(probe, text):
 
 @pytest.mark.parametrize(
     "word",
-    "was n't|ca n’t|WAS N'T|it 's|I 'M|they 're|would n't 've|wasn 't|it ' s|gon na".split("|"),
+    [
+        "was n't",
+        "ca n’t",
+        "WAS N'T",
+        "it 's",
+        "I 'M",
+        "they 're",
+        "would n't 've",
+        "wasn 't",
+        "it ' s",
+        "gon na",
+    ],
 )
 def test_a_split_contraction_is_one_word(word):
     assert words(f"so {word} warm .") == ["so", word, "warm", "."]
