@@ -1,4 +1,5 @@
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import Command, Distribution, find_packages, setup
 
@@ -79,7 +80,7 @@ class DistributionWithData(Distribution):
 
 setup(
     name="mice-allennlp",
-    version="0.1.0",
+    version=run_path(str(Path(__file__).parent / "mice_allennlp/common/version.py"))["VERSION"],
     description="Minimal contrastive edits (MiCE) for text models, as an AllenNLP plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

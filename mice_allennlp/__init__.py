@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from mice_allennlp.commands import own_command
 from mice_allennlp.common.garbage import not_collecting
+from mice_allennlp.common.version import VERSION
+
+__version__ = VERSION
 
 # The model libraries take seconds to import, and our commands need none for help or for a report.
 if TYPE_CHECKING or own_command() is None:

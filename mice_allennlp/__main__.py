@@ -2,13 +2,13 @@
 
 import argparse
 
-from mice_allennlp.commands import command, own_command
+from mice_allennlp.commands import add_arguments, command, own_command
 
 
 def main() -> None:
     name = own_command() or "mice"
     parser = argparse.ArgumentParser(name, description=command(name).DESCRIPTION)
-    command(name).add_arguments(parser)
+    add_arguments(name, parser)
     command(name).run(parser.parse_args())
 
 

@@ -4,7 +4,7 @@ import argparse
 
 from allennlp.commands import Subcommand
 
-from mice_allennlp.commands import NAMES, command
+from mice_allennlp.commands import NAMES, add_arguments, command
 
 
 class _Command(Subcommand):
@@ -14,7 +14,7 @@ class _Command(Subcommand):
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         own = command(self.name)
         subparser = parser.add_parser(self.name, description=own.DESCRIPTION, help=own.DESCRIPTION)
-        own.add_arguments(subparser)
+        add_arguments(self.name, subparser)
         subparser.set_defaults(func=own.run)
         return subparser
 

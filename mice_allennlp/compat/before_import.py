@@ -82,7 +82,3 @@ def _restore_adamw() -> None:
 
     # That module replaces the entry of transformers itself, so look it up only now.
     vars(sys.modules["transformers"]).setdefault("AdamW", AdamW)
-
-
-# An editable install of release 1 keeps its own copy of the start-up hook, which calls this name.
-mend = apply
