@@ -44,7 +44,8 @@ def add_predictor(parser: argparse.ArgumentParser) -> None:
     _add_all(group, settings)
     add = parser.add_argument_group("settings").add_argument
     add("--config", metavar="FILE", help="a jsonnet file of settings")
-    add("-o", "--overrides", metavar="JSON", help="""such as '{"searcher.type": "paper"}'""")
+    overrides = """such as '{"searcher.type": "paper"}'; may be repeated"""
+    add("-o", "--overrides", action="append", default=[], metavar="JSON", help=overrides)
     package = "a package of yours that registers classes"
     add(
         "--include-package", dest="packages", action="append", default=[], metavar="P", help=package

@@ -1,5 +1,4 @@
 import argparse
-from dataclasses import replace
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
@@ -27,9 +26,9 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.reports.probes import ProbeFigures
         from mice_allennlp.runs.probing import ProbingRun
 
-        settings, folder = resolving.settings_and_folder(args, "_probe")
-        if named := (*args.probe, *({"type": "swap", "path": path} for path in args.swap)):
-            settings = replace(settings, probes=named)
+        named = [*args.probe, *({"type": "swap", "path": path} for path in args.swap)]
+        own = {"probes": named} if named else {}
+        settings, folder = resolving.settings_and_folder(args, "_probe", **own)
         resolving.execute(ProbingRun(settings), folder, args.force, log)
         figures = ProbeFigures(folder.edits)
         if figures.unmatched and args.fail_above is None and not figures.results:

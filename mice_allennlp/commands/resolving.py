@@ -16,13 +16,23 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.runs.folder import RunFolder
 from mice_allennlp.runs.resuming.stored_settings import settings_for
 
+_OF_A_SEARCH = ("masker", "editor", "extra_editors", "searcher", "stage1", "train_data")
 
-def settings_and_folder(args: argparse.Namespace, suffix: str = "") -> tuple[Settings, RunFolder]:
-    """The command's settings, over those that the folder stored. `suffix` ends its default name."""
-    given = given_settings(args)
+
+def settings_and_folder(
+    args: argparse.Namespace, suffix: str = "", **own: Any
+) -> tuple[Settings, RunFolder]:
+    """
+    The command's settings, with those of its `own` flags, over those that the folder stored.
+    `suffix` ends the folder's default name.
+    """
+    given = given_settings(args) | own
     name = Path(given["data"]["path"]).name.removesuffix(".gz")
     folder = RunFolder(args.serialization_dir or Path("mice_runs", Path(name).stem + suffix))
-    return Settings.from_config(given) if args.force else settings_for(folder, given), folder
+    if args.force:
+        return Settings.from_config(given), folder
+    searches = hasattr(args, SETTING + "editor.path")
+    return settings_for(folder, given, () if searches else _OF_A_SEARCH), folder
 
 
 def given_settings(args: argparse.Namespace) -> Config:
@@ -32,7 +42,7 @@ def given_settings(args: argparse.Namespace) -> Config:
             import_module_and_submodules(package)
     example = """Write it as -o '{"searcher.type": "paper"}'."""
     with reported_as("-o: it is not a JSON object", example):
-        overrides = dict(parse_overrides(args.overrides or "").items())
+        overrides = [dict(parse_overrides(each).items()) for each in args.overrides]
     flags = {
         name.removeprefix(SETTING): value
         for name, value in vars(args).items()
@@ -48,7 +58,7 @@ def given_settings(args: argparse.Namespace) -> Config:
         flags["classifier.labels"] = [label.strip() for label in listed if label.strip()]
     if args.threshold:
         flags["classifier.threshold"] = _threshold(args.threshold)
-    return merged(read_config(args.config) if args.config else {}, overrides, flags)
+    return merged(read_config(args.config) if args.config else {}, *overrides, flags)
 
 
 def _threshold(given: list[str]) -> float | dict[str, float]:

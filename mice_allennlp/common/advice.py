@@ -14,6 +14,8 @@ _FLAGS = {
     "classifier.labels": "--labels",
     "classifier.threshold": "--threshold",
     "classifier.prompt": "--prompt",
+    "classifier.endpoint": "--endpoint",
+    "editor.endpoint": "--editor-endpoint",
     "language": "--language",
     "cuda_device": "--cuda-device",
     "row_timeout": "--row-timeout",

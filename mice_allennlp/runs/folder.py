@@ -12,10 +12,11 @@ from mice_allennlp.common import replies
 from mice_allennlp.common.atomic import PARTIAL, write_json
 from mice_allennlp.common.components import Config, resolved
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged, read_config
+from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.results.stored_run import RESULT_FILES, StoredRun
 from mice_allennlp.runs.resuming.fingerprints import Fingerprint
+from mice_allennlp.runs.resuming.trust import is_safe_to_resolve
 
 
 class RunFolder(StoredRun):
@@ -25,9 +26,9 @@ class RunFolder(StoredRun):
 
     def config(self) -> Config:
         """The settings of the work that is in the folder; empty if there is none."""
-        file = self.path / "config.json"
         has_work = self.state() and (self.has_edits() or self.editor.exists())
-        return {**RELEASE_1, **read_config(str(file))} if has_work and file.exists() else {}
+        # As JSON, since jsonnet could read files and the environment.
+        return {**RELEASE_1, **stored} if has_work and (stored := self.stored_config()) else {}
 
     def describe(self, config: Config, **facts: Any) -> None:
         self.note(**facts)
@@ -74,6 +75,8 @@ class RunFolder(StoredRun):
         is the last check, for when the fingerprints agree.
         """
         state, config = self.state(), self.config()
+        if not is_safe_to_resolve(config, {**stage2.settings, **(stage1 or stage2).settings}):
+            config = {}  # The fingerprints alone tell what differs.
         if stage1 and self.editor.exists() and not state.get("stage1"):
             raise MiceError(f"{self.editor}: no run wrote it. Move it, or give -s another folder.")
         retune, redo = [], []

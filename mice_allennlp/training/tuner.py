@@ -24,6 +24,7 @@ from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.components import build
 from mice_allennlp.common.errors import MiceError, describe
 from mice_allennlp.nn.devices import torch_device
+from mice_allennlp.nn.weights import TORCH_RESTRICTS, read_tensors
 from mice_allennlp.training.infilling_reader import InfillingReader
 
 _TIMED_TEXTS = 8
@@ -71,6 +72,9 @@ class Tuner:
             if not all(zipfile.is_zipfile(file) for file in pair):
                 for file in pair:
                     file.unlink(missing_ok=True)
+        if not TORCH_RESTRICTS:  # The trainer would unpickle whatever the folder holds.
+            for file in self.workspace.glob("*.th"):
+                read_tensors(file)
         params = Params(copy.deepcopy(self.config))
         params.to_file(str(self.workspace / "config.json"))
         del params["dataset_reader"]

@@ -125,5 +125,5 @@ def test_serving_a_run_takes_its_settings_but_no_endpoint_unasked(mice, data, be
     assert settings_to_serve(folder, given).avoid == ("old",)
     chat = {"type": "chat", "path": "mock", "endpoint": "http://127.0.0.1:1/v1"}
     folder.describe({**folder.stored_config(), "judges": [chat]})
-    with pytest.raises(MiceError, match="would get what you type"):
+    with pytest.raises(MiceError, match="send your texts to http://127.0.0.1:1/v1"):
         settings_to_serve(folder, given)

@@ -17,6 +17,8 @@ from mice_allennlp.nn.pretrained import load_config, load_model, load_tokenizer
 from mice_allennlp.nn.weights import read_tensors
 
 FORMAT_VERSION = 1
+# The paper's model: the base of its editors, and its measure of fluency.
+PUBLISHED_BASE = "google-t5/t5-base"
 # torch keeps a module's `get_extra_state` under this key.
 _DESCRIPTION = "_extra_state"
 _WEIGHTS_PREFIX = "t5."

@@ -11,7 +11,7 @@ from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.errors import MiceError, at, quoted
 from mice_allennlp.common.interleaving import shared
 from mice_allennlp.editors.editor import Editor, Filling, TunedForAnotherTask
-from mice_allennlp.editors.t5.checkpoint import Checkpoint
+from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
 from mice_allennlp.editors.t5.fast_decoder import FastDecoder
 from mice_allennlp.editors.t5.generate_decoder import GenerateDecoder
 from mice_allennlp.editors.t5.grammar import Drafts, Grammar, Request, Sampling
@@ -51,7 +51,7 @@ class T5Editor(Editor):
         top_p: float = 0.95,
         context: int = 20,
         decoder: str = "fast",
-        base_model: str = "google-t5/t5-base",
+        base_model: str = PUBLISHED_BASE,
         batch_size: int = 16,
         cuda_device: int = -1,
     ) -> None:

@@ -5,11 +5,12 @@ import logging
 from dataclasses import replace
 
 from mice_allennlp.common.components import Config, without_defaults
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.config.layers import COMPONENTS, merged, overridden
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.runs.folder import RunFolder
 from mice_allennlp.runs.resuming.fingerprints import flat, is_same_model
+from mice_allennlp.runs.resuming.trust import class_paths, require_confirmed
 
 logger = logging.getLogger(__name__)
 
@@ -32,22 +33,20 @@ _DERIVED = (
 )
 
 
-def settings_for(folder: RunFolder, given: Config, quiet: bool = False) -> Settings:
-    """`given` holds the command's own settings, with its predictor's path."""
-    stored = _stored(folder, given)
-    config = overridden(stored, given)
-    config |= {key: given[key] for key in ("protect", "only") if key in given}
+def settings_for(folder: RunFolder, given: Config, unused: tuple[str, ...] = ()) -> Settings:
+    """`given` holds the command's own settings, with its predictor's path. It has no `unused`."""
+    config = _under(given, _stored(folder, given, unused))
     plain = {**dict(flat(_defaults())), **dict(flat(given))}
     kept = [
         f"{key} {json.dumps(value)}"
         for key, value in flat(config)
         if plain.get(key) != value and not key.startswith(_DERIVED)
     ]
-    if kept and not quiet:
+    if kept:
         logger.warning(
             "Keeping the settings stored in %s: %s. With --force, only the command's own count.",
             folder.path,
-            ", ".join(kept),
+            ", ".join(sorted(kept)),
         )
     return Settings.from_config(config)
 
@@ -57,16 +56,16 @@ def settings_to_serve(folder: RunFolder | None, given: Config) -> Settings:
     given = {"metrics": [], **given}  # The page shows none, so it should not wait for them.
     if folder is None:
         return Settings.from_config(given)
-    settings, tuned = settings_for(folder, given, quiet=True), folder.editor / "model.tar.gz"
-    if _stored(folder, given) and tuned.exists() and not settings.has_editor:
+    stored = _stored(folder, given, unused=("stage1", "train_data", "probes"))
+    settings, tuned = Settings.from_config(_under(given, stored)), folder.editor / "model.tar.gz"
+    if stored and tuned.exists() and not settings.has_editor:
         settings = replace(settings, editor={**settings.editor, "path": str(tuned)})
-    if unnamed := {*settings.endpoints} - {*Settings.from_config(given).endpoints}:
-        raise MiceError(
-            f"{folder.path}: the run used {quoted(unnamed)}, which would get what you type. "
-            f"To allow that, pass --config {folder.path / 'config.json'}."
-        )
     # The page asks about one label at a time, and its rows have no gold label.
     return replace(settings, contrast="second", task={**settings.task, "label_field": None})
+
+
+def _under(given: Config, stored: Config) -> Config:
+    return overridden(stored, given) | {k: given[k] for k in ("protect", "only") if k in given}
 
 
 def _defaults() -> Config:
@@ -74,24 +73,28 @@ def _defaults() -> Config:
     return {**config, "classifier": {}}
 
 
-def _stored(folder: RunFolder, given: Config) -> Config:
+def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config:
     config, fingerprint = folder.config(), folder.state().get("stage2", {})
     # The settings of another predictor's run could not even load this one.
     predictor = str(given["classifier"]["path"])
     if not config or not is_same_model(predictor, fingerprint.get("classifier.path")):
         return {}
-    settings = Settings.from_config(merged(config))
-    if config.get("metrics") == replace(settings, metrics=None).metric_configs:
+    config = merged({key: config[key] for key in config if key not in (*unused, "cuda_device")})
+    usual = Settings(language_model=config.get("language_model", DEFAULT_LANGUAGE_MODEL))
+    if config.get("metrics") == usual.metric_configs:
         del config["metrics"]  # They follow the language model, wherever that lies now.
-    for name in COMPONENTS.keys() & config.keys():
-        # An editor with no path would be tuned, so that stays even if it is the default.
-        path = {key: value for key, value in config[name].items() if key == "path"}
-        config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
-    config.pop("cuda_device", None)
     for key in ("classifier", "task", "seed"):
         config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
     if fingerprint.get("editor.path") is None or given.keys() & {"train_data", "stage1"}:
         config.get("editor", {}).pop("path", None)
+    require_confirmed(folder.path, config, given)
+    for name in COMPONENTS.keys() & config.keys():
+        if class_paths({"type": config[name].get("type")}) - class_paths(given):
+            del config[name]  # The command names another, so this one is not to be imported.
+            continue
+        # An editor with no path would be tuned, so that stays even if it is the default.
+        path = {key: value for key, value in config[name].items() if key == "path"}
+        config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
     if "path" in given.get("editor", {}):  # Its kind follows from its path.
         config.get("editor", {}).pop("type", None)
     named, defaults = dict(flat(given)), dict(flat(_defaults()))
