@@ -12,7 +12,8 @@ from tqdm.auto import tqdm
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier, Scorer
-from mice_allennlp.classifiers.many_rows import probabilities
+from mice_allennlp.classifiers.many_rows import predictions
+from mice_allennlp.classifiers.self_check import ROWS_CHECKED, checked_on_rows
 from mice_allennlp.common.components import is_built_in
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.interleaving import clock, interleaved
@@ -87,6 +88,7 @@ class Explainer:
         self._label_words = label_words(task, describe or {})
         self._language, self._rows_at_once = language, rows_at_once
         self._label_names = label_names(task) if classifier.reads_label_names else []
+        self._rows_to_check = ROWS_CHECKED
         self._defaults, self._unread = Request(), UnreadTexts()
         # A Hugging Face model takes one text or a pair, and only a row tells which.
         self._for_keys: Callable[[tuple[str, ...]], Explainer] | None = None
@@ -183,7 +185,7 @@ class Explainer:
     def score(self, rows: Iterable[str | Row]) -> list[dict[str, float]]:
         """Each row's probabilities by label, from the model itself."""
         examples = [taker.task.example(row) for taker, row in map(self._taking, as_rows(rows))]
-        return probabilities(self.classifier, examples)
+        return [each.probs for each in predictions(self.classifier, examples)]
 
     def _taking(self, given: str | Row) -> tuple["Explainer", Row]:
         """The row, and the explainer whose task fits it."""
@@ -193,6 +195,9 @@ class Explainer:
         if self._for_keys and len(keys) > len(self.task.keys):
             taker = self._for_keys(tuple(keys))
         self._unread.notice(row, taker.task.example(row), taker.task)
+        if taker._rows_to_check > 0:
+            taker.classifier = checked_on_rows(taker.classifier, [taker.task.example(row)])
+            taker._rows_to_check -= 1
         return taker, row
 
 
@@ -245,7 +250,7 @@ def explain_row(
 
     scorer = Scorer(explainer.classifier, example, request.max_calls or searcher.max_calls)
     record = recording.with_prediction(record, scorer)
-    labels = request.contrast_labels(record, task, example)
+    labels = request.contrast_labels(record, scorer.prediction(example.text), task, example)
     if isinstance(labels, str):
         return [recording.with_costs(replace(record, message=labels), scorer, started, {})]
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 from allennlp.common.util import SigTermReceived
-from scipy.special import logit
 
 from mice_allennlp.classifiers import Scorer
-from mice_allennlp.classifiers.heads import Head
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.classifiers.self_check import WrongAnswers, compare_with_own_call
 from mice_allennlp.common.errors import describe
 from mice_allennlp.common.interleaving import clock
 from mice_allennlp.common.json_values import clipped
-from mice_allennlp.common.multi_label import NOT, opposite
+from mice_allennlp.common.multi_label import opposite
 from mice_allennlp.common.time_limit import row_time_limit
-from mice_allennlp.explanation import Explanation, by_probability
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.tasks import Example, Row
@@ -70,19 +70,25 @@ def with_prediction(record: Explanation, scorer: Scorer) -> Explanation:
     text = scorer.example.text
     start, end = scorer.classifier.read_span(scorer.example)
     return replace(
-        with_probs(record, scorer.probabilities(text), scorer.classifier.output_head),
+        with_original(record, _checked_prediction(scorer, text)),
         unread_until=start if text[:start].strip() else None,
         unread_from=end if text[end:].strip() else None,
     )
 
 
-def with_probs(record: Explanation, probs: dict[str, float], head: Head) -> Explanation:
+def _checked_prediction(scorer: Scorer, text: str) -> Prediction:
+    prediction = scorer.prediction(text)
+    compare_with_own_call(scorer.classifier, scorer.example.with_text(text), prediction)
+    return prediction
+
+
+def with_original(record: Explanation, before: Prediction) -> Explanation:
     return replace(
         record,
-        original_label=predicted(probs, head.thresholds),
-        original_probs=probs,
-        original_value=head.value(probs),
-        thresholds=head.thresholds,
+        original_label=before.label,
+        original_probs=before.probs,
+        original_value=before.value,
+        thresholds=before.head.thresholds,
     )
 
 
@@ -95,16 +101,6 @@ def with_contrast(record: Explanation, label: str, gold: set[str] | None = None)
     on, off = (label, other) if label in record.thresholds else (other, label)
     gold_label = None if gold is None else on if on in gold else off
     return replace(record, original_label=other, gold_label=gold_label)
-
-
-def decisions(probs: Mapping[str, float], thresholds: Mapping[str, float]) -> list[str]:
-    """A multi-label model's: `X` for the labels that are on, the surest first; then `not X`."""
-    ranked = sorted(probs, key=lambda label: logit(thresholds[label]) - logit(probs[label]))
-    return [label if probs[label] > thresholds[label] else NOT + label for label in ranked]
-
-
-def predicted(probs: Mapping[str, float], thresholds: Mapping[str, float] | None) -> str:
-    return decisions(probs, thresholds)[0] if thresholds else by_probability(probs)[0]
 
 
 def with_solutions(
@@ -131,57 +127,34 @@ def _reason(problem: Problem, closest: Solution) -> str:
 
 def edit_fields(edit: Edit, problem: Problem) -> dict[str, Any]:
     """The fields that describe one edit: a record's own, or one of its `alternatives`."""
-    probs, head = problem.scorer.probabilities(edit.text), problem.scorer.classifier.output_head
+    after = _checked_prediction(problem.scorer, edit.text)
     return {
-        **scored_fields(edit, probs, problem.contrast_label, head),
+        **scored_fields(edit, after, problem.contrast_label),
         "verdict": problem.verdict(edit),
         "judgements": problem.panel.judgements(edit) if problem.panel else [],
     }
 
 
-def scored_fields(edit: Edit, probs: dict[str, float], label: str, head: Head) -> dict[str, Any]:
-    """Those that need no judge. `probs` are the edited text's, and `label` the contrast label."""
-    value, lead = head.value(probs), lead_of(label, probs, head.thresholds)
+def scored_fields(edit: Edit, after: Prediction, label: str) -> dict[str, Any]:
+    """Those that need no judge. `label` is the contrast label."""
+    value = after.value
     return {
         "edited": edit.text,
         "changes": [
             {"start": c.start, "end": c.end, "old": c.span.of(edit.original), "new": c.new}
             for c in edit.changes
         ],
-        "edited_probs": probs,
+        "edited_probs": after.probs,
         "minimality": minimality(edit.original, edit.text),
-        "narrow": lead < NARROW_LEAD if lead > 0 and value is None else None,
+        "narrow": after.lead(label) < NARROW_LEAD if after.gives(label) and value is None else None,
         **({} if value is None else {"edited_value": value}),
     }
 
 
-def nearest_label(record: Explanation, after: Mapping[str, float]) -> str:
-    """Of the labels that the original lacks, the one that an edit scored `after` is nearest to."""
-    thresholds, before = record.thresholds, record.original_probs or {}
-    others = [label for label in after if label != record.original_label]
-    if thresholds:
-        others = [opposite(label, thresholds) for label in decisions(before, thresholds)]
-    return max(others, key=lambda label: lead_of(label, after, thresholds))
-
-
-def with_edit(
-    record: Explanation, edit: Edit, probs: dict[str, float], head: Head, label: str | None = None
-) -> Explanation:
-    """For an edit that no search made. With no `label` to reach, any change of label is a flip."""
-    label = label or nearest_label(record, probs)
-    status = "flipped" if lead_of(label, probs, head.thresholds) > 0 else "not_flipped"
-    fields = scored_fields(edit, probs, label, head)
-    return replace(with_contrast(record, label), status=status, **fields)
-
-
-def lead_of(
-    label: str, probs: Mapping[str, float], thresholds: Mapping[str, float] | None
-) -> float:
-    """In probability: above 0 if the model gives that label."""
-    if not thresholds:
-        return probs[label] - max(p for other, p in probs.items() if other != label)
-    name = label if label in thresholds else opposite(label, thresholds)
-    return 2 * (probs[name] - thresholds[name]) * (1 if name == label else -1)
+def with_edit(record: Explanation, edit: Edit, after: Prediction, label: str) -> Explanation:
+    """For an edit that no search made."""
+    status = "flipped" if after.gives(label) else "not_flipped"
+    return replace(with_contrast(record, label), status=status, **scored_fields(edit, after, label))
 
 
 def with_costs(
@@ -202,7 +175,7 @@ def or_error(
     try:
         with row_time_limit(timeout):
             return work()
-    except SigTermReceived:
+    except (SigTermReceived, WrongAnswers):
         raise
     except Exception as error:
         logger.info("Row %d failed", record.index, exc_info=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.common.advice import either
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.common.multi_label import NOT, opposite
-from mice_allennlp.explanation import CONTRASTS, FINDS, Explanation, by_probability
+from mice_allennlp.explanation import CONTRASTS, FINDS, Explanation
 from mice_allennlp.judges.panel import Panel
-from mice_allennlp.recording import decisions
 from mice_allennlp.searchers.goal import Goal, goal_for
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.task import find_key
@@ -76,11 +76,12 @@ class Request:
             alternatives=alternatives,
         )
 
-    def contrast_labels(self, record: Explanation, task: Task, example: Example) -> list[str] | str:
+    def contrast_labels(
+        self, record: Explanation, before: Prediction, task: Task, example: Example
+    ) -> list[str] | str:
         """The labels to edit toward, or why there are none."""
-        assert record.original_probs is not None
         if record.thresholds:
-            return self._switches(record, task, example)
+            return self._switches(record, before, task, example)
         if self.contrast_label is not None:
             wanted = task.label(self.contrast_label, example)
             already = f'the predictor already gives "{wanted}".'
@@ -90,15 +91,16 @@ class Request:
                 return "the row has no gold label."
             right = "the predictor got it right."
             return right if record.gold_label == record.original_label else [record.gold_label]
-        return by_probability(record.original_probs)[1 : None if self.contrast == "all" else 2]
+        return before.others if self.contrast == "all" else before.others[:1]
 
-    def _switches(self, record: Explanation, task: Task, example: Example) -> list[str] | str:
+    def _switches(
+        self, record: Explanation, before: Prediction, task: Task, example: Example
+    ) -> list[str] | str:
         """Multi-label. By default the surest label goes off; if none is on, the nearest goes on."""
-        now = decisions(record.original_probs or {}, record.thresholds or {})
-        switches = [opposite(label, example.labels) for label in now]
+        switches = before.others
         if self.contrast_label is not None:
             wanted = task.label(self.contrast_label, example)
-            if wanted in now:
+            if before.gives(wanted):
                 other = opposite(wanted, example.labels)
                 return f'the predictor already gives "{wanted}". To ask why, aim at "{other}".'
             return [wanted]

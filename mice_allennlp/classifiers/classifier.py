@@ -1,4 +1,4 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -60,6 +60,14 @@ class Gradients:
         return (ours[:, 0] < theirs[:, 1:]) & (theirs[:, :1] < ours[:, 1])
 
 
+class OwnAnswer(NamedTuple):
+    """Whatever the user's own call tells of one text."""
+
+    label: str | None = None
+    probs: Mapping[str, float] = {}
+    value: float | None = None
+
+
 class Classifier(Registrable):
     """
     The model being explained. A subclass needs only `signature` and `logits`.
@@ -77,13 +85,8 @@ class Classifier(Registrable):
     screening = True  # Whether the search may use `quantized`.
     output_head = Head([])
     _in_bfloat16: Any = None  # A closer stand-in than `quantized`, and slower.
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        """`rough` is release 1's name for `quantized`. A subclass may define either."""
-        super().__init_subclass__(**kwargs)
-        for defined, other in (("rough", "quantized"), ("quantized", "rough")):
-            if defined in vars(cls) and other not in vars(cls):
-                setattr(cls, other, vars(cls)[defined])
+    # The user's object, called as the user calls it, where `logits` goes by way of its parts.
+    own_call: Callable[[Example], OwnAnswer] | None = None
 
     def __init__(self, batch_size: int = 8) -> None:
         self.batcher = Batcher(batch_size)
@@ -96,11 +99,16 @@ class Classifier(Registrable):
         """Logits or log-probabilities, for variants of one row. Shape: (examples, labels)."""
         raise NotImplementedError
 
+    def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray | None]:
+        """
+        The logits; and, in the same shape, whether the model gives each label. That is `None`
+        unless the model has a rule of its own for choosing, such as a tuned threshold.
+        """
+        return self.logits(examples), None
+
     def quantized(self) -> "Classifier":
         """A faster stand-in for screening candidates, where there is one. It confirms no flip."""
         return self
-
-    rough = quantized
 
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         """The gradient of `target` at the editable text's embeddings, multiplied by `scale`."""

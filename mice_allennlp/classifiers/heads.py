@@ -6,7 +6,7 @@ from math import isfinite, log, sinh
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax, logit
 
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted
@@ -67,10 +67,15 @@ class OneOutputHead(Head):
     """Two labels: below the threshold, and above it."""
 
     threshold: float
+    after_sigmoid: bool = False  # Whether the threshold and the values are the output's sigmoid.
+
+    @property
+    def _level(self) -> float:
+        return logit(self.threshold) if self.after_sigmoid else self.threshold
 
     def logits(self, outputs: np.ndarray) -> np.ndarray:
         # An output may be in any unit. Under arcsinh, none is so far off that progress is hidden.
-        above = np.arcsinh(np.asarray(outputs, dtype=np.float64) - self.threshold)
+        above = np.arcsinh(np.asarray(outputs, dtype=np.float64) - self._level)
         return np.concatenate([np.zeros_like(above), above], -1)
 
     def output_weights(self, weights: np.ndarray) -> np.ndarray:
@@ -78,7 +83,8 @@ class OneOutputHead(Head):
 
     def value(self, probs: Mapping[str, float]) -> float:
         below, above = (probs[label] for label in self.labels)
-        return self.threshold + sinh(log(above / below))
+        output = self._level + sinh(log(above / below))
+        return float(expit(output)) if self.after_sigmoid else output
 
     @property
     def task_settings(self) -> dict[str, Any]:

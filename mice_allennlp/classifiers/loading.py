@@ -14,6 +14,7 @@ from transformers import PreTrainedModel
 from mice_allennlp.classifiers.allennlp import AllenNlpClassifier
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
+from mice_allennlp.classifiers.huggingface import pipelines
 from mice_allennlp.classifiers.huggingface.source import InMemory, config_of
 from mice_allennlp.classifiers.huggingface.zero_shot import entailment_index
 from mice_allennlp.classifiers.scikit_learn import SUFFIXES, SklearnClassifier
@@ -69,8 +70,12 @@ def _built(
     if isinstance(loaded, (Classifier, Predictor)):
         wrap = _adjusted if isinstance(loaded, Classifier) else AllenNlpClassifier
         config = {key: value for key, value in config.items() if key != "labels"}
-    elif isinstance(loaded, (tuple, PreTrainedModel)) or _is_pipeline(loaded):
+    elif isinstance(loaded, (tuple, PreTrainedModel)):
         wrap, loaded, config = _from_transformers(loaded, config)
+    elif pipelines.is_pipeline(loaded):
+        settings = {**pipelines.settings_of(loaded), **_chosen(config)}
+        wrap, source, settings = _from_transformers((loaded.model, loaded.tokenizer), settings)
+        return pipelines.tied_to(loaded, wrap(source, **_options_for(wrap, settings)), config)
     elif callable(loaded):
         wrap = CallableClassifier
     elif hasattr(loaded, "predict"):
@@ -83,43 +88,20 @@ def _built(
     return wrap(loaded, **_options_for(wrap, config))
 
 
-def _is_pipeline(loaded: Any) -> bool:
-    """By its bases' names, since importing transformers' pipelines takes seconds."""
-    bases = (f"{base.__module__}.{base.__name__}" for base in type(loaded).__mro__)
-    return "transformers.pipelines.base.Pipeline" in bases
+def _chosen(config: Mapping[str, Any]) -> Config:
+    """A run's config spells out its defaults as null, and they must not hide a pipeline's own."""
+    return {key: value for key, value in config.items() if value is not None}
 
 
-def _from_transformers(loaded: Any, config: Mapping[str, Any]) -> tuple[Any, InMemory, Config]:
-    """A pipeline, or a model and its tokenizer: the class, its source, and its settings."""
-    parts = (loaded.model, loaded.tokenizer) if _is_pipeline(loaded) else loaded
+def _from_transformers(parts: Any, config: Mapping[str, Any]) -> tuple[Any, InMemory, Config]:
+    """For a model and its tokenizer: the class, its source, and its settings."""
     if not isinstance(parts, tuple) or len(parts) != 2 or not isinstance(parts[0], PreTrainedModel):
         raise MiceError("give a transformers model and its tokenizer: load((model, tokenizer)).")
-    source, own = InMemory(*parts), _pipeline_settings(loaded)
-    if getattr(loaded, "task", None) == "zero-shot-classification":
-        own["type"] = "zero_shot"
-    config = {**own, **config}
+    source = InMemory(*parts)
     kind = registered(
         Classifier, config.get("type") or _kind({**config, "path": source}), "classifier"
     )[0]
-    return kind, source, config
-
-
-def _pipeline_settings(pipeline: Any) -> Config:
-    """What it was made with. Transformers offers no public way to read that."""
-    made = {
-        **getattr(pipeline, "_preprocess_params", {}),
-        **getattr(pipeline, "_postprocess_params", {}),
-    }
-    function = made.get("function_to_apply")
-    if getattr(function, "value", function) == "sigmoid":
-        made["multi_label"] = True
-    names = {
-        "candidate_labels": "labels",
-        "hypothesis_template": "template",
-        "multi_label": "multi_label",
-        "max_length": "max_length",
-    }
-    return {ours: made[theirs] for theirs, ours in names.items() if theirs in made}
+    return kind, source, dict(config)
 
 
 def typed(config: Mapping[str, Any]) -> Config:

@@ -1,9 +1,12 @@
 import logging
+from collections.abc import Sequence
 from functools import partial
+from itertools import combinations
 from typing import Any, List, Optional
 
 import joblib
 import numpy as np
+from scipy.sparse import issparse
 from scipy.special import expit, softmax
 from sklearn.base import is_regressor
 
@@ -14,6 +17,7 @@ from mice_allennlp.common.advice import option
 from mice_allennlp.common.archives import local_path
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.extras import extra
+from mice_allennlp.tasks import Example
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +27,8 @@ SUFFIXES = (".joblib", ".pkl", ".pickle", ".skops")
 @Classifier.register("sklearn", constructor="from_file")
 class SklearnClassifier(CallableClassifier):
     """
-    A scikit-learn pipeline that takes texts. Registered as `sklearn`.
+    A scikit-learn pipeline that takes texts. Its `predict` decides the label, and its scores
+    guide the search. Registered as `sklearn`.
 
     # Parameters
 
@@ -46,6 +51,8 @@ class SklearnClassifier(CallableClassifier):
         ):
             shape = np.shape(estimator.predict([PROBE_TEXT]))
         multi_label = shape[1:] > (1,)
+        # A threshold of the user's takes the place of the estimator's own rule.
+        self._deciding = estimator if threshold is None else None
         if is_regressor(estimator):
             one_output_head(threshold, labels)
             super().__init__(estimator.predict, labels, batch_size, False, threshold)
@@ -58,6 +65,17 @@ class SklearnClassifier(CallableClassifier):
         names = labels or (list(map(str, range(shape[1]))) if multi_label else estimator.classes_)
         function = partial(_scores, estimator, multi_label)
         super().__init__(function, names, batch_size, multi_label, threshold)
+
+    def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray | None]:
+        if self._deciding is None:
+            return super().answers(examples)
+        given = _predicted(self._deciding, [example.text for example in examples])
+        classes = getattr(self._deciding, "classes_", None)
+        if not self.output_head.thresholds:
+            return self.logits(examples), given.reshape(-1, 1) == np.asarray(classes)
+        # A multi-output classifier has classes for each label, and the last of them means "on".
+        on = [each[-1] for each in classes] if isinstance(classes, list) else 1
+        return self.logits(examples), given == on
 
     @classmethod
     def from_file(
@@ -88,6 +106,11 @@ class SklearnClassifier(CallableClassifier):
         return cls(estimator, labels, batch_size, threshold)
 
 
+def _predicted(estimator: Any, texts: list[str]) -> np.ndarray:
+    given = estimator.predict(texts)
+    return given.toarray() if issparse(given) else np.asarray(given)
+
+
 def _scores(estimator: Any, multi_label: bool, texts: list[str]) -> Any:
     """The most that the estimator tells: probabilities, margins, or only labels."""
     if hasattr(estimator, "predict_proba"):
@@ -95,8 +118,22 @@ def _scores(estimator: Any, multi_label: bool, texts: list[str]) -> Any:
         # A multi-output classifier gives an array for each label.
         return np.stack([each[:, -1] for each in probs], 1) if isinstance(probs, list) else probs
     if not hasattr(estimator, "decision_function"):
-        return estimator.predict(texts)
+        return _predicted(estimator, texts)
     margins = estimator.decision_function(texts)
     if margins.ndim == 1:
         margins = np.stack([np.zeros_like(margins), margins], 1)
+    elif getattr(_last_step(estimator), "decision_function_shape", None) == "ovo":
+        # A column for each pair of classes, which is positive where the first of them wins.
+        pairs = combinations(np.eye(len(estimator.classes_)), 2)
+        margins = margins @ np.array([first - second for first, second in pairs])
     return expit(margins) if multi_label else softmax(margins, 1)
+
+
+def _last_step(estimator: Any) -> Any:
+    """The estimator whose margins a pipeline, a parameter search or another wrapper passes on."""
+    if hasattr(estimator, "steps"):
+        return _last_step(estimator.steps[-1][1])
+    for name in ("best_estimator_", "final_estimator_", "estimator_"):
+        if hasattr(estimator, name):
+            return _last_step(getattr(estimator, name))
+    return estimator

@@ -1,12 +1,14 @@
 from collections.abc import Hashable, Sequence
 from enum import IntEnum
+from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from mice_allennlp.classifiers.classifier import Classifier, GradientRequest, Gradients, Target
+from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.renamed import renamed
 from mice_allennlp.common.timing import spent_on
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.task import characters
@@ -46,6 +48,7 @@ class Scorer:
         self.scores_alone = True  # Whether one text, asked for by itself, gets a pass of its own.
         self.quantized_gradients = False  # Whether they too may come from the faster stand-in.
         self._log_probs: dict[str, np.ndarray] = {}
+        self._chosen: dict[str, np.ndarray | None] = {}
         self._gradients: dict[tuple[str, Target, float], Gradients] = {}
         self._precisions: dict[str, Precision] = {}
         self._unconfirmed: set[str] = set()
@@ -56,14 +59,12 @@ class Scorer:
         """One call is held back, for `confirmed`."""
         return np.inf if self.max_calls is None else self.max_calls - 1 - self.calls
 
-    @renamed(rough="quantized")
     def knows(self, text: str, quantized: bool = False) -> bool:
         return self.knows_in(Precision.of(quantized), text)
 
     def knows_in(self, precision: Precision, text: str) -> bool:
         return self._precisions.get(text, -1) >= precision
 
-    @renamed(rough="quantized")
     def log_probs(self, texts: Sequence[str], quantized: bool = False) -> np.ndarray:
         """`quantized` scores may come from a faster stand-in. Shape: (texts, labels)."""
         return self.log_probs_in(Precision.of(quantized), texts)
@@ -96,11 +97,21 @@ class Scorer:
         is_affordable = self.calls_left >= 0 or text not in self._unconfirmed
         return is_affordable and text not in self._unanswered
 
-    def probabilities(self, text: str) -> dict[str, float]:
-        probs = np.exp(self.log_probs([text])[0]).tolist()
+    def prediction(self, text: str) -> Prediction:
+        (log_probs,) = self.log_probs([text])
         if text in self._unanswered:
             raise MiceError(_NO_ANSWER)
-        return dict(zip(self.example.labels, probs, strict=True))
+        return self._predicted(text, log_probs)
+
+    def gives(self, text: str, label: str) -> bool | None:
+        """For a text that has been scored. `None` if the model has no rule but its scores."""
+        if self._chosen.get(text) is None:
+            return None
+        return self._predicted(text, self._log_probs[text]).gives(label)
+
+    def _predicted(self, text: str, log_probs: np.ndarray) -> Prediction:
+        head = self.classifier.output_head
+        return Prediction.of(self.example.labels, log_probs, head, self._chosen.get(text))
 
     def confirmed(self, text: str) -> np.ndarray:
         """From the user's own model, and for `text` alone: padding in a batch moves some models."""
@@ -156,10 +167,9 @@ class Scorer:
         examples = [self.example.with_text(text) for text in texts]
         with spent_on("predictor"):
             key = None if self._is_alone(precision, texts) else self._batch_key(classifier)
-            logits = classifier.batcher.map(
-                lambda batch: list(classifier.logits(batch)), examples, _tokens, key
-            )
-        return [self._normalised(text, row) for text, row in zip(texts, logits, strict=True)]
+            found = classifier.batcher.map(partial(_answers, classifier), examples, _tokens, key)
+        self._chosen.update(zip(texts, (chosen for _, chosen in found), strict=True))
+        return [self._normalised(text, row) for text, (row, _) in zip(texts, found, strict=True)]
 
     def _is_alone(self, precision: Precision, texts: list[str]) -> bool:
         """Only in int8 do we keep a batch from moving a score."""
@@ -187,6 +197,11 @@ class Scorer:
             raise MiceError(_NO_ANSWER)
         self._unanswered.add(text)  # It counts as no progress.
         return self.log_probs([self.example.text])[0]
+
+
+def _answers(classifier: Classifier, batch: list[Example]) -> list[tuple[np.ndarray, Any]]:
+    logits, chosen = classifier.answers(batch)
+    return list(zip(logits, [None] * len(batch) if chosen is None else chosen, strict=True))
 
 
 def _tokens(example: Example) -> float:

@@ -3,18 +3,32 @@
 import copy
 import logging
 from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from math import isclose
 
 import numpy as np
 from allennlp.common.util import SigTermReceived
 
 from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier, Target
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.common.errors import MiceError, describe, quoted
+from mice_allennlp.common.json_values import clipped
+from mice_allennlp.common.time_limit import row_time_limit
 from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
+from mice_allennlp.tasks.task import characters
 
 logger = logging.getLogger(__name__)
 
+ROWS_CHECKED = 4
+GIVE_A_FUNCTION = (
+    "In its place, give a function that calls it on a list of texts and returns their "
+    "probabilities or labels."
+)
+_MOST_CHARACTERS = 20_000
 _LONGER_TEXT = (
     "Here is a longer one, so that the first is padded when both are scored in a batch, as "
     "the edits of one row are. It was a good day, and nobody had anything bad to say about it."
@@ -23,37 +37,74 @@ _LONGER_TEXT = (
 _REPEATED, _BATCHED, _FLOOR = 0.01, 0.05, -12.0
 
 
+class WrongAnswers(MiceError):
+    """Our answers are not the model's own. That ends the whole run, and not just one row."""
+
+
 def checked(classifier: Classifier) -> Classifier:
     """
-    Refuses a model whose answers would be wrong. Returns it, or a copy that does without what it
-    cannot do: batches, or gradients.
+    Refuses a model whose answers to a made-up row would be wrong. Returns it, or a copy that does
+    without what it cannot do: batches, or gradients.
     """
     try:
         example = probe(classifier)
         if classifier.may_abstain:  # A made-up text may have no label, but the server must answer.
             classifier.logits([example])
             return classifier
-        first, again = (_scores(classifier, [example])[0] for _ in range(2))
+        classifier = _checked_on(classifier, example)
     except (MiceError, SigTermReceived):
         raise
     except Exception:  # A function or a class of the user's may know only the user's own rows.
         logger.info("The predictor does not take a made-up row", exc_info=True)
         return classifier
-    if np.abs(first - again).max() > _REPEATED:
-        raise MiceError(
-            f"the predictor gives one text other scores each time ({_shown(first)}, then "
-            f"{_shown(again)}), so a flip would be chance. Turn off its dropout and sampling, as "
-            "with model.eval(), or fix its seed."
-        )
-    if classifier.batcher.size > 1 and (cause := _batch_fault(classifier, example, first)):
-        logger.warning("The predictor %s, so texts are scored one at a time.", cause)
-        classifier = copy.copy(classifier)
-        classifier.batcher = Batcher(1)
     if classifier.has_gradients and (cause := _gradient_fault(classifier, example)):
         logger.warning("The predictor's gradients fail (%s), so occlusion ranks the words.", cause)
         classifier = copy.copy(classifier)
         classifier.has_gradients = False
     return classifier
+
+
+def checked_on_rows(
+    classifier: Classifier, examples: Iterable[Example], timeout: float = 0
+) -> Classifier:
+    """As `checked`, on the first few of the user's rows. A chat model's reply is its own."""
+    usable = (e for e in examples if e.text.strip() and characters(e) <= _MOST_CHARACTERS)
+    for example in islice(usable, 0 if classifier.may_abstain else ROWS_CHECKED):
+        try:
+            with row_time_limit(timeout):
+                classifier = _checked_on(classifier, example)
+        except (WrongAnswers, SigTermReceived):
+            raise
+        except Exception:  # The row's own record will tell.
+            logger.info("The predictor fails on a row", exc_info=True)
+    return classifier
+
+
+def compare_with_own_call(classifier: Classifier, example: Example, ours: Prediction) -> None:
+    """Raises, if the user's own object answers otherwise than we do with its parts."""
+    if classifier.own_call is None:
+        return
+    try:
+        own = classifier.own_call(example)
+    except (MiceError, SigTermReceived):
+        raise
+    except Exception:  # As a pipeline does on a text that is too long, which we cut.
+        logger.info("The predictor's own call fails on a text", exc_info=True)
+        return
+    differences = [
+        f'{p:.3g} for "{label}", and its parts give {ours.probs[label]:.3g}'
+        for label, p in own.probs.items()
+        if not isclose(_floored(p), _floored(ours.probs[label]), abs_tol=_REPEATED)
+    ]
+    if own.value is not None and not isclose(own.value, ours.value or 0, abs_tol=1e-3):
+        differences.append(f"{own.value:.3g}, and its parts give {ours.value:.3g}")
+    if own.label is not None and not ours.gives(own.label):
+        differences.append(f'"{own.label}", and its parts give "{ours.label}"')
+    if differences:
+        raise WrongAnswers(
+            f'for "{clipped(example.text, 60)}", the predictor\'s own call gives {differences[0]}. '
+            f"So its call does something more, such as cleaning the text. {GIVE_A_FUNCTION}"
+        )
 
 
 def probe(classifier: Classifier) -> Example:
@@ -70,6 +121,24 @@ def probe(classifier: Classifier) -> Example:
     return Example(inputs, key, key, tuple(labels or map(str, range(len(options)))))
 
 
+def _checked_on(classifier: Classifier, example: Example) -> Classifier:
+    first, again = (_scores(classifier, [example])[0] for _ in range(2))
+    if np.abs(first - again).max() > _REPEATED:
+        raise WrongAnswers(
+            f"the predictor gives one text other scores each time ({_shown(first)}, then "
+            f"{_shown(again)}), so a flip would be chance. Turn off its dropout and sampling, as "
+            "with model.eval(), or fix its seed."
+        )
+    if classifier.own_call:
+        ours = Scorer(classifier, example).prediction(example.text)
+        compare_with_own_call(classifier, example, ours)
+    if classifier.batcher.size > 1 and (cause := _batch_fault(classifier, example, first)):
+        logger.warning("The predictor %s, so texts are scored one at a time.", cause)
+        classifier = copy.copy(classifier)
+        classifier.batcher = Batcher(1)
+    return classifier
+
+
 def _scores(classifier: Classifier, examples: list[Example]) -> np.ndarray:
     logits = np.asarray(classifier.logits(examples), dtype=float)
     if not np.isfinite(logits.max(-1)).all():
@@ -80,18 +149,24 @@ def _scores(classifier: Classifier, examples: list[Example]) -> np.ndarray:
     return np.maximum(classifier.output_head.log_probs(logits), _FLOOR)
 
 
+def _floored(probability: float) -> float:
+    return float(np.log(max(probability, np.exp(_FLOOR))))
+
+
 def _shown(scores: np.ndarray) -> str:
     return f"{np.exp(scores[0]):.3g} for its first label"
 
 
 def _batch_fault(classifier: Classifier, example: Example, alone: np.ndarray) -> str | None:
     try:
-        batched = _scores(classifier, [example.with_text(_LONGER_TEXT), example])[1]
+        batched = _scores(
+            classifier, [example.with_text(f"{_LONGER_TEXT} {example.text}"), example]
+        )
     except SigTermReceived:
         raise
     except Exception as error:
         return f"fails on a batch ({describe(error)})"
-    moved = np.abs(batched - alone).max() > _BATCHED
+    moved = np.abs(batched[1] - alone).max() > _BATCHED
     return "scores a text otherwise in a batch than alone" if moved else None
 
 

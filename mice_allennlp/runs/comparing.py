@@ -11,7 +11,9 @@ from tqdm.auto import tqdm
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.classifiers.many_rows import probabilities
+from mice_allennlp.classifiers.many_rows import predictions
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, at
@@ -92,12 +94,13 @@ def _replayed(
             task = parts.task(
                 defaults.for_classifier(own, model, [*chunk[0].context, str(chunk[0].field)])
             )
+            model = checked_on_rows(model, (_example(task, record) for record in chunk))
         examples = [_example(task, record) for record in chunk]
         edited = [e.with_text(r.edited or e.text) for e, r in zip(examples, chunk, strict=True)]
-        scores = probabilities(model, [*examples, *edited])
+        scores = predictions(model, [*examples, *edited])
         for i, (record, example) in enumerate(zip(chunk, examples, strict=True)):
             with at("the first model's labels"):
-                yield _rescored(record, task, example, model, scores[i], scores[len(chunk) + i])
+                yield _rescored(record, task, example, scores[i], scores[len(chunk) + i])
 
 
 def _example(task: Task, record: Explanation) -> Example:
@@ -108,22 +111,20 @@ def _example(task: Task, record: Explanation) -> Example:
 
 
 def _rescored(
-    first: Explanation,
-    task: Task,
-    example: Example,
-    model: Classifier,
-    before: dict[str, float],
-    after: dict[str, float],
+    first: Explanation, task: Task, example: Example, before: Prediction, after: Prediction
 ) -> Explanation:
-    head, label = model.output_head, task.label(first.original_label, example)
-    differs = recording.lead_of(label, before, head.thresholds) <= 0
+    differs = not before.gives(task.label(first.original_label, example))
     known = {"status": first.status, "original_label": first.original_label, "differs": differs}
     gold = first.gold_label and task.label(first.gold_label, example)
     kept = {key: value for key, value in vars(first).items() if key not in _OF_THE_SEARCH}
-    record = replace(recording.with_probs(Explanation(**kept), before, head), first_model=known)
+    record = replace(recording.with_original(Explanation(**kept), before), first_model=known)
     if first.edited is not None:
-        contrast = None if first.probe else task.label(first.contrast_label, example)
-        record = recording.with_edit(record, first.edit, after, head, contrast)
+        contrast = (
+            after.nearest(before.others)
+            if first.probe
+            else task.label(first.contrast_label, example)
+        )
+        record = recording.with_edit(record, first.edit, after, contrast)
         if differs and not first.probe:
             record = replace(
                 record, status="skipped", message="the two models differ on the original."

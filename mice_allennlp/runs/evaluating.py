@@ -8,10 +8,11 @@ from random import Random
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier, Scorer
+from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.errors import at
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.explanation import Explanation, by_probability
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.labels import label_words, panel_for
 from mice_allennlp.judges.languages import judges_for
@@ -52,6 +53,8 @@ class EvaluatingRun:
                 task.gold_label(pairs.inputs(row), example)
                 pairs.contrast_label(task, row, example)
             unread.notice(pairs.other_keys(row), example, task)
+        examples = (pairs.read(task, row)[0] for _, (_, row) in self.rows)
+        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
         if settings.metrics is None or settings.judges is None:
             settings = defaults.with_models(settings, classifier, task)
         judges, words = parts.judges(settings, classifier), label_words(task, settings.describe)
@@ -109,25 +112,25 @@ class _Scoring:
     def _score(self, record: Explanation, example: Example, edited: str) -> list[Explanation]:
         started, scorer = time.perf_counter(), Scorer(self.classifier, example)
         record = recording.with_prediction(record, scorer)
-        before, thresholds = record.original_probs or {}, record.thresholds
-        after = scorer.probabilities(edited)
-        contrast = self.pairs.contrast_label(
-            self.task, record.input, example
-        ) or recording.nearest_label(record, after)
-        flipped = recording.lead_of(contrast, after, thresholds) > 0
-        status, message = "flipped" if flipped else "not_flipped", None
+        before, after = scorer.prediction(example.text), scorer.prediction(edited)
+        thresholds, named = (
+            record.thresholds,
+            self.pairs.contrast_label(self.task, record.input, example),
+        )
+        contrast = named or after.nearest(before.others)
+        status, message = "flipped" if after.gives(contrast) else "not_flipped", None
         gold = (
             self.task.gold_labels(self.pairs.inputs(record.input), example) if thresholds else None
         )
         record = recording.with_contrast(record, contrast, gold)
         original = str(record.original_label)
-        if contrast == original or recording.lead_of(contrast, before, thresholds) > 0:
+        if before.gives(contrast):
             # There is no flip to count, but the edit can still be judged.
             status, message = "skipped", f'the predictor already gives "{contrast}".'
             if thresholds:
                 record = replace(record, original_label=contrast)
             else:
-                original = by_probability(before)[1]
+                original = before.others[0]
         judges = judges_for(self.judges, example.text, self.language)
         panel = panel_for(judges, self.task, self.label_words, example, original, contrast)
         unread, goal = Readability(example.text, None), goal_for(contrast, thresholds, None)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config import defaults, parts
@@ -67,6 +68,8 @@ class ExplainingRun:
         settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
         task = parts.task(settings)
         check_rows(self.rows, task, settings.request)
+        examples = (task.example(row) for _, (_, row) in self.rows)
+        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
         settings = defaults.with_models(defaults.for_editor(settings), classifier, task)
         built = parts.all_but_the_editor(settings, classifier)
         rescored = partial(changed_scores, folder, classifier, task)

@@ -11,7 +11,8 @@ from typing import Any
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.classifiers.many_rows import probabilities
+from mice_allennlp.classifiers.many_rows import predictions
+from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import build
 from mice_allennlp.common.errors import MiceError, at, quoted
 from mice_allennlp.config import defaults, parts
@@ -67,6 +68,7 @@ def probe(
     for index, row in enumerate(given):
         with at(f"row {index}"):
             task.gold_label(row, task.example(row))
+    classifier = checked_on_rows(classifier, map(task.example, given))
     prober = _Prober(classifier, task, named, settings.request, settings.seed, 0)
     found = [record for records in prober.probe_all(enumerate(given)) for record in records]
     return with_facts(found, {"label_field": task.label_field})
@@ -108,6 +110,8 @@ class ProbingRun:
         settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
         task = parts.task(settings)
         check_rows(self.rows, task, Request())
+        examples = (task.example(row) for _, (_, row) in self.rows)
+        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
         config = {
             key: value for key, value in settings.to_config().items() if key in _SETTINGS_USED
         }
@@ -171,13 +175,15 @@ class _Prober:
         pairs = [
             each for _, example, v in changed for each in (example, example.with_text(v.edit.text))
         ]
-        scores, head = probabilities(self.classifier, pairs), self.classifier.output_head
+        scores = predictions(self.classifier, pairs)
         for (record, _, variant), before, after in zip(
             changed, scores[::2], scores[1::2], strict=True
         ):
             record = replace(record, group=variant.group, from_group=variant.from_group)
-            record = recording.with_probs(record, before, head)
-            records.append(recording.with_edit(record, variant.edit, after, head))
+            record = recording.with_original(record, before)
+            records.append(
+                recording.with_edit(record, variant.edit, after, after.nearest(before.others))
+            )
         return records
 
     def _variants(self, chosen: Probe, row: Row, example: Example) -> list[Variant]:

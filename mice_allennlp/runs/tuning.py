@@ -6,12 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.dataset_readers import PlacedRow
+from mice_allennlp.request import Request
 from mice_allennlp.runs.folder import RunFolder
 from mice_allennlp.runs.resuming.fingerprints import Fingerprint
+from mice_allennlp.runs.row_checks import check_rows
 from mice_allennlp.runs.selection import Selection
 from mice_allennlp.runs.stage1 import Stage1
 from mice_allennlp.tasks.python_rows import as_row, as_rows
@@ -43,10 +46,10 @@ def tune_editor(
     ]
     chosen = Selection(placed, "rows")
     settings = defaults.for_classifier(settings, classifier, chosen.first_keys)
-    stage1, run = (
-        Stage1(settings, classifier, parts.task(settings), chosen, chosen),
-        RunFolder(Path(folder)),
-    )
+    task, run = parts.task(settings), RunFolder(Path(folder))
+    check_rows(chosen, task, Request())
+    classifier = checked_on_rows(classifier, (task.example(row) for _, row in placed))
+    stage1 = Stage1(settings, classifier, task, chosen, chosen)
     if stage1.reason_to_skip:
         raise MiceError(
             f"no editor can be tuned: {stage1.reason_to_skip}. Use the pretrained ones."

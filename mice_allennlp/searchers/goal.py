@@ -11,6 +11,9 @@ from mice_allennlp.common.multi_label import opposite
 from mice_allennlp.explanation import VERDICTS
 from mice_allennlp.text.edits import Edit
 
+# In nats: the most by which an attempt leads or lags, where the model overrules its scores.
+_OVERRULED = 1e-3
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -29,7 +32,7 @@ class Attempt:
 @dataclass(frozen=True)
 class Goal:
     """
-    `label` must be the likeliest, with at least `min_probability`. Among the edits that achieve
+    The model must give `label`, with at least `min_probability`. Among the edits that achieve
     that, one with the judges' `verdict` is wanted; with none, the smallest.
     """
 
@@ -37,13 +40,13 @@ class Goal:
     min_probability: float = 0.0
     verdict: str | None = None
 
-    def assess(self, edit: Edit, log_probs: Mapping[str, float]) -> Attempt:
-        """How far from the goal an edit is, given the predictor's scores for it."""
+    def assess(self, edit: Edit, log_probs: Mapping[str, float], is_given: bool | None) -> Attempt:
+        """How far from the goal an edit is, by the scores for it and by `Scorer.gives`."""
         others = dict(log_probs)
         own = others.pop(self.label)
         rival = max(others, key=others.__getitem__)
         odds = own - logsumexp(list(others.values()))
-        margin = min(own - others[rival], odds - logit(self.min_probability))
+        margin = min(_as_decided(own - others[rival], is_given), odds - logit(self.min_probability))
         return Attempt(edit, float(np.exp(own)), float(margin), rival)
 
     def target(self, attempt: Attempt) -> Target:
@@ -63,12 +66,21 @@ class MultiLabelGoal(Goal):
 
     thresholds: Mapping[str, float] = field(default_factory=dict)
 
-    def assess(self, edit: Edit, log_probs: Mapping[str, float]) -> Attempt:
+    def assess(self, edit: Edit, log_probs: Mapping[str, float], is_given: bool | None) -> Attempt:
         rival = opposite(self.label, self.thresholds)
         name, sign = (self.label, 1) if self.label in self.thresholds else (rival, -1)
         odds = sign * (log_probs[name] - np.log(-np.expm1(log_probs[name])))
-        bar = max(sign * logit(self.thresholds[name]), logit(self.min_probability))
-        return Attempt(edit, float(expit(odds)), float(odds - bar), rival)
+        lead = _as_decided(odds - sign * logit(self.thresholds[name]), is_given)
+        margin = min(lead, odds - logit(self.min_probability))
+        return Attempt(edit, float(expit(odds)), float(margin), rival)
+
+
+def _as_decided(lead: float, is_given: bool | None) -> float:
+    """With the sign of the model's own answer. It still grows with `lead`, to guide a search."""
+    sign = 1 if is_given else -1
+    if is_given is None or sign * lead > _OVERRULED:
+        return lead
+    return sign * _OVERRULED / (1 + _OVERRULED - sign * lead)
 
 
 def goal_for(label: str, thresholds: Mapping[str, float] | None, verdict: str | None) -> Goal:

@@ -6,7 +6,6 @@ import numpy as np
 
 from mice_allennlp.classifiers import BudgetSpent, Scorer, Target
 from mice_allennlp.classifiers.scorer import Precision
-from mice_allennlp.common.renamed import renamed
 from mice_allennlp.editors import Editor
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.maskers import Masker
@@ -88,7 +87,6 @@ class Problem:
             return False
         return not added <= offensive_words(" ".join(map(str, self.scorer.example.inputs.values())))
 
-    @renamed(rough="quantized")
     def attempt(self, edits: Iterable[Edit], quantized: bool = False) -> list[Attempt]:
         """
         Scores the allowed edits; with a faster, `quantized` copy of the predictor if asked.
@@ -143,9 +141,8 @@ class Problem:
 
     def margins(self, texts: Sequence[str]) -> list[float]:
         """Quantized margins of texts that are no edits of the row's, such as excerpts."""
-        found = [
-            self._assessed(self.unedited, s).margin for s in self.scorer.log_probs(texts, True)
-        ]
+        scores = zip(texts, self.scorer.log_probs(texts, True), strict=True)
+        found = [self._assessed(Edit(text), log_probs).margin for text, log_probs in scores]
         if self.has_probabilities or not (self.panel and self.goal.verdict == "meaningful"):
             return found
         # A bare label cannot tell nearer from farther, so the judges do.
@@ -181,5 +178,5 @@ class Problem:
         return other
 
     def _assessed(self, edit: Edit, log_probs: np.ndarray) -> Attempt:
-        labels = self.scorer.example.labels
-        return self.goal.assess(edit, dict(zip(labels, log_probs.tolist(), strict=True)))
+        scores = dict(zip(self.scorer.example.labels, log_probs.tolist(), strict=True))
+        return self.goal.assess(edit, scores, self.scorer.gives(edit.text, self.goal.label))

@@ -171,7 +171,9 @@ class InfillingReader(DatasetReader):
         words = [word for word in word_spans(example.text) if word.overlaps(read)]
 
         def predicted(quantized: bool) -> str:
-            return gold or example.labels[scorer.log_probs([example.text], quantized)[0].argmax()]
+            if gold or not quantized:
+                return gold or scorer.prediction(example.text).label
+            return example.labels[scorer.log_probs([example.text], True)[0].argmax()]
 
         def toward(label: str) -> Ranking:
             rng = Random(f"{self.seed} {example.text!r}")

@@ -9,7 +9,6 @@ import numpy as np
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.multi_label import opposite
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.tasks import Example
@@ -69,20 +68,13 @@ def scoring(explainer: Explainer, body: Mapping[str, Any]) -> Callable[[], dict[
     row = _row(body, {})
 
     def scores() -> dict[str, Any]:
-        example, head = _example(explainer, row)[1], explainer.classifier.output_head
-        probs = Scorer(explainer.classifier, example).probabilities(example.text)
-        label, ranked = (
-            recording.predicted(probs, head.thresholds),
-            sorted(probs, key=probs.__getitem__)[::-1],
-        )
-        others = [each for each in ranked if each != label]
-        if head.thresholds:
-            others = [opposite(each, probs) for each in recording.decisions(probs, head.thresholds)]
+        example = _example(explainer, row)[1]
+        found = Scorer(explainer.classifier, example).prediction(example.text)
         return {
-            "label": label,
-            "probabilities": probs,
-            "value": head.value(probs),
-            "others": others,
+            "label": found.label,
+            "probabilities": found.probs,
+            "value": found.value,
+            "others": found.others,
         }
 
     return scores
@@ -98,10 +90,8 @@ def ranking(explainer: Explainer, body: Mapping[str, Any]) -> Callable[[], dict[
             example.text,
             word_spans(example.text),
         )
-        record = recording.with_prediction(Explanation(), scorer)
-        target = Target(
-            str(record.original_label), recording.nearest_label(record, record.original_probs or {})
-        )
+        found = scorer.prediction(text)
+        target = Target(found.label, found.nearest(found.others))
         scores = (
             np.maximum(taker.masker.score(scorer, text, spans, target, Random(0)), 0)
             if spans

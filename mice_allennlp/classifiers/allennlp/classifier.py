@@ -1,6 +1,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Dict, List, Optional
 
 import numpy as np
@@ -15,7 +16,7 @@ from allennlp.predictors import Predictor
 from mice_allennlp.classifiers.allennlp import inspection
 from mice_allennlp.classifiers.allennlp.embedded_field import EmbeddedField
 from mice_allennlp.classifiers.allennlp.text_fields import Occurrence, occurrences, text_fields
-from mice_allennlp.classifiers.classifier import Classifier, Gradients, Signature, Target
+from mice_allennlp.classifiers.classifier import Classifier, Gradients, OwnAnswer, Signature, Target
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.archives import unpacked
@@ -27,6 +28,8 @@ from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span
 
 _NONSENSE = "¤"
+# Their predictors only pass a row to the model, and their models choose the likeliest label.
+_ALLENNLP = ("allennlp.", "allennlp_models.")
 
 
 @Classifier.register("archive", constructor="from_archive")
@@ -67,6 +70,8 @@ class AllenNlpClassifier(TorchClassifier):
         count = outputs[self.output].size(1)
         self.labels = [] if self._has_options else self._find_labels(count, label_namespace)
         self._last_embedded: dict[str, EmbeddedField] = {}
+        if not type(predictor).__module__.startswith(_ALLENNLP):
+            self.own_call = partial(self._own_answer, predictor)
 
     @classmethod
     def from_archive(
@@ -134,6 +139,25 @@ class AllenNlpClassifier(TorchClassifier):
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
         instances = [self.instance(example.inputs) for example in examples]
         return to_numpy(self._forward(self._tensors(instances)))
+
+    @torch.no_grad()
+    def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray | None]:
+        if type(self.model).__module__.startswith(_ALLENNLP):
+            return super().answers(examples)
+        outputs = self.model(**self._tensors([self.instance(each.inputs) for each in examples]))
+        logits = to_numpy(self._logits_in(outputs))
+        names = self.model.make_output_human_readable(outputs).get("label")
+        if not (isinstance(names, list) and all(name in self.labels for name in names)):
+            return logits, None
+        return logits, np.array(names)[:, None] == np.array(self.labels)
+
+    def _own_answer(self, predictor: Predictor, example: Example) -> OwnAnswer:
+        found, labels = predictor.predict_json(dict(example.inputs)), example.labels
+        label = found["label"] if found.get("label") in self.labels else None
+        if np.shape(found.get(self.output, ())) != (len(labels),):
+            return OwnAnswer(label)
+        logits = self._logits_in({self.output: torch.tensor(found[self.output])})
+        return OwnAnswer(label, dict(zip(labels, logits.softmax(-1).tolist(), strict=True)))
 
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         instance, found = self._locate(example)
@@ -227,7 +251,10 @@ class AllenNlpClassifier(TorchClassifier):
         return move_to_device(batch.as_tensor_dict(), self.device)
 
     def _forward(self, tensors: dict[str, Any]) -> torch.Tensor:
-        scores = self.model(**tensors)[self.output]
+        return self._logits_in(self.model(**tensors))
+
+    def _logits_in(self, outputs: dict[str, Any]) -> torch.Tensor:
+        scores = outputs[self.output]
         return scores.clamp(min=1e-30).log() if self._gives_probabilities else scores
 
 

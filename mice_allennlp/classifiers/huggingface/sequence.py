@@ -2,7 +2,7 @@ import logging
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Any, List, Optional
+from typing import Any, Dict, List, Optional
 
 import numpy as np
 import torch
@@ -53,6 +53,7 @@ class HuggingFaceClassifier(TorchClassifier):
     threshold : for a multi-label model, the score that turns a label on, or one for each label;
         default 0.5. For a model with one output, the value to cross.
     labels : for a model with one output, names for below and above the threshold.
+    tokenizer_args : further arguments of each call of the tokenizer, such as `padding`.
     screening : whether a CPU may screen candidates with faster copies of the model.
     """
 
@@ -66,9 +67,12 @@ class HuggingFaceClassifier(TorchClassifier):
         multi_label: Optional[bool] = None,
         threshold: Any = None,
         labels: Optional[List[str]] = None,
+        tokenizer_args: Optional[Dict[str, Any]] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self.tokenizer_args = dict(tokenizer_args or {})
+        max_length = self.tokenizer_args.pop("max_length", max_length)
         config = config_of(path)
         with at(path):
             _refuse_other_models(path, config)
@@ -198,14 +202,14 @@ class HuggingFaceClassifier(TorchClassifier):
 
     def _encode(self, examples: Sequence[Example], **options: Any) -> Any:
         sides = [[str(example.inputs[key]) for example in examples] for key in examples[0].inputs]
-        return self.tokenizer(
-            *sides,
-            padding=len(examples) > 1,
-            truncation=self.max_length is not None,
-            max_length=self.max_length,
-            return_tensors="pt",
-            **options,
-        )
+        return self._tokenized(sides, self.max_length is not None, **options)
+
+    def _tokenized(self, sides: list[list[str]], truncation: bool | str, **options: Any) -> Any:
+        own = {"truncation": truncation, "max_length": self.max_length, **self.tokenizer_args}
+        if own.get("padding") != "max_length":  # Any other kind leaves a text alone unpadded.
+            is_rounded = own.get("padding") and own.get("pad_to_multiple_of")
+            own["padding"] = len(sides[0]) > 1 or bool(is_rounded)
+        return self.tokenizer(*sides, **{**own, "return_tensors": "pt", **options})
 
     def _token_spans(self, encoded: Any, example: Example, row: int = 0) -> dict[int, Span]:
         """The editable text's tokens, by position."""

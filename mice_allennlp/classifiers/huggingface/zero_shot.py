@@ -43,6 +43,7 @@ class ZeroShotClassifier(HuggingFaceClassifier):
         super().__init__(path, labels=labels, **kwargs)
         if not self.tokenizer.is_fast or self.tokenizer.pad_token is None:
             raise MiceError(f"{path}: zero-shot needs a fast tokenizer with a padding token.")
+        self.template = template
         self.hypotheses = [template.replace("{}", label) for label in self.labels]
         self.batcher.size = max(1, 2 * self.batcher.size // len(self.labels))
 
@@ -61,14 +62,9 @@ class ZeroShotClassifier(HuggingFaceClassifier):
         return Signature("classification", ["text"], self.labels)
 
     def _encode(self, examples: Sequence[Example], **options: Any) -> Any:
-        return self.tokenizer(
-            [example.text for example in examples for _ in self.hypotheses],
-            self.hypotheses * len(examples),
-            padding=True,
-            truncation="only_first" if self.max_length else False,
-            max_length=self.max_length,
-            return_tensors="pt",
-        )
+        texts = [example.text for example in examples for _ in self.hypotheses]
+        truncation = "only_first" if self.max_length else False
+        return self._tokenized([texts, self.hypotheses * len(examples)], truncation)
 
     def _outputs(self, encoded: Any) -> torch.Tensor:
         logits = self.model(**encoded).logits

@@ -19,7 +19,7 @@ def changed_scores(folder: RunFolder, classifier: Classifier, task: Task) -> lis
         key = next((key for key in task.keys if key not in record.context), task.keys[0])
         inputs = {name: record.context.get(name, record.original) for name in task.keys}
         scorer = Scorer(classifier, Example(inputs, key, key, labels))
-        now = scorer.probabilities(record.original)
+        now = scorer.prediction(record.original).probs
         if any(
             abs(now.get(label, 2) - p) > _TOLERANCE for label, p in record.original_probs.items()
         ):

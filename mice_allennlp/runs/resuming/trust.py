@@ -51,10 +51,10 @@ def require_confirmed(folder: Path, stored: Config, given: Config) -> None:
         if not _is_replaced(key, value, named) and (acts := [*_acts(key, value, given)])
     }
     if wanted:
-        acts = dict.fromkeys(act for _, each in wanted.values() for act in each)
+        told = dict.fromkeys(act for _, each in wanted.values() for act in each)
         options = " ".join(option(key, value) for key, (value, _) in wanted.items())
         raise MiceError(
-            f"{folder}: its stored settings would {', and '.join(acts)}. A run folder does not "
+            f"{folder}: its stored settings would {', and '.join(told)}. A run folder does not "
             f"decide that alone. If you want it, add this to the command: {options}"
         )
 
