@@ -180,7 +180,7 @@ class Explainer:
             kept = dict(given) if isinstance(given, Mapping) else {"row": given}
             records += recording.or_error(outcome.result, recording.new_record(kept, index))
         records.sort(key=lambda record: record.index)
-        return with_facts(records, {"label_field": self.task.label_field})
+        return with_facts(records, self.task.label_settings)
 
     def score(self, rows: Iterable[str | Row]) -> list[dict[str, float]]:
         """Each row's probabilities by label, from the model itself."""

@@ -51,10 +51,10 @@ class StoredRun:
 
     def label_settings(self) -> dict[str, Any]:
         """The task's `label_field` and `label_map`."""
-        for run in self._lineage():
-            if "label_field" in (known := run.state() | run.stored_config().get("task", {})):
-                return {"label_field": known["label_field"], "label_map": known.get("label_map")}
-        return {"label_field": None, "label_map": None}
+        keys = ("label_field", "label_map")
+        stored = (run.state() | run.stored_config().get("task", {}) for run in self._lineage())
+        known: dict[str, Any] = next((each for each in stored if each.keys() & keys), {})
+        return {key: known.get(key) for key in keys}
 
     def inputs(self) -> list[str] | None:
         """

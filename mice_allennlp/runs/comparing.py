@@ -1,5 +1,6 @@
 """Replaying one model's edits on another. For the command and for Python."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -23,7 +24,7 @@ from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.results.explanations import Explanations
+from mice_allennlp.results.explanations import Explanations, with_facts
 from mice_allennlp.results.reporting import report
 from mice_allennlp.runs.folder import RunFolder
 from mice_allennlp.tasks import Example, Task
@@ -54,7 +55,8 @@ def compare(
     """
     records = Explanations.open(first) if isinstance(first, (str, PathLike)) else first
     settings, model = settings_and_classifier(predictor, labels, config, overrides)
-    return Explanations(_replayed(records, settings, model))
+    facts = {"label_map": settings.task.get("label_map")}
+    return with_facts(_replayed(records, settings, model), facts, [predictor, config], records)
 
 
 def compare_folder(first: RunFolder, folder: RunFolder, given: Config) -> None:
@@ -73,11 +75,18 @@ def compare_folder(first: RunFolder, folder: RunFolder, given: Config) -> None:
         title = (
             f"{Path(given['classifier']['path']).name} on the edits of {first.path.resolve().name}"
         )
-        folder.note(compares=True, title=title)
+        folder.note(
+            compares=True,
+            title=title,
+            first_run=os.path.relpath(first.path.resolve(), folder.path.resolve()),
+            label_field=first.label_settings()["label_field"],
+            label_map=settings.task.get("label_map"),
+        )
         classifier = parts.classifier(settings, timed=True)
         records = list(
             _replayed(tqdm(first.edits, unit="edit", disable=None), settings, classifier)
         )
+        folder.decisions().upgrade()
         folder.edits.path.unlink(missing_ok=True)
         folder.edits.append(records)
         write_json(folder.path / "metrics.json", Summary(records, {}).figures() | folder.usage())

@@ -95,6 +95,7 @@ class RunFolder(StoredRun):
                 f"another folder, or pass --force to redo {stages}."
             )
         if retune or redo:
+            self.decisions().upgrade()
             for name in RESULT_FILES:
                 (self.path / name).unlink(missing_ok=True)
         if retune:

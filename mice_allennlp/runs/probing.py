@@ -71,7 +71,7 @@ def probe(
     classifier = checked_on_rows(classifier, map(task.example, given))
     prober = _Prober(classifier, task, named, settings.request, settings.seed, 0)
     found = [record for records in prober.probe_all(enumerate(given)) for record in records]
-    return with_facts(found, {"label_field": task.label_field})
+    return with_facts(found, task.label_settings, [predictor, swap, config])
 
 
 def _named(settings: Settings, own: Sequence[Probe] = ()) -> dict[str, Probe]:

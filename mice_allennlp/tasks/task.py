@@ -100,6 +100,11 @@ class Task(Registrable):
             raise MiceError(f'task.prompt: "{prompt}" must hold {{text}} exactly once.')
         self._check_prompt()
 
+    @property
+    def label_settings(self) -> dict[str, Any]:
+        """What an export needs to write a label as the rows do."""
+        return {"label_field": self.label_field, "label_map": self.label_map}
+
     def example(self, row: Row) -> Example:
         """Reads a row, or raises a `MiceError` that says what it lacks."""
         sources = self._sources(row)

@@ -100,9 +100,10 @@ def test_the_decisions_of_a_review_count_in_the_export(allennlp):
         "the music was quiet. the ending was loud. the plot was awful. the plot was short.",
     ]
     assert decided("judged_half") == [("r0", "positive"), ("r1", "negative")]
+    assert decided("judged_compared") == values("all.jsonl", "id", "label")
 
 
-@pytest.mark.parametrize("folder", ["probed", "probed_half", "probed_compared", "judged_compared"])
+@pytest.mark.parametrize("folder", ["probed", "probed_half", "probed_compared"])
 def test_probes_and_comparisons_export_their_changes(allennlp, folder):
     done = allennlp("mice-report", folder, "--export", "new.jsonl", "--other-labels", "keep")
     changed = [record for record in Explanations.open(folder) if record.edited]
