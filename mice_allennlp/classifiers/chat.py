@@ -37,16 +37,26 @@ class ChatClassifier(Classifier):
     ) -> None:
         super().__init__(batch_size=64)
         self.prompt, self.max_tokens = ClassifierPrompt(prompt, labels), max_tokens
-        self.model = Endpoint(path, endpoint, **(client or {}))
+        self.model = Endpoint(path, endpoint, part="classifier", **(client or {}))
 
     def signature(self, row_keys: Collection[str]) -> Signature:
         return self.prompt.signature
 
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
-        answers = self.prompt.answers(examples[0])
-        instruction = chat_answers.choosing(answers)
-        prompts = [self.prompt.filled(example, chat_answers.as_data)[0] for example in examples]
-        replies = self.model.ask([Question(instruction, p) for p in prompts], self.max_tokens, True)
-        self.has_probabilities |= any(reply.tokens for reply in replies)
-        found = [chat_answers.log_probs(reply, answers) for reply in replies]
-        return np.array([[np.nan] * len(answers) if each is None else each for each in found])
+        return self.answers(examples)[0]
+
+    def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+        names = self.prompt.answers(examples[0])
+        instruction = chat_answers.choosing(names)
+        questions = [
+            Question(instruction, self.prompt.filled(example, chat_answers.as_data)[0])
+            for example in examples
+        ]
+        logits = np.full((len(examples), len(names)), np.nan)
+        given = np.zeros_like(logits, dtype=bool)
+        choices = chat_answers.choices(self.model, questions, names, self.max_tokens)
+        for row, choice in enumerate(choices):
+            if choice:
+                logits[row], given[row, choice.given] = choice.log_probs, True
+                self.has_probabilities |= choice.is_scored
+        return logits, given

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any, Dict, Optional
 
+from mice_allennlp.common.advice import option
+from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors.editor import Editor, Filling, SpanEditor
 from mice_allennlp.nn.chat_answers import ONLY_DATA, as_data
 from mice_allennlp.nn.endpoint import Endpoint, Question, Reply
@@ -42,7 +44,7 @@ class ChatEditor(SpanEditor):
         client: Optional[Dict[str, Any]] = None,
         label_words: Optional[Dict[str, str]] = None,
     ) -> None:
-        self.model = Endpoint(path, endpoint, **(client or {}))
+        self.model = Endpoint(path, endpoint, part="editor", **(client or {}))
         self.max_tokens, self.label_words = max_tokens, label_words or {}
         self.model.check()
 
@@ -57,9 +59,15 @@ class ChatEditor(SpanEditor):
             Question(instruction, as_data({**_parts(text, span), "label": words, **others}))
             for span in spans
         ]
+        replies = self.model.ask(questions, self.max_tokens)
+        if replies and all(reply.is_cut and not reply.text for reply in replies):
+            raise MiceError(
+                f"the editor {self.model.name_or_path} was cut off before it answered, as a model "
+                f"that thinks first is. Pass {option('editor.max_tokens', self.max_tokens + 4096)}."
+            )
         return [
             [Filling((new,), -_NATS_A_PLACE * i) for i, new in enumerate(_fills(reply, text, span))]
-            for span, reply in zip(spans, self.model.ask(questions, self.max_tokens), strict=True)
+            for span, reply in zip(spans, replies, strict=True)
         ]
 
 

@@ -58,12 +58,11 @@ class ChatJudge(Judge):
             given |= {"away_from": aim.away_from, "toward": aim.toward}
         items = [{**given, "before": each.original, "after": each.text} for each in sentences]
         questions = [Question(instruction, chat_answers.as_data(item)) for item in items]
-        replies = self.model.ask(questions, self.max_tokens, scored=True)
-        found = [chat_answers.log_probs(reply, _ANSWERS) for reply in replies]
+        found = chat_answers.choices(self.model, questions, _ANSWERS, self.max_tokens)
         # Any score would put words in its mouth: a low one for meaning makes an edit "brittle".
         if any(each is None for each in found):
             raise MiceError(
                 f"the judge {self.path} answered neither yes nor no. Raise its max_tokens, or "
                 "use a model that follows instructions better."
             )
-        return [float(softmax(each)[0]) for each in found]
+        return [float(softmax(each.log_probs)[0]) for each in found if each]

@@ -7,12 +7,19 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from mice_allennlp.classifiers.classifier import Classifier, Gradients, Signature, Target
+from mice_allennlp.classifiers.classifier import (
+    PROBE_TEXT,
+    Classifier,
+    Gradients,
+    Signature,
+    Target,
+)
 from mice_allennlp.classifiers.huggingface.source import InMemory, config_of, model_and_tokenizer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
 from mice_allennlp.classifiers.self_check import probe
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.nn import thinking
 from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.nn.devices import padded
 from mice_allennlp.nn.embedding_hooks import (
@@ -25,7 +32,7 @@ from mice_allennlp.nn.embedding_hooks import (
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.words import Span
 
-_MOST_TOKENS, _ANSWER_TOKENS = 2048, 16
+_MOST_TOKENS, _ANSWER_TOKENS, _OPENING_TOKENS = 2048, 16, 8
 _CONTENT = "\0"
 
 
@@ -80,11 +87,24 @@ class PromptedClassifier(TorchClassifier):
         self._special = re.compile("|".join(map(re.escape, sorted(special))) or "(?!)")
 
     def _chat_frame(self) -> list[str]:
+        """What stands before and after the prompt. A block for thinking is left empty."""
         message = [{"role": "user", "content": _CONTENT}]
-        text = self.tokenizer.apply_chat_template(
-            message, tokenize=False, add_generation_prompt=True
-        )
-        return text.split(_CONTENT)
+        before, after = self.tokenizer.apply_chat_template(
+            message, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        ).split(_CONTENT)
+        closed = thinking.closed(after) or thinking.closed(after + self._opening(before, after))
+        return [before, closed or after]
+
+    @torch.no_grad()
+    def _opening(self, before: str, after: str) -> str:
+        """How the model starts a reply. Some open a block that their template does not."""
+        ids = self.tokenizer(before + PROBE_TEXT + after, add_special_tokens=False)["input_ids"]
+        written, text = list[int](), ""
+        while len(written) < _OPENING_TOKENS and thinking.may_open(text):
+            written.append(int(self._causal_logits([ids + written], [()]).argmax()))
+            if thinking.closed(text := self.tokenizer.decode(written)):
+                break
+        return text
 
     def _probe(self) -> Example:
         return probe(self)

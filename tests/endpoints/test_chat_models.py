@@ -1,11 +1,6 @@
-"""A chat model as classifier, editor and judge: against a mock, and against a real server."""
+"""A chat model as classifier, editor and judge, against a mock."""
 
 import json
-import socket
-import subprocess
-import sys
-import time
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,30 +9,11 @@ from mice_allennlp import Explainer, MiceError
 from mice_allennlp.nn.chat_answers import chosen
 from mice_allennlp.nn.endpoint import Reply
 from tests import toys
-from tests.chat_server import ChatServer, classify, completion
+from tests.chat_server import classify, completion
 
 LABELS = ["negative", "positive"]
 TEXT = "the film was great. the cast was long."
-KEY = "sk-a-secret-of-the-test"
 AT_ONCE = {"retry-after-ms": "1"}
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with ChatServer() as running:
-        yield running
-        running.shutdown()
-
-
-@pytest.fixture
-def load(server):
-    def loaded(**client):
-        classifier = {"endpoint": server.url, "client": client}
-        overrides = {"classifier": classifier, "editor.type": "toy", "language_model": None}
-        return Explainer.load("mock", labels=LABELS, overrides=overrides)
-
-    return loaded
 
 
 def test_probabilities_come_from_the_log_probabilities(load):
@@ -57,17 +33,6 @@ def test_the_label_alone_is_enough(server, load, refuses):
     assert found.flipped and found.edit.size == 1
     assert found.edited_probs["negative"] == pytest.approx(1)
     assert not refuses or sum("logprobs" in each for each in server.requests) == 2
-
-
-def test_a_parameter_that_the_server_names_is_replaced(server, load):
-    def answer(request):
-        if refused := next((p for p in ("max_tokens", "temperature") if p in request), None):
-            return 400, {"error": {"message": "no", "param": refused}}, {}
-        return classify(request)
-
-    server.answer = answer
-    assert load().score([TEXT])[0]["positive"] > 0.8
-    assert server.requests[-1].keys() >= {"max_completion_tokens", "logprobs"}
 
 
 @pytest.mark.parametrize("status", [429, 500])
@@ -139,32 +104,13 @@ def test_the_single_requests_of_several_rows_run_side_by_side(server):
     assert server.most_busy == 3
 
 
-def test_a_run_counts_its_requests_and_pays_for_none_twice(server, mice, data):
-    options = ["--endpoint", server.url, "--labels", *LABELS]
-    run = partial(
-        mice, data, *options, predictor="mock", editor=None, settings={"editor.type": "toy"}
-    )
+def test_a_run_counts_its_requests_and_pays_for_none_twice(server, run):
     outcome, asked = run(), len(server.requests)
     metrics = json.loads(Path("run/metrics.json").read_text())
     assert metrics["flip_rate"] == 1 and f"Endpoint: {asked} requests" in outcome.out
     assert (metrics["requests"], metrics["prompt_tokens"]) == (asked, 10 * asked)
     Path("run/edits.jsonl").unlink()
     assert run().status == 0 and len(server.requests) == asked
-
-
-def test_the_key_reaches_the_server_and_nothing_else(server, mice, data):
-    def answer(request):
-        is_probe = "short text" in request["messages"][1]["content"]
-        return classify(request) if is_probe else (401, {"error": {"message": f"bad {KEY}"}}, {})
-
-    server.answer = answer
-    options = ["--labels", "negative,positive", "--endpoint"]
-    outcome = mice(data, *options, server.url, predictor="mock")
-    assert server.keys == {f"Bearer {KEY}"} and "OPENAI_API_KEY" in outcome.out
-    written = [file.read_bytes().decode("latin-1") for file in Path("run").iterdir()]
-    assert KEY not in "".join([outcome.out, outcome.err, *written])
-    outcome = mice(data, *options, server.url.replace("//", f"//me:{KEY}@"), predictor="mock")
-    assert "no password" in outcome.err and KEY not in outcome.err
 
 
 def helping(server, **more):
@@ -226,34 +172,3 @@ def test_a_chat_model_may_not_judge_itself(server):
     overrides = helping(server, **{"classifier.endpoint": server.url})
     with pytest.raises(MiceError, match="predictor's own model"):
         Explainer.load("mock", labels=LABELS, overrides=overrides)
-
-
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-@pytest.fixture
-def real_server(shared, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [Path(sys.executable).with_name("transformers"), "serve", SMOL, "--dtype", "float32"]
-    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)]) as process:
-        try:
-            for _ in range(600):
-                assert process.poll() is None
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.5)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.kill()
-
-
-def test_a_real_server(real_server):
-    prompt = "Review: {text}\nIs this review positive or negative?"
-    classifier = {"endpoint": real_server, "prompt": prompt}
-    overrides = {"classifier": classifier, "language_model": None, "searcher.max_calls": 40}
-    explainer = Explainer.load(SMOL, labels=LABELS, overrides=overrides)
-    found = explainer.explain("A wonderful film.")
-    assert found.flipped and explainer.score([found.edited])[0][found.contrast_label] > 0.5

@@ -1,0 +1,148 @@
+"""Asking a chat model: several questions at once, and none twice."""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
+from typing import Any
+
+from mice_allennlp.common.checkpoints import checkpoint
+from mice_allennlp.common.digests import digest
+from mice_allennlp.common.errors import MiceError, describe
+from mice_allennlp.common.extras import extra
+from mice_allennlp.common.interleaving import shared
+from mice_allennlp.common.replies import Cost, Replies
+from mice_allennlp.nn.endpoint.credentials import Credentials, check_url
+from mice_allennlp.nn.endpoint.reply import Reply, reply_of, without_thinking
+from mice_allennlp.nn.endpoint.request import Question, Requests
+
+# What reading a reply raises, if the server sent something else than a chat completion.
+_NONSENSE = (AttributeError, LookupError, TypeError, ValueError)
+_FIXES = {
+    404: "Check the model's name, and that the URL ends as the server's does, often in /v1.",
+    429: "Lower concurrency, or check your quota. Then run the command again.",
+}
+
+
+class Endpoint:
+    """
+    # Parameters
+
+    path : the model's name on the server.
+    endpoint : the server's base URL. It has no default, so that nothing is sent unasked.
+    key_variable : the environment variable that holds the key, if the server needs one. For
+        OpenAI, and for the server in `OPENAI_BASE_URL`, it defaults to `OPENAI_API_KEY`.
+    concurrency : the most requests at once.
+    timeout : seconds to wait for one reply.
+    retries : after a time-out, a 429 or a server's error; with back-off, as `Retry-After` says.
+    part : the setting that this model serves, such as `editor`, for advice.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        endpoint: str,
+        key_variable: str | None = None,
+        concurrency: int = 4,
+        timeout: float = 120,
+        retries: int = 4,
+        part: str | None = None,
+    ) -> None:
+        check_url(endpoint)
+        if concurrency < 1 or timeout <= 0 or retries < 0:
+            raise MiceError("concurrency and timeout must be above 0, and retries 0 or more.")
+        self._openai = extra("openai", "openai")
+        self.name_or_path, self.url, self.concurrency = path, endpoint, concurrency
+        self._credentials = Credentials(endpoint, key_variable, part)
+        client = self._credentials.client(
+            self._openai, base_url=endpoint, timeout=timeout, max_retries=retries
+        )
+        self._requests = Requests(client, path, self._openai.APIStatusError)
+        self._replies = Replies()
+
+    def check(self) -> None:
+        """Fails now, if it would fail on every row."""
+        self.ask([Question("Reply with one word.", "Ready?")], 16)
+
+    def ask(self, questions: Sequence[Question], tokens: int, scored: bool = False) -> list[Reply]:
+        """
+        Replies of at most `tokens`, without the model's thinking. If `scored`, they have
+        log-probabilities where there are any.
+        """
+        checkpoint()
+        return shared((self, tokens, scored), partial(self._ask, tokens, scored), questions)
+
+    def forget(self, question: Question, tokens: int, scored: bool = False) -> None:
+        """For a reply that was of no use, so that the next try asks the server."""
+        self._replies.forget(self._key(question, tokens, scored))
+
+    def _key(self, question: Question, tokens: int, scored: bool) -> str:
+        return digest([self.url, self.name_or_path, *question, tokens, scored])
+
+    def _kept(self, key: str) -> Reply | None:
+        """Release 2's files also hold thinking, and empty replies."""
+        stored = self._replies.get(key)
+        reply = without_thinking(Reply(*json.loads(stored))) if stored else None
+        return reply if reply and reply.text else None
+
+    def _ask(self, tokens: int, scored: bool, questions: list[Question]) -> list[Reply]:
+        keys = [self._key(each, tokens, scored) for each in questions]
+        found = {key: reply for key in keys if (reply := self._kept(key))}
+        new = {key: each for key, each in zip(keys, questions, strict=True) if key not in found}
+        pool, failure = ThreadPoolExecutor(self.concurrency), None
+        try:
+            sent = {pool.submit(self._send, q, tokens, scored): key for key, q in new.items()}
+            for future in as_completed(sent):
+                if future.cancelled():
+                    continue
+                if future.exception():  # Those under way are paid for, so they are still kept.
+                    failure = failure or future.exception()
+                    for each in sent:
+                        each.cancel()
+                else:
+                    (reply, costs), key = future.result(), sent[future]
+                    self._replies.add(key, json.dumps(reply) if reply.text else None, costs)
+                    found[key] = reply
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        if failure:
+            raise failure
+        return [found[key] for key in keys]
+
+    def _send(self, question: Question, tokens: int, scored: bool) -> tuple[Reply, list[Cost]]:
+        fix = "Check the server and its URL."
+        try:
+            completions = self._requests.completions(question, tokens, scored)
+            if not (cause := _reported_error(completions[-1])):
+                reply = json.dumps(reply_of(completions[-1].choices[0]))
+                costs = [_cost(each.usage) for each in completions]
+                return Reply(*json.loads(self._credentials.hidden_in(reply))), costs
+        except self._openai.OpenAIError as error:
+            cause, fix = f"{type(error).__name__}: {error}", self._fix(error) or fix
+        except _NONSENSE:
+            cause = "its reply is no chat completion"
+        cause, fix = map(self._credentials.hidden_in, (cause, fix))
+        # Outside the handler, so that no traceback shows a reply that repeats the key.
+        raise MiceError(
+            f"{self.url}: the request failed ({describe(MiceError(cause))[:400]}). {fix}"
+        )
+
+    def _fix(self, error: Any) -> str | None:
+        status = getattr(error, "status_code", 0)
+        if 300 <= status < 400:
+            target = error.response.headers.get("location", "").removesuffix("/chat/completions")
+            return f"It redirects to {json.dumps(target)}. If you trust that, make it the endpoint."
+        return self._credentials.advice if status in (401, 403) else _FIXES.get(status)
+
+
+def _reported_error(completion: Any) -> str | None:
+    """Gateways report a model's failure in a completion, whose status is 200."""
+    choice = (completion.choices or [None])[0]
+    error = getattr(completion, "error", None) or getattr(choice, "error", None)
+    if error or getattr(choice, "finish_reason", None) in ("error", "abort"):
+        return f"the server reports {json.dumps(error) if error else 'an error'}"
+    return None
+
+
+def _cost(usage: Any) -> Cost:
+    return Cost(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Cost(0, 0)

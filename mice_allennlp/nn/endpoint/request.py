@@ -1,0 +1,100 @@
+"""A request, in the fullest form that the server takes."""
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+# The most that the API allows, and the most that some servers do.
+_TOP_LOGPROBS, _FEW_LOGPROBS = 20, 5
+# What a server may refuse, in the order in which we suspect it, and how its errors name each.
+_OPTIONAL = {
+    "top_logprobs": r"top_logprobs",
+    "logprobs": r"log[ _-]?prob",
+    "temperature": r"temperature",
+    "system": r"system[ _-](role|message|prompt|instruction)|\broles?\b|developer instruction",
+    "max_tokens": r"max_tokens",
+}
+# What to suspect, by status, if the error names nothing.
+_SUSPECTS = {400: [*_OPTIONAL], 422: [*_OPTIONAL], 403: ["logprobs"]}
+
+
+class Question(NamedTuple):
+    """Our `instruction` is the system's message. Users' text goes only in `data`, the user's."""
+
+    instruction: str
+    data: str
+
+
+class Requests:
+    """Sends them, and remembers what the server refuses. `refusal` is the client's error."""
+
+    def __init__(self, client: Any, model: str, refusal: type[Exception]) -> None:
+        self._client, self._model, self._refusal = client, model, refusal
+        self._refused: frozenset[str] = frozenset()
+        self._accepted: frozenset[str] = frozenset()
+
+    def completions(self, question: Question, tokens: int, scored: bool) -> list[Any]:
+        """Each that the server gave, and so charged for. The last is the one to use."""
+        known, dropped, unexplained = self._refused, list[str](), None
+
+        def send(without: list[str]) -> Any:
+            body = _body(question, tokens, scored, known.union(without))
+            return self._client.chat.completions.create(model=self._model, **body)
+
+        while True:
+            try:
+                found = [send(dropped)]
+                break
+            except self._refusal as error:
+                sent = _in_use(scored, known.union(dropped))
+                named = _named(error, sent)
+                unexplained = unexplained or (None if named else error)
+                if not (suspects := named or self._suspects(error, sent)):
+                    raise unexplained or error from None
+                dropped.append(suspects[0])
+        for name in reversed(dropped[:-1]):  # Only the last is sure to have been at fault.
+            others = [each for each in dropped if each != name]
+            if name in _in_use(scored, known.union(others)):
+                with suppress(self._refusal):
+                    found.append(send(others))
+                    dropped = others
+        self._refused |= {*dropped}
+        self._accepted |= {*_in_use(scored, self._refused)}
+        return found
+
+    def _suspects(self, error: Any, sent: list[str]) -> list[str]:
+        """What has worked before is not at fault: the row is, as by its length."""
+        suspects = _SUSPECTS.get(error.status_code, [])
+        return [name for name in sent if name in suspects and name not in self._accepted]
+
+
+def _named(error: Any, sent: list[str]) -> list[str]:
+    if error.status_code in (401, 429):
+        return []
+    if error.param in sent:
+        return [error.param]
+    return [name for name in sent if re.search(_OPTIONAL[name], str(error.body), re.IGNORECASE)]
+
+
+def _in_use(scored: bool, refused: frozenset[str]) -> list[str]:
+    unused = () if scored and "logprobs" not in refused else ("logprobs", "top_logprobs")
+    return [name for name in _OPTIONAL if name not in refused and name not in unused]
+
+
+def _body(question: Question, tokens: int, scored: bool, refused: frozenset[str]) -> dict[str, Any]:
+    used = _in_use(scored, refused)
+    # UTF-8 has no lone surrogates.
+    instruction, data = (text.encode(errors="replace").decode() for text in question)
+    turns = {"system": instruction, "user": data}
+    if "system" not in used:
+        turns = {"user": f"{instruction}\n\n{data}"}
+    body: dict[str, Any] = {
+        "messages": [{"role": role, "content": content} for role, content in turns.items()],
+        "max_tokens" if "max_tokens" in used else "max_completion_tokens": tokens,
+    }
+    if "temperature" in used:
+        body["temperature"] = 0
+    if "logprobs" in used:
+        top = _TOP_LOGPROBS if "top_logprobs" in used else _FEW_LOGPROBS
+        body |= {"logprobs": True, "top_logprobs": top}
+    return body

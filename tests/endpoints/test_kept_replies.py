@@ -1,0 +1,112 @@
+"""What `replies.sqlite` keeps, and when it may answer for the server."""
+
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+from mice_allennlp.common import replies
+from mice_allennlp.common.digests import digest
+from mice_allennlp.nn.endpoint import Endpoint, Question
+from tests import toys
+from tests.chat_server import classify, completion
+
+
+def records(folder="run"):
+    return [json.loads(line) for line in Path(folder, "edits.jsonl").read_text().splitlines()]
+
+
+def contrary(request):
+    """Another model, which gives the other label."""
+    is_positive = classify(request)["choices"][0]["message"]["content"] == "positive"
+    return completion("negative" if is_positive else "positive")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        completion(""),
+        completion(None, refusal="I cannot help."),
+        completion("The service is busy."),
+        completion("negative", finish="error"),
+        {**completion("negative"), "error": {"message": "upstream failed"}},
+    ],
+)
+def test_a_row_that_got_no_answer_asks_again(server, run, failure):
+    server.answer = lambda r: classify(r) if "short text" in str(r) else failure
+    run("--limit", 1)
+    assert [each["status"] for each in records()] == ["error"]
+    server.answer = classify
+    run("--limit", 1)
+    assert [each["flipped"] for each in records()] == [True]
+
+
+def test_a_reply_that_is_not_kept_is_still_counted(server, tmp_path):
+    server.answer = lambda request: completion("")
+    with replies.kept_in(tmp_path / "replies.sqlite"):
+        model = Endpoint("mock", server.url)
+    model.check()
+    model.check()
+    totals = {"requests": 2, "prompt_tokens": 20, "completion_tokens": 4}
+    assert replies.usage(tmp_path / "replies.sqlite") == totals
+
+
+def test_what_release_2_kept_is_read_as_a_new_reply_is(server, tmp_path):
+    kept = {"a": "", "b": "<think>positive</think>negative"}
+    with replies.kept_in(tmp_path / "replies.sqlite"):
+        for data, text in kept.items():
+            key = digest([server.url, "mock", "Choose.", data, 16, False])
+            replies.Replies().add(key, json.dumps([text, False, []]), [replies.Cost(1, 1)])
+        server.answer = lambda request: completion("new")
+        found = Endpoint("mock", server.url).ask([Question("Choose.", d) for d in kept], 16)
+    assert [reply.text for reply in found] == ["new", "negative"]
+
+
+def test_a_changed_model_is_noticed_and_force_asks_it(server, run):
+    run("--limit", 2)
+    before = [each["original_label"] for each in records()]
+    server.answer = contrary
+    assert "its scores for the rows that are done" in run("--limit", 2).err
+    assert run("--limit", 2, "--force").status == 0
+    for old, record in zip(before, records(), strict=True):
+        assert (record["edited_label"], record["flipped"]) == (old, True)
+
+
+def test_a_server_whose_scores_waver_is_the_same_model(server, run):
+    def wavering(request):
+        if len(server.requests) == 1:
+            return contrary(request)
+        negative, positive = toys.counting([request["messages"][1]["content"]])[0]
+        tops = {"neg": math.log(negative) + 0.1, "pos": math.log(positive)}
+        return completion("positive" if positive > negative else "negative", tops)
+
+    run("--limit", 1)
+    before, server.answer = records(), wavering
+    server.requests.clear()
+    assert run("--limit", 1).status == 0 and records() == before
+    assert len(server.requests) == 2
+
+
+def test_force_asks_a_changed_editor(server, mice, data):
+    def edited(word, *more):
+        server.answer = lambda request: completion(word)
+        options = ["--editor-endpoint", server.url, "--labels", "negative", "positive", *more]
+        mice(data, *options, predictor="tests.toys:counting", editor="mock")
+        return records()[0]["edited"]
+
+    toys.write_rows(data, [{"text": "the film was great."}])
+    assert edited("awful") == "the film was awful."
+    assert edited("so awful", "--force") == "the film was so awful."
+
+
+def test_a_comparison_asks_the_model_that_is_there(server, run, allennlp):
+    def compared():
+        options = ["--endpoint", server.url, "--labels", "negative", "positive", "-s", "compared"]
+        allennlp("mice-compare", "run", "mock", *options)
+        return records("compared")[0]["original_label"]
+
+    run("--limit", 1)
+    assert compared() == records()[0]["original_label"]
+    server.answer = contrary
+    assert compared() == records()[0]["edited_label"]
