@@ -1,0 +1,97 @@
+"""The predictor, the editor and the judge against llama.cpp's server, on loopback."""
+
+import pytest
+import torch
+import transformers
+import xllamacpp
+
+from mice_allennlp import Explainer
+from mice_allennlp.engines.gguf_conversion import converted
+from mice_allennlp.judges.chat import ChatJudge
+from mice_allennlp.nn.endpoint import Endpoint
+from mice_allennlp.text.edits import Edit
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LABELS = ["negative", "positive"]
+# So small a model keeps to a form only if it is shown some. The server's template shows it.
+TEMPLATE = r"""
+{%- macro turn(role, text) %}
+  {{- '<|im_start|>' + role + '\n' + text + '<|im_end|>\n' }}
+{%- endmacro %}
+{%- if 'replacements' in messages[0].content %}{% set shown = [
+  ['{"before": "the soup was ", "span": "fine", "after": ".", "label": "negative"}', 'bad\nawful'],
+  ['{"before": "the bed was ", "span": "hard", "after": ".", "label": "positive"}', 'soft\ngood'],
+] %}{% elif 'yes, no' in messages[0].content %}{% set shown = [
+  ['{"before": "it was fine.", "after": "was it of the."}', 'no'],
+  ['{"before": "it was fine.", "after": "it was bad."}', 'yes'],
+] %}{% else %}{% set shown = [
+  ['Review: "A dull book."', 'negative'], ['Review: "A lovely book."', 'positive'],
+] %}{% endif %}
+{%- for message in messages %}
+  {%- if loop.last %}{% for pair in shown %}
+    {{- turn('user', pair[0]) + turn('assistant', pair[1]) }}
+  {%- endfor %}{% endif %}
+  {{- turn(message.role, message.content) }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"""
+
+
+@pytest.fixture(scope="module")
+def chat(shared):
+    params = xllamacpp.CommonParams()
+    params.model.path, params.hostnames = str(converted(SMOL)), ["127.0.0.1"]
+    params.n_ctx, params.n_parallel, params.chat_template = 1024, 1, TEMPLATE
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+    server = xllamacpp.Server(params)
+    yield {"type": "chat", "path": SMOL, "endpoint": f"{server.listening_address}/v1"}
+
+
+@pytest.fixture
+def expected(monkeypatch):
+    """The first answer's probability for the last question, from transformers' own model."""
+    asked, ask = [], Endpoint.ask
+    monkeypatch.setattr(Endpoint, "ask", lambda *a, **k: asked.extend(a[1]) or ask(*a, **k))
+
+    @torch.no_grad()
+    def probability(*answers):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
+        model = transformers.AutoModelForCausalLM.from_pretrained(SMOL).float()
+        turns = zip(("system", "user"), asked[-1], strict=True)
+        inputs = tokenizer.apply_chat_template(
+            [{"role": role, "content": content} for role, content in turns],
+            chat_template=TEMPLATE,
+            add_generation_prompt=True,
+            return_tensors="pt",
+        )
+        probs = model(**inputs).logits[0, -1].softmax(0)
+        spelled = [tokenizer.convert_tokens_to_ids([a, a.title()]) for a in answers]
+        first, second = (probs[ids].sum().item() for ids in spelled)
+        return pytest.approx(first / (first + second), abs=0.1)  # The server's weights are int8.
+
+    return probability
+
+
+def test_as_the_predictor(chat, expected):
+    classifier = {"endpoint": chat["endpoint"], "prompt": "Review: {text}"}
+    overrides = {"classifier": classifier, "editor.type": "toy", "language_model": None}
+    explainer = Explainer.load(SMOL, labels=LABELS, overrides=overrides)
+    found = explainer.explain("A great film.")
+    assert (found.original_label, found.edited_label) == ("positive", "negative")
+    (probs,) = explainer.score(["A long film."])
+    assert 0.01 < probs["negative"] < 0.99 and probs["negative"] == expected(*LABELS)
+
+
+def test_as_the_editor(chat):
+    def disliking(texts):
+        return [LABELS[not any(w in t for w in ("bad", "awful", "terrible"))] for t in texts]
+
+    overrides = {"editor": chat, "language_model": None}
+    explainer = Explainer.load(disliking, labels=LABELS, overrides=overrides)
+    found = explainer.explain("the film was great.", protect=["the film was"])
+    assert found.flipped and found.edited.startswith("the film was ")
+
+
+def test_as_a_judge(chat, expected):
+    judge = ChatJudge(SMOL, chat["endpoint"], "reads")
+    (score,) = judge.score([Edit.between("it was great.", "it was awful.")], None)
+    assert 0.01 < score < 0.99 and score == expected("yes", "no")
