@@ -124,7 +124,6 @@ setup(
             "ruff",
             "skops",
             "starlette",
-            "transformers[serving]",
             "uvicorn",
         ],
     },

@@ -196,7 +196,9 @@ class Scorer:
         if text == self.example.text:
             raise MiceError(_NO_ANSWER)
         self._unanswered.add(text)  # It counts as no progress.
-        return self.log_probs([self.example.text])[0]
+        (original,) = self.log_probs([self.example.text])
+        self._chosen[text] = self._chosen.get(self.example.text)
+        return original
 
 
 def _answers(classifier: Classifier, batch: list[Example]) -> list[tuple[np.ndarray, Any]]:

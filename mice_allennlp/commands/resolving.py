@@ -73,4 +73,6 @@ def _threshold(given: list[str]) -> float | dict[str, float]:
 def execute(run: Any, folder: RunFolder, force: bool, log: Log) -> None:
     with folder.claimed(run.inputs):
         log.write_to(folder.log)
+        if force:
+            folder.forget_replies()
         run.run(folder, force)

@@ -72,6 +72,7 @@ def compare_folder(first: RunFolder, folder: RunFolder, given: Config) -> None:
     reading = {key: stored[key] for key in ("columns", "label_map") if stored.get(key)}
     settings = Settings.from_config(merged({"task": reading}, given))
     with folder.claimed(()):
+        folder.forget_replies()
         title = (
             f"{Path(given['classifier']['path']).name} on the edits of {first.path.resolve().name}"
         )

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from mice_allennlp.common import replies
 from mice_allennlp.common.atomic import PARTIAL, write_json
 from mice_allennlp.common.components import Config, resolved
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.results.stored_run import RESULT_FILES, StoredRun
@@ -88,6 +88,8 @@ class RunFolder(StoredRun):
             redo = stage2.differences(state.get("stage2", {}), used)
             if not redo and (redo := rescore()) and stage1:
                 retune = ["the predictor that Stage 1 learned from"]
+            if force and any(key.endswith(".endpoint") for key in stage2.settings):
+                redo.append("a server's model, which no fingerprint can vouch for")
         if (retune or redo) and not force:
             stages = "both stages" if retune else "the edits"
             raise MiceError(
@@ -101,6 +103,11 @@ class RunFolder(StoredRun):
         if retune:
             self._remove_editor()
         self.note(stage2=stage2.values, **({"stage1": stage1.values} if stage1 else {}))
+
+    def forget_replies(self) -> None:
+        """The model behind an endpoint's name may have changed."""
+        with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
+            replies.clear(self.replies)
 
     def _remove_editor(self) -> None:
         """Leaves whatever the user has put there."""

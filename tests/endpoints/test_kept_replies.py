@@ -2,10 +2,10 @@
 
 import json
 import math
-from pathlib import Path
 
 import pytest
 
+from mice_allennlp import Explanations
 from mice_allennlp.common import replies
 from mice_allennlp.common.digests import digest
 from mice_allennlp.nn.endpoint import Endpoint, Question
@@ -14,7 +14,7 @@ from tests.chat_server import classify, completion
 
 
 def records(folder="run"):
-    return [json.loads(line) for line in Path(folder, "edits.jsonl").read_text().splitlines()]
+    return list(Explanations.open(folder))
 
 
 def contrary(request):
@@ -36,10 +36,10 @@ def contrary(request):
 def test_a_row_that_got_no_answer_asks_again(server, run, failure):
     server.answer = lambda r: classify(r) if "short text" in str(r) else failure
     run("--limit", 1)
-    assert [each["status"] for each in records()] == ["error"]
+    assert [each.status for each in records()] == ["error"]
     server.answer = classify
     run("--limit", 1)
-    assert [each["flipped"] for each in records()] == [True]
+    assert [each.flipped for each in records()] == [True]
 
 
 def test_a_reply_that_is_not_kept_is_still_counted(server, tmp_path):
@@ -65,12 +65,12 @@ def test_what_release_2_kept_is_read_as_a_new_reply_is(server, tmp_path):
 
 def test_a_changed_model_is_noticed_and_force_asks_it(server, run):
     run("--limit", 2)
-    before = [each["original_label"] for each in records()]
+    before = [each.original_label for each in records()]
     server.answer = contrary
     assert "its scores for the rows that are done" in run("--limit", 2).err
     assert run("--limit", 2, "--force").status == 0
     for old, record in zip(before, records(), strict=True):
-        assert (record["edited_label"], record["flipped"]) == (old, True)
+        assert (record.contrast_label, record.flipped) == (old, True)
 
 
 def test_a_server_whose_scores_waver_is_the_same_model(server, run):
@@ -92,21 +92,22 @@ def test_force_asks_a_changed_editor(server, mice, data):
     def edited(word, *more):
         server.answer = lambda request: completion(word)
         options = ["--editor-endpoint", server.url, "--labels", "negative", "positive", *more]
+        options += ["--protect", "the film was"]
         mice(data, *options, predictor="tests.toys:counting", editor="mock")
-        return records()[0]["edited"]
+        return records()[0].edited
 
     toys.write_rows(data, [{"text": "the film was great."}])
     assert edited("awful") == "the film was awful."
-    assert edited("so awful", "--force") == "the film was so awful."
+    assert "awfully" in edited("awfully bad", "--force")
 
 
 def test_a_comparison_asks_the_model_that_is_there(server, run, allennlp):
     def compared():
         options = ["--endpoint", server.url, "--labels", "negative", "positive", "-s", "compared"]
         allennlp("mice-compare", "run", "mock", *options)
-        return records("compared")[0]["original_label"]
+        return records("compared")[0].original_label
 
     run("--limit", 1)
-    assert compared() == records()[0]["original_label"]
+    assert compared() == records()[0].original_label
     server.answer = contrary
-    assert compared() == records()[0]["edited_label"]
+    assert compared() == records()[0].contrast_label

@@ -76,7 +76,7 @@ def test_as_the_predictor(chat, expected):
     overrides = {"classifier": classifier, "editor.type": "toy", "language_model": None}
     explainer = Explainer.load(SMOL, labels=LABELS, overrides=overrides)
     found = explainer.explain("A great film.")
-    assert (found.original_label, found.edited_label) == ("positive", "negative")
+    assert found.original_label == "positive" and found.flipped
     (probs,) = explainer.score(["A long film."])
     assert 0.01 < probs["negative"] < 0.99 and probs["negative"] == expected(*LABELS)
 

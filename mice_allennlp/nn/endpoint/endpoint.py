@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
@@ -91,7 +92,10 @@ class Endpoint:
         new = {key: each for key, each in zip(keys, questions, strict=True) if key not in found}
         pool, failure = ThreadPoolExecutor(self.concurrency), None
         try:
-            sent = {pool.submit(self._send, q, tokens, scored): key for key, q in new.items()}
+            sent = {  # With our context, so that an error's advice is in its reader's terms.
+                pool.submit(copy_context().run, self._send, question, tokens, scored): key
+                for key, question in new.items()
+            }
             for future in as_completed(sent):
                 if future.cancelled():
                     continue
