@@ -46,6 +46,9 @@ def header_index(rows: Sequence[Sequence[str]], names: set[str]) -> int:
     for index, row in enumerate(rows[: first + 1]):
         if known(row, names):
             return index
+    below_comments = next((i for i in wide if not rows[i][0].startswith("#")), first)
+    if known(rows[below_comments], names):
+        return below_comments
     if len(wide) > 1:
         second = wide[1]
         set_apart = second > first + 1 or len(rows[second]) != len(rows[first])
