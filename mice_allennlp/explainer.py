@@ -1,6 +1,7 @@
 """Parts in, a row in, a record out."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from operator import length_hint
@@ -38,6 +39,7 @@ from mice_allennlp.tasks import Row, Task
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.tasks.unread import UnreadTexts
+from mice_allennlp.text.languages import check_language, language_refusal
 from mice_allennlp.text.protection import Protection
 from mice_allennlp.text.words import Span
 
@@ -59,7 +61,8 @@ class Explainer:
     extra_editors : they propose beside `editor` where the judges steer the search.
     language_model : weighs fluency in the search. Default: none.
     metrics : by the name under which a record holds each score.
-    language : the rows' language, as a code such as `de`.
+    language : the rows' language, as a code such as `de`. Under `en`, rows that are clearly in
+        another are refused.
     rows_at_once : how many rows `explain_many` searches side by side, in shared batches.
         Default: 16; but 1 if a part other than the classifier is of a class of your own.
     """
@@ -170,6 +173,7 @@ class Explainer:
         """
         request, records = self._defaults.overridden(**options), []
         listed = as_rows(rows)
+        check_language(self._texts(listed), self._language)
         outcomes = interleaved(
             lambda job: explain_row(*self._taking(job[1]), request, job[0]),
             enumerate(listed),
@@ -187,13 +191,24 @@ class Explainer:
         examples = [taker.task.example(row) for taker, row in map(self._taking, as_rows(rows))]
         return [each.probs for each in predictions(self.classifier, examples)]
 
-    def _taking(self, given: str | Row) -> tuple["Explainer", Row]:
+    def _texts(self, rows: Iterable[Any]) -> Iterator[str]:
+        """A row that has none gets its error in its own turn."""
+        for given in rows:
+            with suppress(MiceError):
+                taker, row = self._taker(given)
+                yield taker.task.example(row).text
+
+    def _taker(self, given: str | Row) -> tuple["Explainer", Row]:
         """The row, and the explainer whose task fits it."""
         row = as_row(given, self.task.field or self.task.keys[0])
         keys = self.classifier.signature(list(row)).keys if self._for_keys else self.task.keys
-        taker = self
         if self._for_keys and len(keys) > len(self.task.keys):
-            taker = self._for_keys(tuple(keys))
+            return self._for_keys(tuple(keys)), row
+        return self, row
+
+    def _taking(self, given: str | Row) -> tuple["Explainer", Row]:
+        """The same, after the checks that a new row gets."""
+        taker, row = self._taker(given)
         self._unread.notice(row, taker.task.example(row), taker.task)
         if taker._rows_to_check > 0:
             taker.classifier = checked_on_rows(taker.classifier, [taker.task.example(row)])
@@ -245,7 +260,7 @@ def explain_row(
     example = task.example(row)
     row = task.with_label_names(row, example)
     record = recording.new_record(row, index, example, task.gold_label(row, example))
-    if reason := recording.refusal(example):
+    if reason := recording.refusal(example) or language_refusal(example.text, explainer._language):
         return [replace(record, message=reason)]
 
     scorer = Scorer(explainer.classifier, example, request.max_calls or searcher.max_calls)

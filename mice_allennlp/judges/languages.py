@@ -35,7 +35,7 @@ def _warn(language: str, is_named: bool) -> None:
     else:
         logger.warning(
             'A row seems to be in another language than English ("%s"), so the English judges give '
-            "it no verdict, and the English editors will write English. Pass %s.",
+            "it no verdict. Pass %s.",
             language,
             option("language", language),
         )

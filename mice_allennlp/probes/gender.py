@@ -46,6 +46,8 @@ class GenderProbe(Probe):
     pairs : nouns in place of ours, as `[["man", "woman"], ...]`.
     """
 
+    english_only = True
+
     def __init__(self, pairs: Optional[List[List[str]]] = None) -> None:
         pairs = pairs or [pair.split() for pair in _NOUNS.split(", ")]
         if any(len(pair) != 2 for pair in pairs):

@@ -18,10 +18,12 @@ class Variant(NamedTuple):
 class Probe(Registrable):
     """
     Lists every change of one kind in a text, with no model. A subclass needs only `variants`, and
-    `expects` if the label should `move` rather than `stay`.
+    `expects` if the label should `move` rather than `stay`. If it is `english_only`, it gets no
+    row in another language.
     """
 
     expects = "stay"
+    english_only = False
 
     def variants(self, text: str, rng: Random) -> Iterable[Variant]:
         raise NotImplementedError

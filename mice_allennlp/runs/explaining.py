@@ -9,7 +9,7 @@ from typing import Any
 
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.errors import MiceError, at
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import RowSource
@@ -23,6 +23,7 @@ from mice_allennlp.runs.row_checks import check_rows
 from mice_allennlp.runs.selection import Selection, select, source_of
 from mice_allennlp.runs.stage1 import Stage1
 from mice_allennlp.runs.workers import Workers
+from mice_allennlp.text.languages import check_language
 
 logger = logging.getLogger(__name__)
 
@@ -68,6 +69,8 @@ class ExplainingRun:
         settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
         task = parts.task(settings)
         check_rows(self.rows, task, settings.request)
+        with at(self.rows.name):
+            check_language((task.example(row).text for _, (_, row) in self.rows), settings.language)
         examples = (task.example(row) for _, (_, row) in self.rows)
         classifier = checked_on_rows(classifier, examples, settings.row_timeout)
         settings = defaults.with_models(defaults.for_editor(settings), classifier, task)

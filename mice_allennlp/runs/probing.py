@@ -20,6 +20,7 @@ from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.probes import Probe, SwapProbe, Variant
+from mice_allennlp.probes.languages import probe_refusal, rows_language
 from mice_allennlp.request import Request
 from mice_allennlp.results.explanations import Explanations, with_facts
 from mice_allennlp.runs import stage2
@@ -30,6 +31,8 @@ from mice_allennlp.runs.row_checks import check_rows
 from mice_allennlp.runs.selection import select, source_of
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.python_rows import as_row, as_rows
+from mice_allennlp.text.languages import other_language
+from mice_allennlp.text.substitution import without_articles
 
 MOST_VARIANTS = 10_000
 _ROWS_AT_ONCE = 32
@@ -68,8 +71,9 @@ def probe(
     for index, row in enumerate(given):
         with at(f"row {index}"):
             task.gold_label(row, task.example(row))
+    language = rows_language(named, (task.example(row).text for row in given), settings.language)
     classifier = checked_on_rows(classifier, map(task.example, given))
-    prober = _Prober(classifier, task, named, settings.request, settings.seed, 0)
+    prober = _Prober(classifier, task, named, settings.request, settings.seed, 0, language)
     found = [record for records in prober.probe_all(enumerate(given)) for record in records]
     return with_facts(found, task.label_settings, [predictor, swap, config])
 
@@ -110,19 +114,28 @@ class ProbingRun:
         settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
         task = parts.task(settings)
         check_rows(self.rows, task, Request())
+        with at(self.rows.name):
+            texts = (task.example(row).text for _, (_, row) in self.rows)
+            language = rows_language(self.probes, texts, settings.language)
         examples = (task.example(row) for _, (_, row) in self.rows)
         classifier = checked_on_rows(classifier, examples, settings.row_timeout)
         config = {
             key: value for key, value in settings.to_config().items() if key in _SETTINGS_USED
         }
-        used = Fingerprint(config, **{"the data": self.rows.digest})
+        used = Fingerprint(config, **self.rows.digests)
         folder.prepare(None, used, force, partial(changed_scores, folder, classifier, task))
         title = (
             f"Probes of {Path(config['classifier']['path']).name} on {Path(self.rows.name).name}"
         )
         folder.describe(config, title=title, rows=len(self.rows), train_overlap=None)
         prober = _Prober(
-            classifier, task, self.probes, settings.request, settings.seed, settings.row_timeout
+            classifier,
+            task,
+            self.probes,
+            settings.request,
+            settings.seed,
+            settings.row_timeout,
+            language,
         )
         stage2.run(folder, self.rows, prober.probe_all, shown=False)
 
@@ -135,6 +148,7 @@ class _Prober:
     request: Request
     seed: int
     timeout: float
+    language: str | None  # of all the rows, if it is not English
 
     def probe_all(self, jobs: stage2.Jobs) -> stage2.Results:
         waiting = iter(jobs)
@@ -163,10 +177,13 @@ class _Prober:
         changed: list[tuple[Explanation, Example, Variant]] = []
         for job in jobs:
             start, example = self._start(job)
+            language = self.language or other_language(example.text)
             for name, each in self.probes.items():
                 record = replace(start, probe=name, expects=each.expects)
-                reason = recording.refusal(example)
+                reason = recording.refusal(example) or probe_refusal(each, language)
                 variants = [] if reason else self._variants(each, job[1], example)
+                if language:
+                    variants = [v._replace(edit=without_articles(v.edit)) for v in variants]
                 changed += [(record, example, variant) for variant in variants]
                 if not variants:
                     records.append(

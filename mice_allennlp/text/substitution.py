@@ -32,6 +32,15 @@ def substituted(text: str, replacements: Iterable[tuple[Span, str]]) -> Edit:
     return Edit(text, tuple(changes))
 
 
+def without_articles(edit: Edit) -> Edit:
+    """For another language than English, where "a" and "an" are different words."""
+    return edit.without(
+        change
+        for change in edit.changes
+        if {change.span.of(edit.original).lower(), change.new.lower()} == {"a", "an"}
+    )
+
+
 def starts_sentence(text: str, position: int) -> bool:
     return bool(_SENTENCE_START.match(text, endpos=position))
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
@@ -56,7 +57,8 @@ class ModelThread:
         self._quick: deque[Job] = deque()
         self._searches: deque[Job] = deque()
         self._changed = threading.Condition()
-        threading.Thread(target=self._serve, daemon=True).start()
+        # In the caller's context, so that under a command the advice names flags.
+        threading.Thread(target=copy_context().run, args=[self._serve], daemon=True).start()
 
     @property
     def waiting(self) -> int:

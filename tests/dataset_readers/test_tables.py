@@ -83,6 +83,20 @@ def test_a_column_with_no_name_is_kept_if_it_holds_something(tmp_path, name):
     assert list(rows[1].values()) == ["b", "dull", "x", "0", "late"]
 
 
+def test_comments_above_a_single_column_are_no_rows(tmp_path):
+    rows = rows_of(tmp_path / "a.tsv", "# Exported today\n# From a shop\ntext\n#1, really\nfine\n")
+    assert rows == [{"text": "#1, really"}, {"text": "fine"}]
+
+
+def test_a_probe_notices_a_new_index(allennlp, bert, tmp_path):
+    frame = pd.DataFrame(toys.reviews(2))
+    for index, status in (([0, 1], 0), ([5, 6], 1)):
+        frame.set_axis(index).to_csv(tmp_path / "a.csv")
+        done = allennlp("mice-probe", bert, "a.csv", "--probe", "typos")
+        assert done.status == status
+    assert "differs in the data's unnamed columns" in done.err
+
+
 def test_a_comma_does_not_push_text_into_a_column_with_no_name(tmp_path):
     with pytest.raises(MiceError, match="line 2: 4 cells"):
         rows_of(tmp_path / "a.csv", "label,text,\n1,Fine, really,\n")

@@ -1,14 +1,14 @@
-import logging
+import tarfile
+from itertools import islice
 
 import numpy as np
 import pytest
 
 from mice_allennlp import Edit, Explainer, Span
-from mice_allennlp.judges import Judge, languages
-from mice_allennlp.text.languages import other_language
+from mice_allennlp.dataset_readers import RowSource
+from mice_allennlp.text.languages import other_language, prevailing_language
 from mice_allennlp.text.protection import Protection
 from mice_allennlp.text.words import minimality, sentence_spans, word_spans
-from tests.judges import toy_judges
 
 CHINESE = "这部电影非常精彩。我喜欢它的音乐！"
 
@@ -41,7 +41,24 @@ def test_edits_protection_and_minimality_go_by_those_words():
         ("Der Film war wirklich schön, und die Musik auch.", "de"),
         ("La película es muy buena y los actores también.", "es"),
         (CHINESE, "zh"),
+        ("Die Suppe war kalt.", "de"),
+        ("DER FILM WAR SCHLECHT.<br />", "de"),
+        ("Der Film war wirklich great, und die Musik war es auch.", "de"),
+        ("太差了", "zh"),
+        ("재미없어요", "ko"),
+        ("Chakula kilikuwa kitamu sana na huduma ilikuwa nzuri", "sw"),
         ("A dull film.", None),
+        ("call maria de la cruz", None),
+        ("a la carte menu", None),
+        ("From: jk@informatik.uni-kiel.example (Juergen Koenigsberger)", None),
+        ("der_wert = die_liste[ist_leer] if nicht_da else 0", None),
+        ("α = β + γ", None),
+        ("ಠ_ಠ", None),
+        ("A terrible scene 😴 — 退屈", None),
+        (
+            "As Goethe put it, das ist der Weisheit letzter Schluss, and he was right about it.",
+            None,
+        ),
         ("Pedro Almodóvar directs Antonio Banderas in La Mancha.", None),
         ("lol ur so bad at this m8", None),
     ],
@@ -50,18 +67,27 @@ def test_telling_another_language(text, language):
     assert other_language(text) == language
 
 
-@Judge.register("toy_english", exist_ok=True)
-class English(toy_judges.Reads):
-    english_only = True
+@pytest.mark.parametrize(
+    "texts, language",
+    [
+        (["Sehr gut", "Nie wieder!", "", "Leider langweilig."], "de"),
+        (["Der Film war wirklich schön, und die Musik auch. " * 9, "Fine.", "A dull film."], None),
+        (["ok", "meh", "no internet", "terrible service", "deja vu"], None),
+        (["play la vie en rose", "order chili con carne", "weather in rio de janeiro"], None),
+        ([], None),
+    ],
+)
+def test_telling_the_language_of_many_texts(texts, language):
+    assert prevailing_language(texts) == language
 
 
-def test_english_judges_pass_no_verdict_on_german(counting_explainer, caplog):
-    languages._warn.cache_clear()
-    explainer = counting_explainer(judges=["toy_english", "toy_meaning"])
-    assert explainer.explain("the film was great.").verdict == "meaningful"
-    with caplog.at_level(logging.WARNING):
-        found = explainer.explain("Der Film war wirklich great, und die Musik war es auch.")
-    assert found.flipped and found.verdict is None and '{"language": "de"}' in caplog.text
+def test_real_english_is_not_taken_for_another_language(shared):
+    texts = [row["text"] for _, row in RowSource(f"{shared}/inputs/hard_rows.jsonl")]
+    texts += (shared / "data/snli_dev.tsv").read_text().replace("\n", "\t").split("\t")
+    with tarfile.open(shared / "data/20news-bydate-sample.tar.gz") as posts:
+        for post in islice(posts, 300):
+            texts += posts.extractfile(post).read().decode("latin-1").split("\n\n")[0].split("\n")
+    assert len(texts) > 2000 and not [text for text in texts if other_language(text)]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
 from mice_allennlp import Explanation, MiceError
+from mice_allennlp.common.advice import on_the_command_line
 from mice_allennlp.results.stored_run import StoredRun
 from mice_allennlp.runs.folder import RunFolder
 from mice_allennlp.runs.resuming.stored_settings import settings_to_serve
@@ -127,3 +128,10 @@ def test_serving_a_run_takes_its_settings_but_no_endpoint_unasked(mice, data, be
     folder.describe({**folder.stored_config(), "judges": [chat]})
     with pytest.raises(MiceError, match="send your texts to http://127.0.0.1:1/v1"):
         settings_to_serve(folder, given)
+
+
+def test_a_german_text_is_refused_with_the_commands_flag(serve, counting_explainer):
+    with on_the_command_line():
+        served = serve(counting_explainer())
+    _, record = served.ask("/api/explain", {"row": "Die Suppe war leider kalt."})
+    assert record["status"] == "skipped" and "--language de" in record["message"]

@@ -13,6 +13,7 @@ class NationalityProbe(SwapProbe):
 
     def __init__(self, path: Optional[str] = None) -> None:
         super().__init__(path or str(Path(__file__).with_name("nationalities.json")), aligned=True)
+        self.english_only = path is None
 
 
 @Probe.register("names")
