@@ -10,7 +10,7 @@ from allennlp.common.util import SigTermReceived
 
 from mice_allennlp.classifiers import Scorer
 from mice_allennlp.classifiers.prediction import Prediction
-from mice_allennlp.classifiers.self_check import WrongAnswers, compare_with_own_call
+from mice_allennlp.classifiers.self_check import WrongAnswers, checked_prediction
 from mice_allennlp.common.errors import describe
 from mice_allennlp.common.interleaving import clock
 from mice_allennlp.common.json_values import clipped
@@ -70,16 +70,10 @@ def with_prediction(record: Explanation, scorer: Scorer) -> Explanation:
     text = scorer.example.text
     start, end = scorer.classifier.read_span(scorer.example)
     return replace(
-        with_original(record, _checked_prediction(scorer, text)),
+        with_original(record, checked_prediction(scorer, text)),
         unread_until=start if text[:start].strip() else None,
         unread_from=end if text[end:].strip() else None,
     )
-
-
-def _checked_prediction(scorer: Scorer, text: str) -> Prediction:
-    prediction = scorer.prediction(text)
-    compare_with_own_call(scorer.classifier, scorer.example.with_text(text), prediction)
-    return prediction
 
 
 def with_original(record: Explanation, before: Prediction) -> Explanation:
@@ -127,7 +121,7 @@ def _reason(problem: Problem, closest: Solution) -> str:
 
 def edit_fields(edit: Edit, problem: Problem) -> dict[str, Any]:
     """The fields that describe one edit: a record's own, or one of its `alternatives`."""
-    after = _checked_prediction(problem.scorer, edit.text)
+    after = checked_prediction(problem.scorer, edit.text)
     return {
         **scored_fields(edit, after, problem.contrast_label),
         "verdict": problem.verdict(edit),

@@ -87,6 +87,7 @@ class Classifier(Registrable):
     _in_bfloat16: Any = None  # A closer stand-in than `quantized`, and slower.
     # The user's object, called as the user calls it, where `logits` goes by way of its parts.
     own_call: Callable[[Example], OwnAnswer] | None = None
+    own_call_is_stock = False  # Whether that call runs none of the user's code.
 
     def __init__(self, batch_size: int = 8) -> None:
         self.batcher = Batcher(batch_size)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
+from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.tasks import Example
 
 # A batch's padding moves a label's lead by far less.
@@ -27,5 +28,9 @@ def predictions(classifier: Classifier, examples: Sequence[Example]) -> list[Pre
             batched = scorer.prediction(text)
             if any(abs(batched.lead(label)) < _CLOSE for label in batched.given):
                 scorer.confirmed(text)
-            found[position] = scorer.prediction(text)
+            found[position] = (
+                scorer.prediction(text)
+                if classifier.own_call_is_stock
+                else checked_prediction(scorer, text)
+            )
     return [found[position] for position in range(len(examples))]

@@ -10,7 +10,7 @@ from math import isclose
 import numpy as np
 from allennlp.common.util import SigTermReceived
 
-from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier, Target
+from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier, OwnAnswer, Target
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.common.errors import MiceError, describe, quoted
@@ -80,31 +80,41 @@ def checked_on_rows(
     return classifier
 
 
-def compare_with_own_call(classifier: Classifier, example: Example, ours: Prediction) -> None:
+def checked_prediction(scorer: Scorer, text: str) -> Prediction:
     """Raises, if the user's own object answers otherwise than we do with its parts."""
-    if classifier.own_call is None:
-        return
+    own = _own_answer(scorer.classifier, scorer.example.with_text(text))
+    if _differences(own, scorer.prediction(text)):
+        scorer.confirmed(text)  # A batch may be the cause.
+    ours = scorer.prediction(text)
+    if differences := _differences(own, ours):
+        raise WrongAnswers(
+            f'for "{clipped(text, 60)}", the predictor\'s own call gives {differences[0]}. '
+            f"So its call does something more, such as cleaning the text. {GIVE_A_FUNCTION}"
+        )
+    return ours
+
+
+def _own_answer(classifier: Classifier, example: Example) -> OwnAnswer:
     try:
-        own = classifier.own_call(example)
+        return classifier.own_call(example) if classifier.own_call else OwnAnswer()
     except (MiceError, SigTermReceived):
         raise
     except Exception:  # As a pipeline does on a text that is too long, which we cut.
         logger.info("The predictor's own call fails on a text", exc_info=True)
-        return
-    differences = [
+        return OwnAnswer()
+
+
+def _differences(own: OwnAnswer, ours: Prediction) -> list[str]:
+    found = [
         f'{p:.3g} for "{label}", and its parts give {ours.probs[label]:.3g}'
         for label, p in own.probs.items()
         if not isclose(_floored(p), _floored(ours.probs[label]), abs_tol=_REPEATED)
     ]
     if own.value is not None and not isclose(own.value, ours.value or 0, abs_tol=1e-3):
-        differences.append(f"{own.value:.3g}, and its parts give {ours.value:.3g}")
+        found.append(f"{own.value:.3g}, and its parts give {ours.value:.3g}")
     if own.label is not None and not ours.gives(own.label):
-        differences.append(f'"{own.label}", and its parts give "{ours.label}"')
-    if differences:
-        raise WrongAnswers(
-            f'for "{clipped(example.text, 60)}", the predictor\'s own call gives {differences[0]}. '
-            f"So its call does something more, such as cleaning the text. {GIVE_A_FUNCTION}"
-        )
+        found.append(f'"{own.label}", and its parts give "{ours.label}"')
+    return found
 
 
 def probe(classifier: Classifier) -> Example:
@@ -130,8 +140,7 @@ def _checked_on(classifier: Classifier, example: Example) -> Classifier:
             "with model.eval(), or fix its seed."
         )
     if classifier.own_call:
-        ours = Scorer(classifier, example).prediction(example.text)
-        compare_with_own_call(classifier, example, ours)
+        checked_prediction(Scorer(classifier, example), example.text)
     if classifier.batcher.size > 1 and (cause := _batch_fault(classifier, example, first)):
         logger.warning("The predictor %s, so texts are scored one at a time.", cause)
         classifier = copy.copy(classifier)

@@ -8,6 +8,7 @@ import numpy as np
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Scorer, Target
+from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import Explanation
@@ -69,7 +70,7 @@ def scoring(explainer: Explainer, body: Mapping[str, Any]) -> Callable[[], dict[
 
     def scores() -> dict[str, Any]:
         example = _example(explainer, row)[1]
-        found = Scorer(explainer.classifier, example).prediction(example.text)
+        found = checked_prediction(Scorer(explainer.classifier, example), example.text)
         return {
             "label": found.label,
             "probabilities": found.probs,

@@ -186,9 +186,9 @@ def test_a_pipeline_that_does_more_is_refused_and_a_function_takes_its_place(ber
     assert all(record.flipped for record in earlier)
     for use in (
         lambda: load(pipeline).explain(ODD),
-        lambda: load(pipeline).score([ODD]),
+        lambda: load(pipeline).score([*[TEXT] * 5, ODD]),
         lambda: load(pipeline).explain_many([*[TEXT] * 5, ODD], progress=False),
-        lambda: probe(pipeline, [ODD], "negation"),
+        lambda: probe(pipeline, [*[TEXT] * 5, ODD], "negation"),
         lambda: compare(probe(bert, [ODD], "negation"), pipeline),
         lambda: tune_editor(pipeline, [ODD], tmp_path),
     ):

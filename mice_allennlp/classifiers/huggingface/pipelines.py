@@ -51,6 +51,7 @@ def tied_to(pipeline: Any, classifier: Classifier, overrides: Mapping[str, Any])
     # A call changes a tokenizer's state, so it is made on our copies.
     twin = copy.copy(pipeline)
     twin.model, twin.tokenizer = classifier.model, classifier.tokenizer
+    classifier.own_call_is_stock = type(pipeline).__module__.startswith("transformers.")
     if isinstance(classifier, ZeroShotClassifier):
         if _is_a(pipeline, "ZeroShotClassificationPipeline") and "max_length" not in overrides:
             classifier.own_call = partial(_zero_shot_answer, twin, classifier)
@@ -61,7 +62,7 @@ def tied_to(pipeline: Any, classifier: Classifier, overrides: Mapping[str, Any])
         options = dict(overrides.get("tokenizer_args") or {})
         if overrides.get("max_length"):
             options |= {"max_length": overrides["max_length"], "truncation": True}
-        if type(pipeline).__module__.startswith("transformers."):  # A subclass may not take these.
+        if classifier.own_call_is_stock:  # A subclass may not take these.
             options |= {"top_k": None, "function_to_apply": _function_of(classifier.output_head)}
         function = options.get("function_to_apply", function)
         classifier.own_call = partial(_answer, twin, classifier, options, function)
