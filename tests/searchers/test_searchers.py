@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mice_allennlp import Edit, Explainer
+from mice_allennlp.classifiers.self_check import ROWS_CHECKED
 from mice_allennlp.editors import Editor, Filling
 from mice_allennlp.searchers import Searcher
 from tests import toys
@@ -116,6 +117,7 @@ def test_the_record_says_when_the_calls_ran_out_before_the_reduction_ended(count
 def test_calls_are_counted_truly_and_kept_within_the_budget(bert, t5, kind, budget):
     settings = {"language_model": None, "searcher": {"type": kind, "max_calls": budget}}
     explainer = Explainer.load(bert, t5, overrides=settings)
+    explainer.score([TEXT] * ROWS_CHECKED)  # The check at load is no part of a row's search.
     calls = []
 
     def count(model, inputs, output):
