@@ -9,6 +9,7 @@ from mice_allennlp.classifiers.huggingface import (
 )
 from mice_allennlp.classifiers.scikit_learn import SklearnClassifier
 from mice_allennlp.classifiers.scorer import BudgetSpent, Scorer
+from mice_allennlp.classifiers.setfit import SetFitClassifier
 
 __all__ = [
     "AllenNlpClassifier",
@@ -20,6 +21,7 @@ __all__ = [
     "HuggingFaceClassifier",
     "PromptedClassifier",
     "Scorer",
+    "SetFitClassifier",
     "Signature",
     "SklearnClassifier",
     "Target",

@@ -9,16 +9,16 @@ from typing import Any
 
 from allennlp.common.from_params import infer_constructor_params
 from allennlp.predictors import Predictor
-from transformers import PreTrainedModel
 
 from mice_allennlp.classifiers.allennlp import AllenNlpClassifier
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
 from mice_allennlp.classifiers.huggingface import pipelines
-from mice_allennlp.classifiers.huggingface.source import InMemory, config_of
+from mice_allennlp.classifiers.huggingface.source import InMemory, id2label_of, is_transformer
 from mice_allennlp.classifiers.huggingface.zero_shot import entailment_index
 from mice_allennlp.classifiers.scikit_learn import SUFFIXES, SklearnClassifier
 from mice_allennlp.classifiers.self_check import checked
+from mice_allennlp.classifiers.setfit import SetFitClassifier
 from mice_allennlp.common.archives import is_archive
 from mice_allennlp.common.components import (
     Config,
@@ -70,12 +70,14 @@ def _built(
     if isinstance(loaded, (Classifier, Predictor)):
         wrap = _adjusted if isinstance(loaded, Classifier) else AllenNlpClassifier
         config = {key: value for key, value in config.items() if key != "labels"}
-    elif isinstance(loaded, (tuple, PreTrainedModel)):
+    elif isinstance(loaded, tuple) or is_transformer(loaded):
         wrap, loaded, config = _from_transformers(loaded, config)
     elif pipelines.is_pipeline(loaded):
         settings = {**pipelines.settings_of(loaded), **_chosen(config)}
         wrap, source, settings = _from_transformers((loaded.model, loaded.tokenizer), settings)
         return pipelines.tied_to(loaded, wrap(source, **_options_for(wrap, settings)), config)
+    elif hasattr(loaded, "model_body") and hasattr(loaded, "model_head"):
+        wrap = SetFitClassifier
     elif callable(loaded):
         wrap = CallableClassifier
     elif hasattr(loaded, "predict"):
@@ -95,7 +97,7 @@ def _chosen(config: Mapping[str, Any]) -> Config:
 
 def _from_transformers(parts: Any, config: Mapping[str, Any]) -> tuple[Any, InMemory, Config]:
     """For a model and its tokenizer: the class, its source, and its settings."""
-    if not isinstance(parts, tuple) or len(parts) != 2 or not isinstance(parts[0], PreTrainedModel):
+    if not isinstance(parts, tuple) or len(parts) != 2 or not is_transformer(parts[0]):
         raise MiceError("give a transformers model and its tokenizer: load((model, tokenizer)).")
     source = InMemory(*parts)
     kind = registered(
@@ -126,7 +128,7 @@ def _kind(config: Mapping[str, Any]) -> str:
             return "callable"
         if is_archive(path):
             return "archive"
-    is_nli = config.get("labels") and entailment_index(config_of(path)) is not None
+    is_nli = config.get("labels") and entailment_index(id2label_of(path)) is not None
     return "zero_shot" if is_nli or "template" in config else "huggingface"
 
 

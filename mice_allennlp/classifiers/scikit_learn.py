@@ -13,6 +13,7 @@ from sklearn.base import is_regressor
 from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
 from mice_allennlp.classifiers.heads import one_output_head
+from mice_allennlp.classifiers.pickled_names import finding_users_code
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.archives import local_path
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
@@ -87,7 +88,8 @@ class SklearnClassifier(CallableClassifier):
         trusted: Optional[List[str]] = None,
     ) -> "SklearnClassifier":
         file = local_path(path)
-        with reported_as(f"{path}: cannot load it", "Use the scikit-learn that saved it."):
+        fix = "Use the scikit-learn that saved it."
+        with reported_as(f"{path}: cannot load it", fix), finding_users_code(path):
             if path.lower().endswith(".skops"):
                 skops = extra("skops.io", "skops")
                 if unknown := sorted({*skops.get_untrusted_types(file=file)} - {*(trusted or ())}):

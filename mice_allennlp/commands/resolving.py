@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from allennlp.common.params import parse_overrides
-from allennlp.common.util import import_module_and_submodules
 
 from mice_allennlp.commands.frame import Log
 from mice_allennlp.commands.options import SETTING
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, reported_as
+from mice_allennlp.common.packages import include_package
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.runs.folder import RunFolder
@@ -39,7 +39,7 @@ def given_settings(args: argparse.Namespace) -> Config:
     """Flags override `-o`, which overrides `--config`."""
     for package in args.packages:
         with reported_as(f"--include-package {package}: it does not import", "Check its name."):
-            import_module_and_submodules(package)
+            include_package(package)
     example = """Write it as -o '{"searcher.type": "paper"}'."""
     with reported_as("-o: it is not a JSON object", example):
         overrides = [dict(parse_overrides(each).items()) for each in args.overrides]

@@ -1,6 +1,7 @@
 """A message's fix, in the terms of whoever reads it: flags for a command, arguments for Python."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ _FLAGS = {
     "cuda_device": "--cuda-device",
     "row_timeout": "--row-timeout",
 }
+_PYTHON = {"true": "True", "false": "False", "null": "None"}
 _in_command = ContextVar("in_command", default=False)
 
 
@@ -45,4 +47,7 @@ def option(key: str, value: Any) -> str:
     setting = json.dumps({key: value}, ensure_ascii=False)
     words = shlex.join(map(str, value if isinstance(value, list) else [value]))
     flag = f"{_FLAGS[key]} {words}" if key in _FLAGS else f"-o {shlex.quote(setting)}"
-    return either(flag, f"overrides={setting}")
+    in_python = re.sub(
+        r'"(?:\\.|[^"\\])*"|\w+', lambda word: _PYTHON.get(word[0], word[0]), setting
+    )
+    return either(flag, f"overrides={in_python}")

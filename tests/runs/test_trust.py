@@ -138,6 +138,7 @@ CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
         ({"data.reader": "their.Class"}, "import their.Class"),
         ({"classifier.overrides": {"model.type": "their.Class"}}, "classifier.overrides"),
         ({"classifier.trusted": ["their.Class"]}, "classifier.trusted"),
+        ({"classifier.trust_remote_code": True}, "classifier.trust_remote_code"),
         ({"classifier.type": "sklearn"}, "unpickle model.tar.gz"),
         ({"classifier.type": "callable"}, "import model.tar.gz"),
         ({"stage1.trainer.optimizer": "their.Class"}, "import their.Class"),

@@ -54,6 +54,7 @@ class PromptedClassifier(TorchClassifier):
     prompt : with a row's keys as placeholders. A chat model gets it as the user's message.
     labels : the answers. Multiple choice needs none: the answers are the options' letters.
     max_length : the most tokens of a prompt. The editable text is cut to fit.
+    trust_remote_code : whether Python code that comes with the model may run.
     """
 
     reads_label_names = mixes_rows = True
@@ -65,13 +66,14 @@ class PromptedClassifier(TorchClassifier):
         labels: Optional[List[str]] = None,
         max_length: Optional[int] = None,
         cuda_device: int = -1,
+        trust_remote_code: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.prompt, config = ClassifierPrompt(prompt, labels), config_of(path)
+        self.prompt, config = ClassifierPrompt(prompt, labels), config_of(path, trust_remote_code)
         self.is_causal = not config.is_encoder_decoder
         kind = AutoModelForCausalLM if self.is_causal else AutoModelForSeq2SeqLM
-        self.model, self.tokenizer = model_and_tokenizer(path, kind, cuda_device)
+        self.model, self.tokenizer = model_and_tokenizer(path, kind, cuda_device, trust_remote_code)
         self.batcher = Batcher.on(self.model.device, self.batcher.size)
         if not self.tokenizer.is_fast:
             raise MiceError(f"{path}: a prompted model needs a fast tokenizer (tokenizer.json).")

@@ -6,7 +6,6 @@ from typing import Any, Dict, List, Optional
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification
 
 from mice_allennlp.classifiers.classifier import (
     PROBE_TEXT,
@@ -17,10 +16,14 @@ from mice_allennlp.classifiers.classifier import (
     Target,
 )
 from mice_allennlp.classifiers.heads import Head, head_for, one_output_head
-from mice_allennlp.classifiers.huggingface.source import InMemory, config_of, model_and_tokenizer
+from mice_allennlp.classifiers.huggingface.architectures import class_and_config
+from mice_allennlp.classifiers.huggingface.source import (
+    model_and_tokenizer,
+    transformer_of,
+    virtual_tokens,
+)
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, at, quoted
+from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.nn.embedding_hooks import (
     EmbeddingHook,
@@ -54,6 +57,8 @@ class HuggingFaceClassifier(TorchClassifier):
         default 0.5. For a model with one output, the value to cross.
     labels : for a model with one output, names for below and above the threshold.
     tokenizer_args : further arguments of each call of the tokenizer, such as `padding`.
+    architecture : the name of its class. Default: the one that it was saved as.
+    trust_remote_code : whether Python code that comes with the model may run.
     screening : whether a CPU may screen candidates with faster copies of the model.
     """
 
@@ -68,23 +73,25 @@ class HuggingFaceClassifier(TorchClassifier):
         threshold: Any = None,
         labels: Optional[List[str]] = None,
         tokenizer_args: Optional[Dict[str, Any]] = None,
+        architecture: Optional[str] = None,
+        trust_remote_code: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.tokenizer_args = dict(tokenizer_args or {})
         max_length = self.tokenizer_args.pop("max_length", max_length)
-        config = config_of(path)
+        kind, config = class_and_config(path, architecture, trust_remote_code)
         with at(path):
-            _refuse_other_models(path, config)
             self.output_head = self._head(config, multi_label, threshold, labels)
-        self.model, self.tokenizer = model_and_tokenizer(
-            path, AutoModelForSequenceClassification, cuda_device
-        )
+        self.model, self.tokenizer = model_and_tokenizer(path, kind, cuda_device, trust_remote_code)
         self.device, self.labels = self.model.device, self.output_head.labels
         self.batcher = Batcher.on(self.device, self.batcher.size)
         self.max_length = self._longest_input(max_length)
         if self.tokenizer.pad_token is None or config.pad_token_id is None:
             self.batcher.size = 1
+        if not type(transformer_of(self.model)).__module__.startswith("transformers."):
+            with at(path):
+                self._check_own_class(config.num_labels)
 
     def _head(
         self, config: Any, multi_label: bool | None, threshold: Any, labels: list[str] | None
@@ -107,12 +114,22 @@ class HuggingFaceClassifier(TorchClassifier):
             )
         return head_for(names, multi_label, threshold)
 
+    @torch.no_grad()
+    def _check_own_class(self, count: int) -> None:
+        problem = f"{type(self.model).__name__} does not turn its tokenizer's output into logits"
+        fix = "Give a function that takes a list of texts, and returns their probabilities."
+        with reported_as(problem, fix):
+            encoded = self._tokenized([[PROBE_TEXT]], self.max_length is not None)
+            shape = _logits_in(self.model(**encoded.to(self.device))).shape
+        if shape != (1, count):
+            raise MiceError(f"{problem} for its {count} labels. {fix}")
+
     def _longest_input(self, asked: int | None) -> int | None:
         """A tokenizer may claim more than the model's table of positions holds."""
         positions = getattr(self.model.config, "max_position_embeddings", None) or -1
-        table = getattr(
-            getattr(self.model.base_model, "embeddings", None), "position_embeddings", None
-        )
+        positions -= virtual_tokens(self.model)
+        embeddings = getattr(transformer_of(self.model).base_model, "embeddings", None)
+        table = getattr(embeddings, "position_embeddings", None)
         # RoBERTa's family counts positions from after the padding's index.
         if getattr(table, "padding_idx", None) is not None:
             positions -= table.padding_idx + 1  # type: ignore[union-attr]
@@ -144,7 +161,7 @@ class HuggingFaceClassifier(TorchClassifier):
 
     def _outputs(self, encoded: Any) -> torch.Tensor:
         """Shape: (examples, outputs)."""
-        return self.model(**encoded).logits
+        return _logits_in(self.model(**encoded))
 
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         return self._gradients([GradientRequest(example, target, scale)])[0]
@@ -237,14 +254,6 @@ class HuggingFaceClassifier(TorchClassifier):
         return {position: span for position, span in zip(texts[side], spans, strict=False) if span}
 
 
-def _refuse_other_models(path: str, config: Any) -> None:
-    kind = (config.architectures or ["ForSequenceClassification"])[0]
-    if isinstance(path, InMemory):
-        kind = type(path.model).__name__
-    if not kind.endswith("ForSequenceClassification"):
-        raise MiceError(
-            f"this {kind} does not choose one of several labels for a text. Give a sequence "
-            "classifier, or for a language model a prompt and the labels: "
-            + option("classifier.prompt", "Is this review positive or negative? {text}")
-            + "."
-        )
+def _logits_in(output: Any) -> torch.Tensor:
+    """transformers' convention: a mapping, or a tuple that starts with the logits."""
+    return output[0] if isinstance(output, tuple) else output["logits"]

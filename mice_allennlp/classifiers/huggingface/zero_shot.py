@@ -1,4 +1,4 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, List, Optional
 
 import torch
@@ -11,8 +11,8 @@ from mice_allennlp.common.errors import MiceError
 from mice_allennlp.tasks import Example
 
 
-def entailment_index(config: Any) -> int | None:
-    names = config.id2label.items()
+def entailment_index(id2label: Mapping[Any, str]) -> int | None:
+    names = id2label.items()
     return next((int(i) for i, name in names if str(name).lower().startswith("entail")), None)
 
 
@@ -50,7 +50,7 @@ class ZeroShotClassifier(HuggingFaceClassifier):
     def _head(
         self, config: Any, multi_label: bool | None, threshold: Any, labels: list[str] | None
     ) -> Head:
-        if (index := entailment_index(config)) is None:
+        if (index := entailment_index(config.id2label)) is None:
             raise MiceError('none of its labels is "entailment". Give an NLI model.')
         if not labels:
             candidates = option("classifier.labels", ["sports", "politics"])
@@ -67,6 +67,6 @@ class ZeroShotClassifier(HuggingFaceClassifier):
         return self._tokenized([texts, self.hypotheses * len(examples)], truncation)
 
     def _outputs(self, encoded: Any) -> torch.Tensor:
-        logits = self.model(**encoded).logits
+        logits = super()._outputs(encoded)
         against = logits[:, self._contradicts] if self.output_head.thresholds else 0
         return (logits[:, self._entails] - against).view(-1, len(self.labels))

@@ -35,7 +35,7 @@ _COMPONENT = re.compile(
     r"|classifier\.predictor|data\.reader|stage1\.(?!dataset_reader\.(classifier|task)\.).+)"
 )
 # These go to a library as they are.
-_PASSED_ON = ("overrides", "predictor_args", "trusted")
+_PASSED_ON = ("overrides", "predictor_args", "trusted", "trust_remote_code")
 _OWN_MODELS = (
     *(DEFAULT_LANGUAGE_MODEL, DEFAULT_INSTRUCTION_MODEL, DEFAULT_MASKED_MODEL),
     *(MULTILINGUAL_MODEL, PUBLISHED_BASE, recipe()["model"]["model_name"]),
@@ -99,9 +99,9 @@ def _acts(key: str, value: Any, given: Config) -> Iterator[str]:
     if key.rpartition(".")[2] in _PASSED_ON:
         if value:
             yield f"load the predictor with {key} {json.dumps(value)}"
-    elif key == "classifier.type" and value in ("sklearn", "callable"):
+    elif key == "classifier.type" and value in ("sklearn", "setfit", "callable"):
         if value != typed({"path": given["classifier"]["path"]})["type"]:
-            yield f"{'unpickle' if value == 'sklearn' else 'import'} {given['classifier']['path']}"
+            yield f"{'import' if value == 'callable' else 'unpickle'} {given['classifier']['path']}"
     else:
         yield from filter(None, (_act(*each) for each in _values(value, key)))
 

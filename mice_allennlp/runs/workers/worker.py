@@ -7,10 +7,10 @@ from typing import Protocol
 
 import torch
 from allennlp.common.plugins import import_plugins
-from allennlp.common.util import import_module_and_submodules
 
 from mice_allennlp.common.advice import on_the_command_line
 from mice_allennlp.common.components import Config
+from mice_allennlp.common.packages import include_package
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explainer import Explainer
@@ -25,7 +25,7 @@ class Worker:
         import_module("mice_allennlp.api")
         import_plugins()
         for package in packages:
-            import_module_and_submodules(package)
+            include_package(package)
         settings = Settings.from_config(config)
         with on_the_command_line():
             built = parts.all_but_the_editor(settings, parts.classifier(settings))

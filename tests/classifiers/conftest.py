@@ -1,0 +1,39 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from mice_allennlp.common import packages
+from tests.advice import TOY
+
+
+@pytest.fixture
+def write_module(tmp_path, monkeypatch):
+    """Writes a module in the current folder. It is forgotten afterwards, and on `forget()`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(packages, "_included", set())
+    names = []
+
+    def write(name, code):
+        Path(f"{name}.py").write_text(code)
+        names.append(name)
+
+    def forget():
+        packages._included.clear()
+        for name in names:
+            sys.modules.pop(name, None)
+
+    write.forget = forget
+    yield write
+    forget()
+
+
+@pytest.fixture
+def explain_one(mice, data):
+    """Runs the command on one row, with the toy editor."""
+
+    def run(predictor, *arguments):
+        options = {"predictor": predictor, "editor": None, "settings": TOY}
+        return mice(data, "--limit", 1, *arguments, **options)
+
+    return run
