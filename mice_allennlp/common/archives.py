@@ -48,15 +48,20 @@ def unpacked(location: str) -> Iterator[Path]:
         yield path
         return
     with tempfile.TemporaryDirectory() as folder:
-        problem = f"{location}: the archive is damaged, or is not a model.tar.gz"
-        with reported_as(problem, "Copy or download it again."), tarfile.open(path, "r:gz") as tar:
-            _extract(tar, _checked_members(location, tar), Path(folder))
-        if not Path(folder, "config.json").is_file():
-            raise MiceError(
-                f"{location}: the archive has no config.json. "
-                "Give the model.tar.gz that `allennlp train` wrote."
-            )
+        unpack(location, path, Path(folder))
         yield Path(folder)
+
+
+def unpack(location: str, file: Path, folder: Path) -> None:
+    """`file` is the local copy of `location`."""
+    problem = f"{location}: the archive is damaged, or is not a model.tar.gz"
+    with reported_as(problem, "Copy or download it again."), tarfile.open(file, "r:gz") as tar:
+        _extract(tar, _checked_members(location, tar), folder)
+    if not (folder / "config.json").is_file():
+        raise MiceError(
+            f"{location}: the archive has no config.json. "
+            "Give the model.tar.gz that `allennlp train` wrote."
+        )
 
 
 def _extract(tar: tarfile.TarFile, members: Iterator[tarfile.TarInfo], folder: Path) -> None:

@@ -15,6 +15,7 @@ from allennlp.predictors import Predictor
 
 from mice_allennlp.classifiers.allennlp import inspection
 from mice_allennlp.classifiers.allennlp.embedded_field import EmbeddedField
+from mice_allennlp.classifiers.allennlp.named_code import only_trusted_code
 from mice_allennlp.classifiers.allennlp.text_fields import Occurrence, occurrences, text_fields
 from mice_allennlp.classifiers.classifier import Classifier, Gradients, OwnAnswer, Signature, Target
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
@@ -87,10 +88,12 @@ class AllenNlpClassifier(TorchClassifier):
         screening: bool = True,
         batch_size: int = 8,
         cuda_device: int = -1,
+        trust_remote_code: bool = False,
     ) -> "AllenNlpClassifier":
         """
         Loads a `model.tar.gz`, its folder or its URL. `predictor`, `predictor_args`, `overrides`
-        and `weights_file` mean what they do for `allennlp predict`.
+        and `weights_file` mean what they do for `allennlp predict`. `trust_remote_code` lets its
+        config turn on code that comes with a Hugging Face model.
         """
         import_plugins()
         moved = option("classifier.overrides", {"dotted.key": "new/path"})
@@ -102,9 +105,14 @@ class AllenNlpClassifier(TorchClassifier):
             if not TORCH_RESTRICTS:
                 read_tensors(weights_file or get_weights_path(folder))
             with reported_as("the archive does not load", fix):
-                archive = load_archive(folder, cuda_device, overrides or "", weights_file)  # type: ignore[arg-type]
-                name = predictor or getattr(archive.validation_dataset_reader, "predictor", None)
-                loaded = Predictor.from_archive(archive, name, extra_args=predictor_args)  # type: ignore[arg-type]
+                if predictor:  # The user's own word, so it may be the path of any class.
+                    Predictor.by_name(predictor)
+                with only_trusted_code(folder, trust_remote_code):
+                    archive = load_archive(folder, cuda_device, overrides or "", weights_file)  # type: ignore[arg-type]
+                    name = predictor or getattr(
+                        archive.validation_dataset_reader, "predictor", None
+                    )
+                    loaded = Predictor.from_archive(archive, name, extra_args=predictor_args)  # type: ignore[arg-type]
             return cls(loaded, keys, output, label_namespace, screening, batch_size)
 
     def _probe(self) -> Example:

@@ -102,7 +102,7 @@ class Checkpoint:
 
 
 def _with_weights(config: Any, weights: dict[str, Any]) -> Any:
-    model = AutoModelForSeq2SeqLM.from_config(config).float()
+    model = AutoModelForSeq2SeqLM.from_config(config, trust_remote_code=False).float()
     head = weights.get("lm_head.weight")
     if head is not None and not torch.equal(head, weights.get("shared.weight", head)):
         # Flan-T5 has an output matrix of its own, whatever its config says.
