@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig, AutoTokenizer, PretrainedConfig
+from transformers import AutoConfig, AutoTokenizer, PretrainedConfig, PreTrainedModel
 
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.digests import downloaded
@@ -49,10 +49,10 @@ def load_tokenizer(name: str, role: str, trusted: bool = False) -> Any:
 
 def load_model(auto_class: Any, name: str, role: str, trusted: bool = False, **config: Any) -> Any:
     announce(f"Loading the {role}, {name}")
+    if not issubclass(auto_class, PreTrainedModel):  # Only an `Auto` class looks for code.
+        config["trust_remote_code"] = trusted
     with loading(name, role) as source, without_tying_notice():
-        model, found = auto_class.from_pretrained(
-            source, output_loading_info=True, trust_remote_code=trusted, **config
-        )
+        model, found = auto_class.from_pretrained(source, output_loading_info=True, **config)
     if missing := sorted(found["missing_keys"]):
         if getattr(model.config, "auto_map", None) and not trusted:
             raise remote_code_error(name, role)

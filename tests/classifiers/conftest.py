@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp.common import packages
+from tests import toys
 from tests.advice import TOY
 
 
@@ -29,11 +30,12 @@ def write_module(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def explain_one(mice, data):
+def explain_one(mice, tmp_path):
     """Runs the command on one row, with the toy editor."""
+    data = toys.write_rows(tmp_path / "row.jsonl", [{"text": "the cast was great."}])
 
     def run(predictor, *arguments):
         options = {"predictor": predictor, "editor": None, "settings": TOY}
-        return mice(data, "--limit", 1, *arguments, **options)
+        return mice(data, *arguments, **options)
 
     return run

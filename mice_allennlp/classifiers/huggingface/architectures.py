@@ -69,7 +69,7 @@ def _imported(path: str, name: str, saved: dict[str, Any]) -> Any:
     raise MiceError(message)
 
 
-def _subclasses(base: type) -> Iterator[type]:
+def _subclasses(base: Any) -> Iterator[Any]:
     for each in base.__subclasses__():
         yield each
         yield from _subclasses(each)
