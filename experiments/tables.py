@@ -1,7 +1,7 @@
-"""The saved results as Markdown tables, beside the paper's, with 95% bootstrap intervals."""
+"""The saved results as Markdown tables, beside the paper's, with 95% intervals."""
 
 import numpy as np
-from scipy.stats import bootstrap
+from scipy.stats import binomtest, bootstrap
 
 TASKS = {"imdb": "IMDB", "newsgroups": "Newsgroups", "race": "RACE"}
 TABLE_1 = {
@@ -70,8 +70,22 @@ def estimate(values: list[float | None]) -> str:
     return f"{known.mean():.3f} ({found.low:.3f} to {found.high:.3f})"
 
 
+def share(values: list[float | None]) -> str:
+    """With Wilson's interval, since a bootstrap's is too narrow near 0 and 1."""
+    known = [value for value in values if value is not None]
+    if not known:
+        return "none"
+    found = binomtest(round(sum(known)), len(known)).proportion_ci(method="wilson")
+    return f"{np.mean(known):.3f} ({found.low:.3f} to {found.high:.3f})"
+
+
 def _figures(plan: dict, results: dict[str, dict], cell: str) -> list[str]:
-    ours = [estimate(results[cell][key]) if cell in results else NOT_RUN for key in METRICS]
+    ours = [
+        (share if key == "flip_rate" else estimate)(results[cell][key])
+        if cell in results
+        else NOT_RUN
+        for key in METRICS
+    ]
     return [*ours, ", ".join(f"{value:.3f}" for value in plan["published"].get(cell, []))]
 
 
