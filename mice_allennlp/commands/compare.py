@@ -1,11 +1,13 @@
 import argparse
 import shlex
+from functools import partial
 from pathlib import Path
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
 from mice_allennlp.reports import terminal
 from mice_allennlp.reports.comparison import Comparison
+from mice_allennlp.reports.gate import failure_rate_of
 
 DESCRIPTION = "Replay a run's or a probe's edits on a second model: what is fixed, and what is not."
 
@@ -15,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_predictor(parser)
     folder = "a folder for the comparison (default: RUN_DIR, with _compared after it)"
     parser.add_argument("-s", "--serialization-dir", metavar="DIR", help=folder)
+    again = "replace another kind of run that is in that folder"
+    parser.add_argument("--force", action="store_true", help=again)
     options.add_fail_above(parser, "the share of faults that remain, or of edits now missed,")
 
 
@@ -27,11 +31,14 @@ def run(args: argparse.Namespace) -> None:
         given, first = resolving.given_settings(args), RunFolder(args.run_dir)
         beside = f"{Path(args.run_dir).expanduser().resolve()}_compared"
         folder = RunFolder(args.serialization_dir or beside)
-        compare_folder(first, folder, given)
-        comparison = Comparison(folder.edits)
-        if comparison.was_searched:
+        compare_folder(
+            first, folder, given, resolving.sources_of_settings(args, folder), args.force
+        )
+        if Comparison(folder.edits).was_searched:
             stored = first.stored_config()
             data = stored.get("data", {}).get("path") or "DATA"
             words = [given["classifier"]["path"], data, "--find", stored.get("find", "any")]
             terminal.say(f"To search afresh: allennlp mice {shlex.join(words)} -s NEW_DIR")
-        fail_above(args.fail_above, comparison.failure_rate, "the worst failure rate")
+        if args.fail_above is not None:
+            rate = partial(failure_rate_of, folder.edits, folder.state())
+            fail_above(args.fail_above, rate, "the worst failure rate")

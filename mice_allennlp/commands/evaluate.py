@@ -28,4 +28,4 @@ def run(args: argparse.Namespace) -> None:
         settings, folder = resolving.settings_and_folder(args)
         source = source_of(settings, args.original_field, args.edited_field)
         pairs = Pairs(source, args.edited, args.original_field, args.edited_field)
-        resolving.execute(EvaluatingRun(settings, pairs), folder, args.force, log)
+        resolving.execute("evaluation", EvaluatingRun(settings, pairs), folder, args, log)

@@ -4,12 +4,12 @@ import gc
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from logging.handlers import MemoryHandler
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from tqdm import tqdm
 
@@ -101,15 +101,17 @@ def _import_libraries() -> None:
         transformers.logging.set_tqdm_hook(_without_bar)
 
 
-def fail_above(limit: float | None, rate: float | None, what: str) -> None:
-    """Ends the command with status 3, unless the rate was measured and is within the limit."""
-    if limit is not None and rate is None:
-        _stop("Failed: there was nothing to measure.", 3)
-    if limit is not None and rate is not None and rate > limit:
+def fail_above(limit: float, measure: Callable[[], float], what: str) -> None:
+    """Ends the command with status 3, unless there is a rate and it is within the limit."""
+    try:
+        rate = measure()
+    except MiceError as error:
+        _stop(f"Failed: {error}", 3)
+    if rate > limit:
         _stop(f"Failed: {what} is {rate:.3f}, above {limit:g}.", 3)
 
 
-def _stop(message: str, status: int) -> None:
+def _stop(message: str, status: int) -> NoReturn:
     print(printable(message).strip(), file=sys.stderr)
     raise SystemExit(status)
 

@@ -33,4 +33,4 @@ def run(args: argparse.Namespace) -> None:
         many = args.ray_address or (args.workers or 1) > 1
         workers = Workers(args.workers, args.ray_address, args.packages) if many else None
         settings, folder = resolving.settings_and_folder(args)
-        resolving.execute(ExplainingRun(settings, workers), folder, args.force, log)
+        resolving.execute("search", ExplainingRun(settings, workers), folder, args, log)

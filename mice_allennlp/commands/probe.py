@@ -1,4 +1,5 @@
 import argparse
+from functools import partial
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
@@ -23,14 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with command_frame() as log:
         from mice_allennlp.commands import resolving
+        from mice_allennlp.reports.gate import failure_rate_of
         from mice_allennlp.reports.probes import ProbeFigures
         from mice_allennlp.runs.probing import ProbingRun
 
         named = [*args.probe, *({"type": "swap", "path": path} for path in args.swap)]
         own = {"probes": named} if named else {}
         settings, folder = resolving.settings_and_folder(args, "_probe", **own)
-        resolving.execute(ProbingRun(settings), folder, args.force, log)
-        figures = ProbeFigures(folder.edits)
-        if figures.unmatched and args.fail_above is None and not figures.results:
-            raise MiceError("no probe matched any row, so nothing was tested.")
-        fail_above(args.fail_above, figures.failure_rate, "the worst group's failure rate")
+        resolving.execute("probe", ProbingRun(settings), folder, args, log)
+        if args.fail_above is not None:
+            rate = partial(failure_rate_of, folder.edits, folder.state())
+            fail_above(args.fail_above, rate, "the worst group's failure rate")
+        elif not (figures := ProbeFigures(folder.edits)).results:
+            cause = [*figures.refused.lines(), "No probe matched any row."][0]
+            raise MiceError(f"nothing was tested. {cause}")

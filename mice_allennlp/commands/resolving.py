@@ -70,9 +70,17 @@ def _threshold(given: list[str]) -> float | dict[str, float]:
     return levels.get("", levels)
 
 
-def execute(run: Any, folder: RunFolder, force: bool, log: Log) -> None:
-    with folder.claimed(run.inputs):
+def sources_of_settings(args: argparse.Namespace, folder: RunFolder) -> list[str]:
+    """The config and the packages. A run may be repeated from its own `config.json`."""
+    return [
+        *([args.config] if args.config and not folder.owns(args.config) else []),
+        *args.packages,
+    ]
+
+
+def execute(kind: str, run: Any, folder: RunFolder, args: argparse.Namespace, log: Log) -> None:
+    with folder.claimed(kind, [*run.inputs, *sources_of_settings(args, folder)], args.force):
         log.write_to(folder.log)
-        if force:
+        if args.force:
             folder.forget_replies()
-        run.run(folder, force)
+        run.run(folder, args.force)

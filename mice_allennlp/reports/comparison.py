@@ -31,7 +31,7 @@ class Comparison:
         self.compared: set[int] = set()
         self.was_searched = False
         for record in records:
-            if record.first_model:
+            if record.first_model and record.original_probs:
                 self.compared.add(record.index)
                 self.was_searched |= record.probe is None
                 if record.first_model["differs"]:
@@ -52,10 +52,9 @@ class Comparison:
         return max((bad / (bad + good) for bad, good in pairs if bad + good), default=None)
 
     def to_dict(self) -> dict[str, Any]:
-        """The contents of `comparison.json`."""
+        """The contents of `comparison.json`, but for the failure rate."""
         return {
             "format_version": FORMAT_VERSION,
-            "failure_rate": self.failure_rate,
             "outcomes": {outcome: self.rows[outcome] for outcome in OUTCOMES},
             "differ_on_the_original": list(self.differ.values()),
         }

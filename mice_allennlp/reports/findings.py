@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.comparison import Comparison
 from mice_allennlp.reports.decisions import Decisions
+from mice_allennlp.reports.gate import NoRate, failure_rate
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
 
@@ -44,6 +46,24 @@ class Findings:
     def is_search(self) -> bool:
         return not (self.probes or self.comparison)
 
+    @property
+    def causes(self) -> list[str]:
+        """Why rows have no result."""
+        return [*self.summary.errors.lines(), *self.probes.refused.lines()]
+
+    @property
+    def unfinished(self) -> str | None:
+        """What is missing, and how to get it."""
+        done, missing = self.summary.rows, self.summary.rows_missing
+        if missing and self.comparison:
+            return (
+                f"The first run was not finished, so {missing:,} of its rows are not compared. "
+                "Run its command again, and then compare again."
+            )
+        if missing:
+            return f"This run is not finished: {done:,} of {done + missing:,} rows are done."
+        return None
+
     def supported_words(self) -> list[Words]:
         """Removals, since insertions show the editor's habits too. The shortcuts come first."""
         tables = self.artifacts.by_verdict() or {"": self.artifacts.by_label()}
@@ -59,6 +79,12 @@ class Findings:
         return [words for words in found if words.rows]
 
     def files(self) -> dict[str, dict[str, Any]]:
-        optional = {"probes.json": self.probes, "comparison.json": self.comparison}
-        found = {name: each.to_dict() for name, each in optional.items() if each}  # type: ignore[attr-defined]
-        return {"artifacts.json": self.artifacts.to_dict(), **found}
+        files = {"artifacts.json": self.artifacts.to_dict()}
+        if self.probes:
+            files["probes.json"] = self.probes.to_dict()
+        if self.comparison:
+            files["comparison.json"] = {**self.comparison.to_dict(), "failure_rate": None}
+            with suppress(NoRate):
+                rate = failure_rate(self.summary, self.probes, self.comparison)
+                files["comparison.json"]["failure_rate"] = rate
+        return files

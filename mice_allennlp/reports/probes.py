@@ -4,18 +4,21 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
-from mice_allennlp.reports.intervals import mean_intervals
+from mice_allennlp.reports.causes import Causes
+from mice_allennlp.reports.intervals import share_interval, shift_interval
 
 # A finding needs this many rows, and an effect whose whole interval is beyond this.
 FEWEST_ROWS, LEAST_EFFECT = 5, 0.05
 # With more pairs of groups than this, each group is counted as swapped in and as swapped out.
 _MOST_PAIRS = 6
 _WORST = 3
+NO_MATCH = "the probe changes nothing here."
 
 _Key = tuple[str, str | None, str | None]  # a probe, a group swapped out, and one swapped in
 
@@ -23,10 +26,18 @@ _Key = tuple[str, str | None, str | None]  # a probe, a group swapped out, and o
 @dataclass(frozen=True)
 class Estimate:
     mean: float
-    low: float
-    high: float
+    low: float | None = None
+    high: float | None = None
+
+    def is_beyond(self, low: float = -inf, high: float = inf) -> bool:
+        """Whether the whole interval lies under `low` or over `high`."""
+        if self.low is None or self.high is None:
+            return False
+        return self.high < low or self.low > high
 
     def text(self, sign: str = "") -> str:
+        if self.low is None:
+            return f"{self.mean:{sign}.2f} (no interval)"
         return f"{self.mean:{sign}.2f} ({self.low:{sign}.2f} to {self.high:{sign}.2f})"
 
 
@@ -64,9 +75,9 @@ class GroupResult:
         if self.rows < FEWEST_ROWS:
             return False
         if self.expects == "move":
-            return self.flip_rate.high < 0.5
-        shift = self.shift[1]
-        return max(self.flip_rate.low, shift.low, -shift.high) > LEAST_EFFECT
+            return self.flip_rate.is_beyond(low=0.5)
+        effects = self.flip_rate, self.shift[1]
+        return any(each.is_beyond(-LEAST_EFFECT, LEAST_EFFECT) for each in effects)
 
 
 class _Tally:
@@ -92,31 +103,43 @@ class _Tally:
                 _WORST, [*others, (badness, position, record)], lambda e: e[0]
             )
 
-    def result(self, key: _Key) -> GroupResult:
+    def result(self, key: _Key, output_range: float | None) -> GroupResult:
+        """`output_range` is that of a model with one output, over the whole run."""
         names = list(dict.fromkeys(name for row in self.rows.values() for name in row))
         table = np.array(
             [[row[name] / self.changes[i] for name in names] for i, row in self.rows.items()]
         )
-        found = [
-            Estimate(m, *ends)
-            for m, ends in zip(table.mean(0).tolist(), mean_intervals(table).tolist(), strict=True)
-        ]
+        flip_rate = float(table[:, 0].mean())
         return GroupResult(
             *key,
             expects=str(self.worst[0][2].expects),
             rows=len(self.rows),
             changes=self.changes.total(),
-            flip_rate=found[0],
-            shifts=dict(zip(map(str, names[1:]), found[1:], strict=True)),
+            flip_rate=Estimate(flip_rate, *share_interval(flip_rate, len(table))),
+            shifts={
+                str(name): _mean_shift(column, output_range)
+                for name, column in zip(names[1:], table.T[1:], strict=True)
+            },
             worst=[each[1:] for each in self.worst],
         )
+
+
+def _mean_shift(shifts: np.ndarray, output_range: float | None) -> Estimate:
+    """A probability moves by 1 at most. An output's limit is known only from the rows."""
+    mean = float(shifts.mean())
+    if output_range is not None and (len(shifts) < FEWEST_ROWS or not output_range):
+        return Estimate(mean)
+    return Estimate(mean, *shift_interval(shifts, output_range or 1.0))
 
 
 class ProbeFigures:
     def __init__(self, records: Iterable[Explanation]) -> None:
         tallies: dict[_Key, _Tally] = defaultdict(_Tally)
         pairs: dict[str, set[_Key]] = {}
+        self.refused, self._has_errors = Causes("could not be probed"), False
+        least, most = inf, -inf
         for position, record in enumerate(records):
+            self._has_errors |= record.status == "error" and record.row_records is not None
             if record.probe is None:
                 continue
             known = pairs.setdefault(record.probe, set())
@@ -124,6 +147,11 @@ class ProbeFigures:
                 known.add(pair := (record.probe, record.from_group, record.group))
                 for key in {pair, *_sides(pair)}:
                     tallies[key].add(position, record, _shifts(record))
+                if record.original_value is not None and record.edited_value is not None:
+                    values = record.original_value, record.edited_value
+                    least, most = min(least, *values), max(most, *values)
+            elif was_refused(record):
+                self.refused.add(record)
         self.unmatched = [name for name, known in pairs.items() if not known]
         shown = [
             key
@@ -133,12 +161,12 @@ class ProbeFigures:
             )
         ]
         self.results = sorted(
-            (tallies[key].result(key) for key in shown),
+            (tallies[key].result(key, most - least if most >= least else None) for key in shown),
             key=lambda r: (r.probe, -r.failure_rate, -abs(r.shift[1].mean), r.direction),
         )
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.unmatched)
+        return bool(self.results or self.unmatched or self._has_errors)
 
     @property
     def findings(self) -> list[GroupResult]:
@@ -164,6 +192,12 @@ class ProbeFigures:
             for result in self.results
         ]
         return {"format_version": FORMAT_VERSION, "groups": groups, "unmatched": self.unmatched}
+
+
+def was_refused(record: Explanation) -> bool:
+    """Whether a probe skipped a text that it might have changed."""
+    is_skipped = record.probe is not None and record.edited is None
+    return is_skipped and record.message != NO_MATCH and bool((record.original or "").strip())
 
 
 def _sides(pair: _Key) -> list[_Key]:

@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import FORMAT_VERSION, STATUSES, VERDICTS, Explanation
+from mice_allennlp.reports.causes import Causes
 from mice_allennlp.reports.intervals import share_interval
 
 # The upper edges of the bins that edit sizes are plotted in, as minimality.
@@ -43,9 +44,11 @@ class Summary:
         self.verdicts = Counter(dict.fromkeys(VERDICTS, 0))  # of the flips
         self.all_verdicts = self.verdicts.copy()
         self.narrow = 0
+        self.errors = Causes("failed")
         self.sizes = [0] * len(SIZE_BINS)
         self.lines = self.rows = 0
         self._last_index: int | None = None
+        self._tried_rows, self._last_tried = 0, self._last_index
         self._values: dict[str, array] = defaultdict(lambda: array("d"))
         self._totals: dict[str, float] = defaultdict(float)
         self.add(records)
@@ -55,7 +58,11 @@ class Summary:
             self.lines += 1
             self.rows += record.index != self._last_index
             self._last_index = record.index
+            if record.status != "skipped" and record.index != self._last_tried:
+                self._tried_rows, self._last_tried = self._tried_rows + 1, record.index
             self.counts[record.status] += 1
+            if record.status == "error":
+                self.errors.add(record)
             if record.verdict:
                 self.all_verdicts[record.verdict] += 1
                 self.verdicts[record.verdict] += record.flipped
@@ -83,8 +90,13 @@ class Summary:
         return {**record.metrics, **found}
 
     @property
+    def rows_missing(self) -> int:
+        """Those still to do, and those that the source of these records had not done."""
+        return max(0, self.facts.get("rows", 0) - self.rows) + self.facts.get("rows_missing", 0)
+
+    @property
     def complete(self) -> bool:
-        return self.rows >= self.facts.get("rows", 0)
+        return not self.rows_missing
 
     def means(self) -> dict[str, float | None]:
         # By name, so that the order does not depend on which row came first.
@@ -132,7 +144,8 @@ class Summary:
             return Figure(name, "–", "", meaning + ".")
         spread = f"median {median(values):.{places}f}"
         if key == "flip_rate":
-            spread = "95%: {:.2f} to {:.2f}".format(*share_interval(fmean(values), len(values)))
+            rows = self._tried_rows  # The edits of one row are not independent.
+            spread = "95%: {:.2f} to {:.2f}".format(*share_interval(fmean(values), rows))
         return Figure(name, f"{fmean(values):.{places}f}", spread, meaning + ".")
 
     def statuses(self) -> str:

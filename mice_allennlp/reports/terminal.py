@@ -35,6 +35,7 @@ def show_findings(findings: Findings, out: Console | None = None) -> None:
                 out,
                 f"The editor was tuned on {overlap:,} of these rows. --train-data avoids that.",
             )
+        _show_gaps(out, findings)
         _show_artifacts(out, findings)
         return
     _say(
@@ -42,8 +43,9 @@ def show_findings(findings: Findings, out: Console | None = None) -> None:
         f"\n{rows}"
         + f", of which {summary.counts['error']:,} failed" * bool(summary.counts["error"]),
     )
+    _show_gaps(out, findings)
     if findings.probes:
-        _show_probes(out, findings.probes)
+        _show_probes(out, findings.probes, bool(findings.causes))
     if findings.comparison:
         _show_comparison(out, findings.comparison)
 
@@ -74,6 +76,12 @@ def _table(out: Console, header: list[str], rows: Iterable[Iterable[object]]) ->
     out.print(table, soft_wrap=False)
 
 
+def _show_gaps(out: Console, findings: Findings) -> None:
+    for line in (findings.unfinished, *findings.causes):
+        if line:
+            _say(out, line)
+
+
 def _show_artifacts(out: Console, findings: Findings) -> None:
     artifacts = findings.artifacts
     if why := artifacts.why_empty():
@@ -101,7 +109,7 @@ def _ranked(tables: dict[str, dict[str, Any]]) -> list[tuple[str, str, Any]]:
     ]
 
 
-def _show_probes(out: Console, figures: ProbeFigures) -> None:
+def _show_probes(out: Console, figures: ProbeFigures, has_gaps: bool) -> None:
     for name, grouped in groupby(figures.results, lambda result: result.probe):
         results = list(grouped)
         _say(out, f"\n{name}: the label should {results[0].expects}")
@@ -122,7 +130,7 @@ def _show_probes(out: Console, figures: ProbeFigures) -> None:
             Text.assemble(f"\nThe worst of {printable(results[0].direction)}: ", worst.__rich__())
         )
     for name in figures.unmatched:
-        _say(out, f"\n{name}: it matches no row, so it has tested nothing.")
+        _say(out, f"\n{name}: it matches no {'other ' * has_gaps}row, so it has tested nothing.")
     if figures.results:
         verdict = (
             "!: a finding."

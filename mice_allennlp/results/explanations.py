@@ -12,9 +12,9 @@ from mice_allennlp.common.extras import extra
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
-from mice_allennlp.reports.comparison import Comparison
 from mice_allennlp.reports.decisions import Decisions
 from mice_allennlp.reports.findings import Findings
+from mice_allennlp.reports.gate import failure_rate_of
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.results.export import check_format, export
@@ -42,9 +42,11 @@ class Explanations(Sequence[Explanation]):
         """A run folder, whichever command wrote it."""
         stored = StoredRun(Path(folder))
         stored.require_edits()
+        missing = stored.rows_missing()  # First, since a run in progress grows.
         opened, state = cls(stored.edits), stored.state()
         opened._facts = {key: state[key] for key in ("title", "scores_pairs") if key in state}
         opened._facts |= {**stored.label_settings(), "inputs": stored.inputs()}
+        opened._facts["rows_missing"] = missing
         opened._decisions, opened._folder = stored.decisions(), stored
         return opened
 
@@ -97,14 +99,8 @@ class Explanations(Sequence[Explanation]):
 
     @property
     def failure_rate(self) -> float:
-        """Of a probe or a comparison: what `--fail-above` tests."""
-        is_comparison = any(record.first_model for record in self)
-        rate = (Comparison(self) if is_comparison else ProbeFigures(self)).failure_rate
-        if rate is None:
-            raise MiceError(
-                "there is no failure rate: a probe matched no row, or nothing was judged."
-            )
-        return rate
+        """Of a probe or a comparison: what `--fail-above` tests. It raises if rows lack results."""
+        return failure_rate_of(self, self._facts)
 
     def to_pandas(self) -> Any:
         """A row for each record, and a column for each of its keys."""
@@ -167,13 +163,15 @@ def with_facts(
 ) -> Explanations:
     """
     With what a run folder would know beyond its records. Those of the `sources` that name a file
-    are its inputs. A comparison takes the label column, inputs and decisions of the `first` run.
+    are its inputs. A comparison takes the label column, inputs, decisions and missing rows of the
+    `first` run.
     """
     made = first._with(records) if isinstance(first, Explanations) else Explanations(records)
     paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
     inputs = made._facts.get("inputs", [])
     if inputs is not None:
         inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
-    made._facts = {"label_field": made._facts.get("label_field"), "inputs": inputs, **facts}
+    kept = {key: made._facts[key] for key in ("label_field", "rows_missing") if key in made._facts}
+    made._facts = {**kept, "inputs": inputs, **facts}
     made._unfiltered = made._records
     return made

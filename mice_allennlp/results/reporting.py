@@ -34,7 +34,7 @@ def draw(folder: StoredRun, thresholds: Thresholds | None = None) -> Findings:
     folder.require_edits()
     state = folder.state()
     summary = Summary(folder.edits, state)
-    if folder.edits.cut_short or not summary.complete:
+    if folder.edits.cut_short or summary.rows < state.get("rows", 0):
         logger.warning(
             "This run is still going, or was cut short: the report has the %s rows that are done. "
             "If it has stopped, run its command again to finish it.",

@@ -117,6 +117,15 @@ class StoredRun:
     def has_edits(self) -> bool:
         return self.edits.path.exists() and self.edits.path.stat().st_size > 0
 
+    def rows_missing(self) -> int:
+        """How many rows are not done, or only in part. A comparison lacks what its source did."""
+        left: dict[int, int] = {}
+        for record in self.edits:
+            left[record.index] = left.get(record.index, record.row_records or 1) - 1
+        state, done = self.state(), sum(count <= 0 for count in left.values())
+        own = max(state.get("rows", 0) - done, int(self.edits.cut_short))
+        return own + state.get("rows_missing", 0)
+
     def require_edits(self) -> None:
         if not self.path.is_dir():
             raise MiceError(

@@ -1,7 +1,7 @@
 """The run folder: whose it is, what it was made from, and what may be redone."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,29 +14,52 @@ from mice_allennlp.common.components import Config, resolved
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.results.stored_run import RESULT_FILES, StoredRun
+from mice_allennlp.runs.inputs import input_paths
 from mice_allennlp.runs.resuming.fingerprints import Fingerprint
 from mice_allennlp.runs.resuming.trust import is_safe_to_resolve
 
 
 class RunFolder(StoredRun):
+    # Of the run that has claimed the folder.
+    _kind: str
+    _inputs: Sequence[str]
+
     @property
     def editor(self) -> Path:
         return self.path / "editor"
 
     def config(self) -> Config:
         """The settings of the work that is in the folder; empty if there is none."""
-        has_work = self.state() and (self.has_edits() or self.editor.exists())
+        stored = self.stored_config() if self._has_work() else {}
         # As JSON, since jsonnet could read files and the environment.
-        return {**RELEASE_1, **stored} if has_work and (stored := self.stored_config()) else {}
+        return {**RELEASE_1, **stored} if stored else {}
+
+    def _has_work(self) -> bool:
+        return bool(self.state()) and (self.has_edits() or self.editor.exists())
+
+    def _stored_kind(self) -> str:
+        """Releases 1 and 2 and `Explanations.save` store none, so their fingerprints must tell."""
+        state = self.state()
+        if "kind" in state:
+            return state["kind"]
+        if "stage2" not in state:
+            return "comparison" if state.get("compares") else "saved run"
+        if "fields.original" in state["stage2"]:
+            return "evaluation"
+        is_probe = "probes.0.type" in state["stage2"] and "searcher.type" not in state["stage2"]
+        return "probe" if is_probe else "search"
 
     def describe(self, config: Config, **facts: Any) -> None:
-        self.note(**facts)
+        inputs = input_paths(config, self._inputs) | set(self.state().get("inputs", ()))
+        self.note(**facts, inputs=sorted(inputs))
         write_json(self.path / "config.json", config)
 
     @contextmanager
-    def claimed(self, inputs: Iterable[str]) -> Iterator[None]:
+    def claimed(self, kind: str, inputs: Sequence[str], force: bool) -> Iterator[None]:
         """Makes the folder this run's alone. The lock goes with the process, however it ends."""
+        self._kind, self._inputs = kind, inputs
         if self.path.exists() and not self.path.is_dir():
             raise MiceError(f"{self.path}: it is a file. Give -s a folder.")
         if clash := [file for file in inputs if self.owns(file)]:
@@ -55,6 +78,11 @@ class RunFolder(StoredRun):
                 f"{self.path}: another run is using it. Wait, or give -s another folder."
             ) from None
         with lock:
+            if self._has_work() and (old := self._stored_kind()) != kind and not force:
+                raise MiceError(
+                    f"{self.path}: it holds {'an' if old == 'evaluation' else 'a'} {old}. Give -s "
+                    f"another folder, or pass --force to put this {kind} in its place."
+                )
             for name in (*RESULT_FILES[:3], self.state_file.name):
                 for leftover in self.path.glob(f".{name}.*{PARTIAL}"):
                     leftover.unlink()
@@ -82,7 +110,8 @@ class RunFolder(StoredRun):
         retune, redo = [], []
         if stage1 and state.get("stage1") and (self.editor.exists() or self.has_edits()):
             retune = stage1.differences(state["stage1"], {"stage1": _stage1_today(config)})
-        if self.has_edits():
+        is_same_kind = self._stored_kind() == self._kind
+        if self.has_edits() and is_same_kind:
             today = Settings.from_config(merged(config)).to_config() if config else {}
             used = {key: today[key] for key in config if key in stage2.keys}
             redo = stage2.differences(state.get("stage2", {}), used)
@@ -96,13 +125,20 @@ class RunFolder(StoredRun):
                 f"{self.path}: it holds a run that differs in {'; '.join(redo + retune)}. Give -s "
                 f"another folder, or pass --force to redo {stages}."
             )
-        if retune or redo:
-            self.decisions().upgrade()
-            for name in RESULT_FILES:
-                (self.path / name).unlink(missing_ok=True)
+        if retune or redo or not is_same_kind:
+            self.clear()
         if retune:
             self._remove_editor()
-        self.note(stage2=stage2.values, **({"stage1": stage1.values} if stage1 else {}))
+        tuned = {"stage1": stage1.values} if stage1 else {}
+        self.note(kind=self._kind, stage2=stage2.values, **tuned)
+
+    def clear(self) -> None:
+        """Removes the results and all that is known of them. The editor and the decisions stay."""
+        self.decisions().upgrade()
+        for name in RESULT_FILES:
+            (self.path / name).unlink(missing_ok=True)
+        tuned = {key: value for key, value in self.state().items() if key == "stage1"}
+        write_json(self.state_file, {"format_version": FORMAT_VERSION, "kind": self._kind, **tuned})
 
     def forget_replies(self) -> None:
         """The model behind an endpoint's name may have changed."""

@@ -21,6 +21,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.probes import Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import probe_refusal, rows_language
+from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.request import Request
 from mice_allennlp.results.explanations import Explanations, with_facts
 from mice_allennlp.runs import stage2
@@ -186,9 +187,7 @@ class _Prober:
                     variants = [v._replace(edit=without_articles(v.edit)) for v in variants]
                 changed += [(record, example, variant) for variant in variants]
                 if not variants:
-                    records.append(
-                        replace(record, message=reason or "the probe changes nothing here.")
-                    )
+                    records.append(replace(record, message=reason or NO_MATCH))
         pairs = [
             each for _, example, v in changed for each in (example, example.with_text(v.edit.text))
         ]

@@ -65,8 +65,10 @@ def run(
         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
     folder.edits.tidy(all_labels, keep_errors=True)
     report(folder)
-    if summary.counts["error"] and not summary.counts["flipped"] + summary.counts["not_flipped"]:
-        raise MiceError(f"every row failed. {folder.log} has the tracebacks.")
+    if summary.errors and not summary.counts["flipped"] + summary.counts["not_flipped"]:
+        rows_tried = "every row" + " that was not skipped" * (len(summary.errors) < summary.rows)
+        cause = summary.errors.lines()[0]
+        raise MiceError(f"{rows_tried} failed. {cause} {folder.log} has the tracebacks.")
 
 
 def explained(explainer: Explainer, request: Request, jobs: Jobs, timeout: float) -> Results:

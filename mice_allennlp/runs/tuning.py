@@ -56,7 +56,7 @@ def tune_editor(
         )
     if run.has_edits():
         raise MiceError(f"{folder}: it holds a run. Give another folder.")
-    with run.claimed(()):
+    with run.claimed("search", (), force=False):
         run.prepare(stage1.fingerprint(), Fingerprint({}), False, list)
         stage1.run(run)
     return run.editor / "model.tar.gz"

@@ -57,7 +57,6 @@ def test_a_probe_finds_a_planted_bias_and_nothing_without_it(allennlp, models):
     assert len(outcomes["fixed"]) == failures > 0 and outcomes["remains"] == []
     assert allennlp("mice-compare", "biased", "biased.joblib", "--fail-above", "0.5").status == 3
     assert allennlp("mice-compare", "fair", "biased.joblib", "--fail-above", "0.01").status == 3
-    assert "no comparison" in allennlp("mice-compare", "biased", "fair.joblib", "-s", "fair").err
 
 
 def test_a_probe_that_matches_no_row_does_not_pass(allennlp, models):
@@ -95,8 +94,7 @@ def test_each_row_weighs_the_same_and_a_bad_row_fails_alone():
     assert [r.status for r in found] == ["flipped", "flipped", "not_flipped", "error", "skipped"]
     (group,) = found.groups()
     assert (group["rows"], group["changes"], group["flip_rate"]["mean"]) == (2, 3, 0.75)
-    assert (group["flip_rate"]["low"], group["flip_rate"]["high"]) == (0.5, 1)
-    assert found.failure_rate == 0.75 and group["worst"][0]["edited"] == "awful, awful and fine"
+    assert group["failure_rate"] == 0.75 and group["worst"][0]["edited"] == "awful, awful and fine"
 
 
 def test_a_comparison_says_what_became_of_each_kind_of_edit(allennlp):

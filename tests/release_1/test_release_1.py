@@ -1,5 +1,6 @@
 """What release 1 stored works with every later release."""
 
+import csv
 import json
 import shutil
 from operator import itemgetter
@@ -30,6 +31,7 @@ def test_the_finished_run_has_nothing_left_to_do(allennlp, options):
     files = [Path("finished/edits.jsonl"), Path("finished/editor/model.tar.gz")]
     before = [file.read_bytes() for file in files]
     figures = json.loads(Path("finished/metrics.json").read_text())
+    Path("finished/metrics.json").unlink()
     for _ in range(2):
         done = allennlp(*FINISHED, *options)
         assert done.status == 0 and "6 of 6 rows are done" in done.err
@@ -58,12 +60,15 @@ def test_a_stored_run_still_notices_another_model_or_setting(allennlp):
 
 @pytest.mark.parametrize("folder, rows", [("finished", 6), ("half", 3)])
 def test_both_are_reported(allennlp, folder, rows):
+    Path(folder, "report.html").unlink(missing_ok=True)
     assert allennlp("mice-report", folder, "--csv", "table.csv").status == 0
+    with open("table.csv", encoding="utf-8-sig", newline="") as table:
+        assert [row["index"] for row in csv.DictReader(table)] == list("012345"[:rows])
     assert Path(folder, "report.html").read_text("utf-8").count("<article") == rows
 
 
 def test_a_stored_config_repeats_its_run(allennlp):
-    """Not word for word: int8 rounds otherwise now, and a gradient serves for several rounds."""
+    """Not word for word: which words the search picks varies with rounding."""
     assert allennlp(*FINISHED[:-1], "again", "--config", "finished/config.json").status == 0
     ours, theirs = (toys.read_rows(Path(name, "edits.jsonl")) for name in ("again", "finished"))
     same = itemgetter("original", "original_label", "contrast_label", "status", "irreducible")

@@ -72,13 +72,14 @@ def test_the_program_runs(capsys, monkeypatch, tmp_path):
 def test_each_opens_whole_and_is_reported(allennlp, folder, count, finished):
     edits = Path(folder, "edits.jsonl")
     before, opened = edits.read_bytes(), Explanations.open(folder)
-    assert len(opened) == count
+    assert len(opened) == count and opened.metrics()["complete"] == finished
     for record, line in zip(opened, before.splitlines(), strict=False):
         assert record.to_dict().items() >= json.loads(line).items()
     if finished:
         stored = read(f"{folder}/metrics.json")
         keys = "flip_rate", "minimality", "flipped", "skipped", "verdicts", "rows", "complete"
         assert itemgetter(*keys)(opened.metrics()) == itemgetter(*keys)(stored)
+    Path(folder, "report.html").unlink(missing_ok=True)
     assert allennlp("mice-report", folder, "--csv", "table.csv").status == 0
     page = Path(folder, "report.html").read_text("utf-8")
     assert page.count("<article") == count and ("not finished" in page) != finished
@@ -168,6 +169,14 @@ def test_a_comparison_is_made_again_in_its_folder(allennlp, first):
     assert read(f"{first}_compared/comparison.json")["outcomes"]["new_failure"] == []
     assert allennlp("mice-compare", first, "bag.tar.gz").status == 0
     assert read(f"{first}_compared/comparison.json")["outcomes"] == before
+
+
+def test_a_probe_that_took_the_folder_of_a_comparison_stays_a_probe(allennlp):
+    before = Path("forced/edits.jsonl").read_bytes()
+    refused = allennlp("mice-compare", "probed", "bert", "-s", "forced")
+    assert refused.status == 1 and "holds a probe" in refused.err
+    assert "6 of 6 rows are done" in allennlp(*PROBE, "-s", "forced").err
+    assert Path("forced/edits.jsonl").read_bytes() == before
 
 
 def test_a_stored_run_still_notices_another_judge_or_list(allennlp):
