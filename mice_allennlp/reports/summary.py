@@ -48,7 +48,7 @@ class Summary:
         self.sizes = [0] * len(SIZE_BINS)
         self.lines = self.rows = 0
         self._last_index: int | None = None
-        self._tried_rows, self._last_tried = 0, self._last_index
+        self._tried_rows, self._last_tried = 0, -1
         self._values: dict[str, array] = defaultdict(lambda: array("d"))
         self._totals: dict[str, float] = defaultdict(float)
         self.add(records)

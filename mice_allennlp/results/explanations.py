@@ -171,7 +171,7 @@ def with_facts(
     inputs = made._facts.get("inputs", [])
     if inputs is not None:
         inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
-    kept = {key: made._facts[key] for key in ("label_field", "rows_missing") if key in made._facts}
+    kept = {k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing")}
     made._facts = {**kept, "inputs": inputs, **facts}
     made._unfiltered = made._records
     return made

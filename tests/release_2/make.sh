@@ -76,4 +76,4 @@ run("mice-compare", "probed", "bag.tar.gz", "-s", "forced")
 run(*probing, "-s", "forced", "--force")
 END
 rm -f "${borrowed[@]}"
-rm -f ./*/{out.log,.lock} {probed,probed_compared,forced}/report.html
+rm -f ./*/{out.log,.lock,report.html}

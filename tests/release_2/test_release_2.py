@@ -79,7 +79,6 @@ def test_each_opens_whole_and_is_reported(allennlp, folder, count, finished):
         stored = read(f"{folder}/metrics.json")
         keys = "flip_rate", "minimality", "flipped", "skipped", "verdicts", "rows", "complete"
         assert itemgetter(*keys)(opened.metrics()) == itemgetter(*keys)(stored)
-    Path(folder, "report.html").unlink(missing_ok=True)
     assert allennlp("mice-report", folder, "--csv", "table.csv").status == 0
     page = Path(folder, "report.html").read_text("utf-8")
     assert page.count("<article") == count and ("not finished" in page) != finished
