@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import torch
 import transformers
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from mice_allennlp.editors import Editor, Filling
 
@@ -214,6 +214,35 @@ def make_language_model(folder):
         return {"input_ids": ids, "labels": ids}
 
     return save(folder, tokenizer, fit(transformers.GPT2LMHeadModel(config), batch, 150, 1e-2))
+
+
+def make_chat_model(folder):
+    """Of Llama's build, with a chat template and random weights."""
+    torch.manual_seed(0)
+    backend = Tokenizer(models.BPE())
+    steps = [pre_tokenizers.Digits(True), pre_tokenizers.ByteLevel(add_prefix_space=False)]
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.Sequence(steps), decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        special_tokens=["<|im_start|>", "<|im_end|>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    backend.train_from_iterator([row["text"] for row in reviews(50)], trainer)
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        eos_token="<|im_end|>",
+        chat_template="{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>"
+        "{% endfor %}<|im_start|>assistant\n",
+    )
+    config = transformers.LlamaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=64,
+        intermediate_size=64,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        eos_token_id=1,
+    )
+    return save(folder, tokenizer, transformers.LlamaForCausalLM(config))
 
 
 def make_masked_model(folder):

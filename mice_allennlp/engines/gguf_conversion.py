@@ -28,6 +28,10 @@ _FEWEST_FOR_FOUR_BITS = 1e9
 _ROWS_AT_ONCE = 256
 
 
+def cache_folder() -> Path:
+    return Path(huggingface_hub.constants.HF_ASSETS_CACHE, "mice-allennlp")
+
+
 def model_file(name: str, file: str) -> Path:
     """A file of a model's folder or hub name. The hub is asked only if it is not here yet."""
     if (folder := Path(name).expanduser()).is_dir():
@@ -56,12 +60,11 @@ def can_convert(name: str) -> bool:
 
 def converted(name: str) -> Path:
     """The model's GGUF file, which is made once. After a kill, only whole files are found."""
-    config = read_json(name, "config.json")
-    folder = Path(huggingface_hub.constants.HF_ASSETS_CACHE, "mice-allennlp")
+    config, folder = read_json(name, "config.json"), cache_folder()
     path = folder / f"{Path(name).name}-{digest(model_digest(name))}.gguf"
     if path.exists():
         return path
-    source, fix = _fetched(name, config), "Check that the disk has room, and run the command again."
+    source, fix = fetched(name), "Check that the disk has room, and run the command again."
     with reported_as(f"{name}: cannot convert it to {path}", fix):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):
@@ -73,7 +76,8 @@ def converted(name: str) -> Path:
     return path
 
 
-def _fetched(name: str, config: dict[str, Any]) -> Path:
+def fetched(name: str) -> Path:
+    """The model's folder. A download is announced with its size."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     revision = model_file(name, "config.json").parent
@@ -81,7 +85,7 @@ def _fetched(name: str, config: dict[str, Any]) -> Path:
         logger.warning(
             "Downloading %s, once: about %.1f GB, into %s.",
             name,
-            2 * _parameters(config) / 1e9,
+            2 * _parameters(read_json(name, "config.json")) / 1e9,
             revision.parents[2],
         )
     with reported_as(f"{name}: the download failed", "Check the network and the disk's room."):
@@ -117,7 +121,8 @@ def _write(source: Path, config: dict[str, Any], target: Path) -> None:
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     tensors = []
     for file, key, shape in _stored_tensors(source):
-        name = names.get_name(key, try_suffixes=(".weight", ".bias"))
+        if (name := names.get_name(key, try_suffixes=(".weight", ".bias"))) is None:
+            raise ValueError(f"llama.cpp has no place for the tensor {key}")
         kind = _precision(name, shape, config)
         size = gguf.quant_shape_to_byte_shape(shape, kind)
         writer.add_tensor_info(name, size, np.dtype(np.uint8), int(np.prod(size)), kind)

@@ -3,14 +3,12 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from typing import Any
-
-import torch
 
 from mice_allennlp.common.checkpoints import at_checkpoints
 from mice_allennlp.common.errors import MiceError
@@ -24,20 +22,6 @@ class Busy(MiceError):
 
 class _GivenUp(BaseException):
     """No `Exception`, so that nothing in a search takes it for a fault of its own."""
-
-
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    """
-    For loading the models. With a team of threads for the caller too, OpenMP would have more than
-    there are cores, and put the model thread's team to sleep between operations.
-    """
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 class Job:

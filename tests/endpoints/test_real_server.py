@@ -56,7 +56,7 @@ def expected(monkeypatch):
     def probability(*answers):
         tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
         model = transformers.AutoModelForCausalLM.from_pretrained(SMOL).float()
-        turns = zip(("system", "user"), asked[-1], strict=True)
+        turns = zip(("system", "user"), asked[-1][:2], strict=True)
         inputs = tokenizer.apply_chat_template(
             [{"role": role, "content": content} for role, content in turns],
             chat_template=TEMPLATE,

@@ -78,7 +78,8 @@ class Endpoint:
         self._replies.forget(self._key(question, tokens, scored))
 
     def _key(self, question: Question, tokens: int, scored: bool) -> str:
-        return digest([self.url, self.name_or_path, *question, tokens, scored])
+        asked = [question.instruction, question.data, *question.examples]
+        return digest([self.url, self.name_or_path, *asked, tokens, scored])
 
     def _kept(self, key: str) -> Reply | None:
         """Release 2's files also hold thinking, and empty replies."""

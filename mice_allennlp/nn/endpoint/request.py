@@ -23,6 +23,7 @@ class Question(NamedTuple):
 
     instruction: str
     data: str
+    examples: tuple[tuple[str, str], ...] = ()  # earlier turns: what the user says, and the reply
 
 
 class Requests:
@@ -83,13 +84,15 @@ def _in_use(scored: bool, refused: frozenset[str]) -> list[str]:
 
 def _body(question: Question, tokens: int, scored: bool, refused: frozenset[str]) -> dict[str, Any]:
     used = _in_use(scored, refused)
-    # UTF-8 has no lone surrogates.
-    instruction, data = (text.encode(errors="replace").decode() for text in question)
-    turns = {"system": instruction, "user": data}
-    if "system" not in used:
-        turns = {"user": f"{instruction}\n\n{data}"}
+    texts = [*(text for pair in question.examples for text in pair), question.data]
+    turns = [(("user", "assistant")[i % 2], text) for i, text in enumerate(texts)]
+    if "system" in used:
+        turns.insert(0, ("system", question.instruction))
+    else:
+        turns[0] = "user", f"{question.instruction}\n\n{texts[0]}"
     body: dict[str, Any] = {
-        "messages": [{"role": role, "content": content} for role, content in turns.items()],
+        # UTF-8 has no lone surrogates.
+        "messages": [{"role": r, "content": t.encode(errors="replace").decode()} for r, t in turns],
         "max_tokens" if "max_tokens" in used else "max_completion_tokens": tokens,
     }
     if "temperature" in used:

@@ -1,0 +1,27 @@
+from collections.abc import Mapping
+from typing import Any
+
+from mice_allennlp.common.advice import option
+from mice_allennlp.common.errors import MiceError
+from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.nn.endpoint import Endpoint, Question
+
+
+class RemoteEngine(Engine):
+    """A model behind an OpenAI-compatible endpoint."""
+
+    takes_many = True
+
+    def __init__(self, name: str, url: str, client: Mapping[str, Any]) -> None:
+        self.endpoint = Endpoint(name, url, part="editor", **client)
+        self.endpoint.check()
+
+    def reply(self, chat: Chat, max_tokens: int) -> str:
+        question = Question(chat.instruction, chat.safe_data, chat.examples)
+        (reply,) = self.endpoint.ask([question], max_tokens)
+        if reply.is_cut and not reply.text:
+            raise MiceError(
+                "the editor's reply was cut off while it thought. "
+                f"Pass {option('editor.max_tokens', 4096)}."
+            )
+        return "" if reply.is_cut else reply.text
