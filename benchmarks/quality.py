@@ -1,48 +1,35 @@
 """
-Blind ratings of changed sentences. `items` shuffles those of several runs into one file for the
-raters, and `score` turns their ratings into each run's figures.
+Blind ratings of edits. `items` shuffles those of several runs into one file for the raters, and
+`score` turns their ratings into each run's figures. With `--whole`, the items are whole texts.
 """
 
 import argparse
 import json
-from collections import Counter
 from pathlib import Path
 from random import Random
 from statistics import fmean
 
 from runs import Run, print_table
 
+from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.text.sentences import changed_spans, short_sentences, within
 
-# What a rating says of a sentence, and the verdict that would match it.
-MATCHES = {
-    "broken": "garbled",
-    "good": "meaningful",
-    "good, but beside the point": "brittle",
-    "odd": "garbled",
-}
 
-
-def sentences(folder: Path) -> list[dict]:
-    """Each changed sentence of a run, with the verdict that it would get by itself."""
-    config, found = json.loads((folder / "config.json").read_text()), []
-    least = {judge["type"]: judge["threshold"] for judge in config["judges"]}
-    for record in Run(folder).records:
-        label, edit = record.contrast_label, record.edit
-        for span in changed_spans(edit, short_sentences(edit.original)):
-            first = next(i for i, change in enumerate(edit.changes) if change.start >= span.start)
-            fails = [
-                name for name, score in record.judgements[first].items() if score < least[name]
-            ]
-            sentence = within(edit, span)
-            item = {
-                **({"premise": next(iter(record.context.values()))} if record.context else {}),
-                "before": sentence.original,
-                "after": sentence.text,
-                "toward": config["describe"].get(label, label.lower()),
-            }
-            verdict = "garbled" if "masked_lm" in fails else "brittle" if fails else "meaningful"
-            found.append({"item": item, "verdict": verdict})
+def edits(folder: Path, whole: bool) -> list[tuple]:
+    """Each edited record, with its items."""
+    notes = folder / "editor/labels.json"
+    words = Notes.read(notes).descriptions if notes.exists() else {}
+    found = []
+    for record in (each for each in Run(folder).records if each.changes):
+        edit, label = record.edit, record.contrast_label
+        options = next((v for v in record.context.values() if isinstance(v, list)), None)
+        toward = options[int(label)] if options else words.get(label, label.lower())
+        sentences = (within(edit, s) for s in changed_spans(edit, short_sentences(edit.original)))
+        items = [
+            {**record.context, "before": each.original, "after": each.text, "toward": toward}
+            for each in sentences
+        ]
+        found.append((record, [{"text": edit.text}] if whole else items))
     return found
 
 
@@ -51,60 +38,78 @@ def key(item: dict) -> str:
 
 
 def write_items(args: argparse.Namespace) -> None:
-    items = sorted({key(each["item"]) for folder in args.runs for each in sentences(folder)})
+    found = (item for run in args.runs for _, items in edits(run, args.whole) for item in items)
+    items = sorted(set(map(key, found)))
     Random(0).shuffle(items)
     with args.items.open("w", encoding="utf-8") as file:
         for number, item in enumerate(items):
             print(json.dumps({"n": number, **json.loads(item)}, ensure_ascii=False), file=file)
 
 
-def kind(reads: int, meaning: str) -> str:
-    if reads < 2:
-        return "odd" if reads else "broken"
-    return "good" if meaning == "toward" else "good, but beside the point"
+def sentence_figures(rated: list[tuple]) -> dict[str, str]:
+    """Each of `rated` is a record, with every rating of every sentence that it changes."""
+    ratings = [rating for _, each in rated for rating in each]
+
+    def deserving(verdict: str, is_good: bool) -> str:
+        given = [each for record, each in rated if record.verdict == verdict]
+        good = sum(set(each) == {("2", "toward")} for each in given)
+        return f"{good if is_good else len(given) - good} of {len(given)}"
+
+    return {
+        "Read well": f"{fmean(reads == '2' for reads, _ in ratings):.2f}",
+        "Broken": f"{fmean(reads == '0' for reads, _ in ratings):.2f}",
+        "Speak for the label": f"{fmean(meaning == 'toward' for _, meaning in ratings):.2f}",
+        "`meaningful`, and good throughout": deserving("meaningful", True),
+        "`garbled`, and faulty somewhere": deserving("garbled", False),
+    }
+
+
+def text_figures(rated: list[tuple]) -> dict[str, str]:
+    ratings = [(record, *rating) for record, each in rated for rating in each]
+    new = [(label == r.contrast_label.lower(), coherent == "yes") for r, label, coherent in ratings]
+    right = [label == r.reader_label.lower() for r, label, _ in ratings if r.reader_label]
+    return {
+        "Get the new label": f"{fmean(has for has, _ in new):.2f}",
+        "And are coherent": f"{fmean(map(all, new)):.2f}",
+        "Have a `reader_label`": str(sum(bool(record.reader_label) for record, _ in rated)),
+        "Which the raters give too": f"{fmean(right):.2f}" if right else "",
+    }
 
 
 def score(args: argparse.Namespace) -> None:
     items = [json.loads(line) for line in args.items.read_text("utf-8").splitlines()]
     raters = [
-        {int(n): (int(reads), meaning) for n, reads, meaning in map(str.split, lines)}
-        for lines in (file.read_text().splitlines() for file in args.ratings)
+        {int(n): tuple(rating) for n, *rating in map(str.split, file.read_text().splitlines())}
+        for file in args.ratings
     ]
     ratings = {key(item): [rater[item["n"]] for rater in raters] for item in items}
-    table, verdicts = [], {}
-    for folder in args.runs:
-        found, metrics = sentences(folder), Run(folder).metrics
-        rated = [rating for each in found for rating in ratings[key(each["item"])]]
-        verdicts.update({key(each["item"]): each["verdict"] for each in found})
-        shares = [
-            fmean(reads == 2 for reads, _ in rated),
-            fmean(reads == 0 for reads, _ in rated),
-            fmean(meaning == "toward" for _, meaning in rated),
-            metrics["flip_rate"],
-            metrics["verdicts"]["meaningful"] / metrics["rows"],
-        ]
-        costs = [f"{metrics['minimality']:.3f}", f"{metrics['seconds']:.1f}"]
-        table.append([folder.name, len(found), *(f"{share:.2f}" for share in shares), *costs])
-    header = ["", "Sentences", "Read well", "Broken", "Speak for the label", "Flip rate"]
-    print_table([*header, "`meaningful`", "Minimality", "Seconds a row"], table)
-
-    agreed = {k: kinds.pop() for k in verdicts if len(kinds := {kind(*r) for r in ratings[k]}) == 1}
-    counts = Counter((rating, verdicts[k]) for k, rating in agreed.items())
-    names = ["meaningful", "brittle", "garbled"]
-    print(f"The raters agree on {len(agreed)} of {len(verdicts)} sentences.\n")
     table = []
-    for rating, match in MATCHES.items():
-        row = [counts[rating, name] for name in names]
-        table.append([rating, *row, f"{counts[rating, match] / max(1, sum(row)):.2f}"])
-    print_table(["Rated", *names, "Match"], table)
+    for folder in args.runs:
+        found, metrics = edits(folder, args.whole), Run(folder).metrics
+        rated = [
+            (record, [r for item in each for r in ratings[key(item)]]) for record, each in found
+        ]
+        table.append(
+            {
+                "": folder.name,
+                "Items": sum(len(each) for _, each in found),
+                **(text_figures if args.whole else sentence_figures)(rated),
+                "Flipped": f"{metrics['flipped']} of {len(Run(folder).records)}",
+                "Minimality": f"{metrics['minimality']:.3f}",
+                "Seconds a row": f"{metrics['seconds']:.1f}",
+            }
+        )
+    print_table(list(table[0]), [list(row.values()) for row in table])
+    print(f"The raters agree on {sum(len(set(r)) == 1 for r in ratings.values())} of {len(items)}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=["items", "score"])
     parser.add_argument("items", type=Path, help="the file that the raters get")
-    parser.add_argument("runs", nargs="+", type=Path, help="run folders, with the default judges")
-    ratings = "a file from each rater, with lines such as `12 2 toward`"
+    parser.add_argument("runs", nargs="+", type=Path, help="run folders")
+    parser.add_argument("--whole", action="store_true", help="rate whole texts")
+    ratings = "a file from each rater, with lines such as `12 2 toward` or `12 positive yes`"
     parser.add_argument("--ratings", nargs="+", type=Path, help=ratings)
     args = parser.parse_args()
     (write_items if args.step == "items" else score)(args)

@@ -23,7 +23,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--predictor", default=DISTILBERT)
     parser.add_argument("--rows", type=int, default=60)
     parser.add_argument("--split", default="test", help="train, when tuning the search")
-    parser.add_argument("--only", nargs="+", choices=["baseline", "any", "untuned", "default"])
+    parser.add_argument("--only", nargs="+", choices=["baseline", "any", "untuned", "judged"])
     parser.add_argument("--fluency-rows", type=int, default=20)
     parser.add_argument("--fluency-model", default="google-t5/t5-small")
     parser.add_argument("--fluency-context", type=int, default=30)
@@ -39,7 +39,7 @@ def main() -> None:
         "baseline": ["--editor", args.editor, *paper, *plain],
         "any": ["--editor", args.editor, "--find", "any"],
         "untuned": ["--editor", DEFAULT_MODEL, "--find", "any"],
-        "default": ["--editor", args.editor],
+        "judged": ["--editor", args.editor],
     }
     runs = {
         name: Run(args.out / name, args.predictor, *rows, *arms[name]).finish()
@@ -54,7 +54,7 @@ def main() -> None:
     names = list(next(iter(columns.values())))
     print_table(["", *columns], [[n, *(each[n] for each in columns.values())] for n in names])
     print_parts(runs, floor(args.predictor, args.editor, next(iter(runs.values())).records))
-    if run := runs.get("default") or runs.get("any"):
+    if run := runs.get("judged") or runs.get("any"):
         records = run.records
         for record in Random(0).sample(records, min(5, len(records))):
             print(f"[{record.id}] {record}\n")

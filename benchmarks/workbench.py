@@ -34,6 +34,7 @@ def waits(page, url: str, text: str) -> tuple[float, float]:
 def main() -> None:
     lines = (ROOT / "examples/reviews.jsonl").read_text("utf-8").splitlines()
     command = [Path(sys.executable).with_name("mice-serve"), DISTILBERT, "--port", "0"]
+    command += ["--editor", "google-t5/t5-small"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://\S+", server.stdout.readline())[0]

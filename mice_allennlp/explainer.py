@@ -26,12 +26,13 @@ from mice_allennlp.editors.editor import TunedForAnotherTask
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
-from mice_allennlp.judges.labels import label_names, label_words, panel_for
+from mice_allennlp.judges.labels import label_names, label_words, panel_for, words_in
 from mice_allennlp.judges.languages import judges_for
+from mice_allennlp.judges.reader import reader_label
 from mice_allennlp.maskers import Masker
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.nn.language_model import LanguageModel
-from mice_allennlp.request import Request
+from mice_allennlp.request import NEEDS_REWRITES, Request
 from mice_allennlp.results.explanations import Explanations, with_facts
 from mice_allennlp.searchers import Problem, Searcher
 from mice_allennlp.searchers.readability import Readability
@@ -64,7 +65,8 @@ class Explainer:
     language : the rows' language, as a code such as `de`. Under `en`, rows that are clearly in
         another are refused.
     rows_at_once : how many rows `explain_many` searches side by side, in shared batches.
-        Default: 16; but 1 if a part other than the classifier is of a class of your own.
+        Default: 16; but 1 with a local instruction model as the editor, or if a part other than
+        the classifier is of a class of your own.
     """
 
     def __init__(
@@ -116,8 +118,8 @@ class Explainer:
         predictor : what `allennlp mice` takes; a loaded `Predictor` or `Classifier`; a
             transformers pipeline, or `(model, tokenizer)`; a scikit-learn pipeline; or a function
             from a list of texts to their probabilities or labels.
-        editor : an editor archive, or the name or folder of a T5 or of a masked language model.
-            Default: t5-small as published.
+        editor : an instruction model's name, folder or GGUF file; what `tune_editor` returned; or
+            a T5 or a masked language model. Default: SmolLM3-3B, on this machine.
         labels : a function's, a prompted model's, or a zero-shot model's candidates.
         config, overrides : as `--config` and `-o`. Their `contrast`, `contrast_label`, `protect`,
             `only`, `avoid` and `find` become the defaults of `explain`.
@@ -149,7 +151,7 @@ class Explainer:
         protect : words, or `{"words": [...], "patterns": [...], "spans": [...]}`, to leave alone.
         only : the same forms, for all that may change.
         avoid : words that an edit may not write.
-        find : `meaningful`, `brittle`, or `any` for the smallest edit whatever its verdict.
+        find : `meaningful`, `complete`, `brittle`, or `any` for the smallest flip.
         contrast : with no `contrast_label`, `second` (the runner-up) or `gold`.
         max_calls, alternatives : the most predictor calls, and how many more edits to look for.
             Default: the searcher's.
@@ -249,7 +251,8 @@ def rows_at_once(explainer: Explainer) -> int:
         *explainer._judges.values(),
         *explainer._metrics.values(),
     ]
-    return explainer._rows_at_once or (ROWS_AT_ONCE if all(map(is_built_in, used)) else 1)
+    gains = explainer.editor.takes_many_rows and all(map(is_built_in, used))
+    return explainer._rows_at_once or (ROWS_AT_ONCE if gains else 1)
 
 
 def explain_row(
@@ -257,6 +260,8 @@ def explain_row(
 ) -> list[Explanation]:
     """A row's whole way to its records, one for each contrast label. Every caller enters here."""
     task, searcher, started = explainer.task, explainer.searcher, clock()
+    if request.find == "complete" and not explainer.editor.rewrites:
+        raise MiceError(NEEDS_REWRITES)
     example = task.example(row)
     row = task.with_label_names(row, example)
     record = recording.new_record(row, index, example, task.gold_label(row, example))
@@ -298,6 +303,10 @@ def explain_row(
         if problem.editable(problem.unedited):
             solutions = searcher.solve(problem, explainer.masker, explainer.editor)
             found = recording.with_solutions(found, solutions, problem)
+            if request.find == "complete" and panel and found.changes:
+                words = words_in(task, explainer._label_words, example)
+                read = reader_label(panel, found.edit.text, words, original, label)
+                found = replace(found, reader_label=read)
         else:
             found = replace(found, message=request.nothing_to_edit(row))
         records.append(recording.with_costs(found, scorer, started, explainer._metrics))

@@ -17,7 +17,8 @@ from mice_allennlp.text.edits import Change, Edit
 FORMAT_VERSION = 1
 STATUSES = ("flipped", "not_flipped", "skipped", "error")
 CONTRASTS = ("second", "gold", "all")
-FINDS = ("meaningful", "brittle", "any")
+FINDS = ("meaningful", "complete", "brittle", "any")
+METHODS = ("rewrite", "paper")
 # From the one that tells the user most to the one that tells least.
 VERDICTS = ("meaningful", "readable", "brittle", "garbled")
 # Why a search ended with no flip, and what to try.

@@ -21,6 +21,11 @@ from mice_allennlp.text.words import Span
 
 logger = logging.getLogger(__name__)
 
+NEEDS_REWRITES = (
+    'find "complete" rewrites whole sentences, which takes an instruction model as the editor, and '
+    'the searcher "rewrite". Leave both at their defaults, or name such a model.'
+)
+
 
 @dataclass(frozen=True)
 class Request:
@@ -115,9 +120,11 @@ class Request:
         """Where meaning is not judged, the most that can be asked is that an edit reads well."""
         if self.find == "brittle" and not (panel and panel.asks("meaning")):
             _warn_of_no_judge()
-        if panel is None or self.find == "any":
-            return goal_for(label, thresholds, None)
-        return goal_for(label, thresholds, self.find if panel.asks("meaning") else "readable")
+        verdict = None
+        if panel and self.find != "any":
+            wanted = "brittle" if self.find == "brittle" else "meaningful"
+            verdict = wanted if panel.asks("meaning") else "readable"
+        return replace(goal_for(label, thresholds, verdict), find=self.find)
 
     def protected(self, row: Row, text: str) -> list[Span]:
         """What may not change: what is protected, and all that is not aimed at."""

@@ -14,6 +14,8 @@ import mice_allennlp  # isort: skip
 from allennlp.commands import main
 from allennlp.common import plugins
 
+from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
+from mice_allennlp.engines.gguf_conversion import fetched
 from tests import archives, toys
 
 settings.register_profile(
@@ -47,6 +49,7 @@ bert = _made_once(toys.make_classifier)
 t5 = _made_once(toys.make_t5)
 gpt = _made_once(toys.make_language_model)
 masked_lm = _made_once(toys.make_masked_model)
+chat_model = _made_once(toys.make_chat_model)
 archive = _made_once(archives.classifier)
 
 
@@ -56,6 +59,14 @@ def shared():
     if "MICE_SHARED" not in os.environ:
         pytest.skip("MICE_SHARED does not name the folder of real data")
     return Path(os.environ["MICE_SHARED"]).resolve()
+
+
+@pytest.fixture
+def small_editor(shared, tmp_path, monkeypatch):
+    """A folder with the default editor's name holds a model of a twentieth of its size."""
+    monkeypatch.chdir(tmp_path)
+    Path(DEFAULT_REWRITER).parent.mkdir()
+    Path(DEFAULT_REWRITER).symlink_to(fetched("HuggingFaceTB/SmolLM2-135M-Instruct"))
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,7 @@ SNIPPETS = [code for page in PAGES for code in blocks(page, "python")]
 
 
 @pytest.fixture
-def follow(shared, tmp_path):
+def follow(shared, tmp_path, small_editor):
     """Runs a page's `bash` blocks in a copy of the checkout, with the files that they speak of."""
     for name in ("examples", "training_config"):
         shutil.copytree(ROOT / name, tmp_path / name)
@@ -51,7 +51,7 @@ def follow(shared, tmp_path):
 
 def test_the_readmes_commands_flip_the_examples(follow):
     read = follow("README.md")
-    assert read("mice_runs/demo/metrics.json")["verdicts"]["meaningful"] >= 10
+    assert read("mice_runs/demo/metrics.json")["flipped"] == 12
     assert read("mice_runs/data/metrics.json")["flipped"] == 2
 
 
@@ -75,7 +75,7 @@ def test_the_custom_model_is_explained(follow):
 
 
 @pytest.mark.parametrize("code", SNIPPETS, ids=range(len(SNIPPETS)))
-def test_a_python_snippet_prints_an_edit_or_passes(shared, capsys, code):
+def test_a_python_snippet_prints_an_edit_or_passes(small_editor, capsys, code):
     exec(code, names := {})
     if tests := [each for name, each in names.items() if name.startswith("test_")]:
         return tests[0]()
@@ -118,9 +118,10 @@ def documented_defaults():
             ]
             if kind in base.list_available():
                 pairs = re.findall(r"`(\w+)` \(?`?([\d.]+|[\w-]+/[\w.-]+)", cell)
-            else:  # A row for one setting of the default type.
+            else:  # A row for one setting of T5, or of the default type.
                 values = re.fullmatch(r" `?([\d.]+|[\w/.-]+(?=`))`? ", cell)
-                kind, pairs = base.default_implementation, [(kind, values[1])] if values else []
+                of = "t5" if name == "editor" else base.default_implementation
+                kind, pairs = of, [(kind, values[1])] if values else []
             yield from ((base, kind, key, value) for key, value in pairs)
 
 

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from mice_allennlp.explanation import CONTRASTS, FINDS
+from mice_allennlp.explanation import CONTRASTS, FINDS, METHODS
 
 # An argument whose `dest` starts with this sets the dotted key that follows.
 SETTING = "setting:"
@@ -88,7 +88,7 @@ def add_row(parser: Any) -> None:
 
 
 def add_judging(parser: argparse.ArgumentParser) -> None:
-    words = "what a label such as 0 means, for the judges; may be repeated"
+    words = "what a label such as 0 means, for the editor and the judges; may be repeated"
     parser.add_argument(
         "--describe", action="append", default=[], metavar="LABEL=WORDS", help=words
     )
@@ -98,16 +98,24 @@ def add_judging(parser: argparse.ArgumentParser) -> None:
 
 def add_search(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the search")
-    finds = "edits that speak for the label (default), that should not matter, or the smallest"
+    methods = "rewrite sentences with an instruction model (default), or run MiCE as published"
+    add_setting(group, "--method", "method", methods, choices=METHODS)
+    finds = (
+        "edits that speak for the label (default), that give the whole text the label, that "
+        "should not matter, or the smallest"
+    )
     add_setting(group, "--find", "find", finds, choices=FINDS)
     contrasts = "edit toward the runner-up (default), the gold label, or each other label"
     add_setting(group, "--contrast", "contrast", contrasts, choices=CONTRASTS)
-    editors = "skip Stage 1: an editor archive, a T5, a masked language model, or a chat model"
+    editors = (
+        "an instruction model's name, folder or GGUF file; an earlier run's editor/labels.json or "
+        "editor/model.tar.gz; a T5; or a masked language model"
+    )
     clear = "count a flip only if the contrast label gets this probability"
     settings = [
         ("--contrast-label", "contrast_label", "L", str, "the label to edit toward"),
         ("--editor", "editor.path", "X", str, editors),
-        ("--editor-endpoint", "editor.endpoint", "URL", str, "that chat model's server"),
+        ("--editor-endpoint", "editor.endpoint", "URL", str, "the server that runs the editor"),
         ("--min-probability", "searcher.min_probability", "P", float, clear),
     ]
     _add_all(group, settings)

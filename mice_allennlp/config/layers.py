@@ -1,6 +1,8 @@
 """Reading configs, and laying one over another."""
 
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from allennlp.common import Params, Registrable
@@ -13,9 +15,10 @@ from allennlp.training.optimizers import Optimizer
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.archives import local_path
 from mice_allennlp.common.components import Config, parameters, without_defaults
-from mice_allennlp.common.errors import reported_as
+from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.frozen import thawed
 from mice_allennlp.editors import Editor
+from mice_allennlp.explanation import METHODS
 from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task
@@ -68,7 +71,9 @@ def read_config(location: str) -> Config:
 def merged(*layers: Mapping[str, Any]) -> Config:
     """Each layer overrides those before it, but for `protect` and `only`, which add up."""
     config: Config = {}
-    for layer in map(_nested, layers):
+    method = next((each["method"] for each in reversed(layers) if "method" in each), None)
+    for layer in map(_nested, [_method(method), *layers]):
+        layer.pop("method", None)
         for key in ("protect", "only"):
             if layer.get(key) is not None:
                 old, new = by_kind(config.get(key), key), by_kind(layer[key], key)
@@ -81,6 +86,15 @@ def merged(*layers: Mapping[str, Any]) -> Config:
             layer["language"] = layer["language"].lower().replace("_", "-").partition("-")[0]
         config = overridden(config, layer)
     return config
+
+
+def _method(name: Any) -> Config:
+    """A method is a set of settings, which all others override."""
+    if name not in (None, *METHODS):
+        raise MiceError(f'method is "{name}". Use one of {quoted(METHODS)}.')
+    return (
+        json.loads(Path(__file__).with_name("paper.json").read_bytes()) if name == "paper" else {}
+    )
 
 
 def overridden(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:

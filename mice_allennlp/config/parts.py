@@ -8,11 +8,13 @@ from allennlp.training.metrics import Metric
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.loading import load_classifier
 from mice_allennlp.common.components import Config, build, resolved
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.frozen import thawed
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.config.settings import BASIC_METRICS, Settings
 from mice_allennlp.editors import Editor
+from mice_allennlp.editors.rewrite.notes import Notes
+from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
 from mice_allennlp.judges.labels import label_words
@@ -56,7 +58,20 @@ def editor(settings: Settings, task: Task) -> Editor:
 
 
 def _for_editors(settings: Settings, task: Task) -> dict[str, Any]:
-    return {"task": task, "label_words": label_words(task, settings.describe)}
+    words = label_words(task, descriptions(settings, task))
+    return {"task": task, "label_words": words, "rows_language": settings.language}
+
+
+def descriptions(settings: Settings, task: Task) -> dict[str, str]:
+    """Stage 1's words for the labels, and after them the user's, which count for more."""
+    file = settings.editor.get("notes")
+    learned = Notes.read(file).descriptions if file else {}
+    if unknown := [label for label in learned if task.match(label, task.labels) is None]:
+        raise MiceError(
+            f"{file}: it describes {quoted(unknown)}, and the predictor's labels are "
+            f"{quoted(task.labels)}. Leave it out, or match the labels in task.label_map."
+        )
+    return {k: v for k, v in learned.items() if k not in settings.describe} | {**settings.describe}
 
 
 def language_model(settings: Settings) -> LanguageModel | None:
@@ -94,7 +109,7 @@ def all_but_the_editor(settings: Settings, model: Classifier) -> dict[str, Any]:
         "classifier": model,
         "task": reading,
         "judges": judges(settings, model),
-        "describe": dict(settings.describe),
+        "describe": descriptions(settings, reading),
         "extra_editors": [
             _built(Editor, e, "extra_editors", settings, **_for_editors(settings, reading))
             for e in extras
@@ -110,6 +125,7 @@ def all_but_the_editor(settings: Settings, model: Classifier) -> dict[str, Any]:
 
 
 def forget_shared_models() -> None:
+    shared_engine.cache_clear()
     for shared in (shared_language_model, shared_masked_model, shared_instruction_model):
         shared.cache_clear()
 

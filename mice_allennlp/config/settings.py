@@ -107,12 +107,8 @@ class Settings:
             and all(isinstance(v, str) and v.strip() for v in described.values())
         ):
             raise MiceError('describe: give each label some words, as in {"0": "negative"}.')
-        # With only a path, the editor's kind is not known until its config is read.
-        for name in (
-            "masker",
-            "searcher",
-            *(["editor"] if "type" in settings.editor or not settings.has_editor else []),
-        ):
+        # Without a type, the editor's kind follows from other settings, and is checked then.
+        for name in ("masker", "searcher", *(["editor"] if "type" in settings.editor else [])):
             resolved(COMPONENTS[name], getattr(settings, name), name)
         _ = settings.request, settings.judge_configs, settings.extra_editor_configs
         return settings
@@ -134,12 +130,17 @@ class Settings:
     def endpoints(self) -> list[str]:
         lists = (self.judges, self.extra_editors, self.editor.get("editors"))
         parts = [self.classifier, self.editor, *(part for each in lists for part in each or ())]
-        return [p["endpoint"] for p in parts if isinstance(p, Mapping) and "endpoint" in p]
+        return [p["endpoint"] for p in parts if isinstance(p, Mapping) and p.get("endpoint")]
 
     @property
-    def has_editor(self) -> bool:
-        """If not, Stage 1 tunes one."""
-        return self.editor.get("path") is not None or self.editor.get("type", "t5") != "t5"
+    def lacks_t5(self) -> bool:
+        """If so, Stage 1 tunes one."""
+        return self.editor.get("type") == "t5" and self.editor.get("path") is None
+
+    @property
+    def lacks_notes(self) -> bool:
+        """If so, Stage 1 learns what the labels mean."""
+        return self.editor.get("type") == "rewrite" and self.editor.get("notes") is None
 
     @property
     def metric_configs(self) -> list[Config]:

@@ -24,12 +24,40 @@ class Filling(NamedTuple):
         return cls(sum((part.texts for part in parts), ()), sum(part.log_prob for part in parts))
 
 
-class Editor(Registrable):
-    """Fills masked spans toward a label. A subclass needs only `sample`."""
+class RewriteRequest(NamedTuple):
+    """One sentence to rewrite. The row's other sentences stand as they have been edited so far."""
 
-    default_implementation = "t5"
+    example: Example
+    span: Span  # in `example.text`
+    away_from: str
+    toward: str | None  # `None` asks for the same meaning in other words.
+    cues: tuple[str, ...] = ()  # its words that the predictor rests on
+    kept: tuple[str, ...] = ()  # its words that may not change
+    avoided: tuple[str, ...] = ()  # words not to write, such as those of an earlier try
+    is_retry: bool = False
+    moved_nothing: bool = False  # whether an earlier try left the predictor where it was
+
+
+class Editor(Registrable):
+    """
+    Proposes text toward a label. A subclass that fills masked spans needs only `sample`. One that
+    writes whole sentences sets `rewrites`, and needs only `rewrite`.
+    """
+
+    default_implementation = "rewrite"
+
+    rewrites = False
+    takes_many_rows = True  # If not, nothing is gained by searching rows side by side.
 
     heeds_label = True  # If not, the judged search asks it only after the others.
+
+    def knows(self, example: Example, label: str) -> bool:
+        """Whether it can rewrite toward the label."""
+        return True
+
+    def rewrite(self, request: RewriteRequest) -> str:
+        """The sentence as it should be; or as it is, if there is nothing to offer."""
+        raise NotImplementedError
 
     def sample(
         self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random

@@ -9,9 +9,13 @@ from mice_allennlp.text.edits import Edit
 
 # The shift in log-odds that scores 0.5, and the score's slope there. Pairs shift less.
 _MIDPOINT, _PAIRS_MIDPOINT, _SLOPE = 1.0, 0.6, 1.5
+# Between these two shifts, its answer is too often wrong for a verdict.
+_IDLE_AND_CLEAR, _PAIRS_IDLE_AND_CLEAR = (0.6, 2.5), (0.0, 1.5)
 # A clause opposes if its log-odds are this far below zero.
 _OPPOSITION = 1.5
-_MOST_WORDS = 150
+_MOST_WORDS = 380
+# Those in which the default model was seen to tell labels apart.
+INSTRUCTION_LANGUAGES = ("en", "de", "es", "fr", "it", "pt")
 
 
 @Judge.register("instruction")
@@ -26,6 +30,7 @@ class InstructionJudge(Judge):
     """
 
     question = "meaning"
+    also_knows = INSTRUCTION_LANGUAGES[1:]
 
     def __init__(
         self, path: str = DEFAULT_INSTRUCTION_MODEL, threshold: float = 0.5, cuda_device: int = -1
@@ -39,6 +44,12 @@ class InstructionJudge(Judge):
     def score(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
         midpoint = _MIDPOINT if len(aim.example.inputs) == 1 else _PAIRS_MIDPOINT
         return [float(expit(_SLOPE * (shift - midpoint))) for shift in self.shifts(sentences, aim)]
+
+    def can_tell(self, sentences: Sequence[Edit], aim: Aim) -> list[bool]:
+        """It can if the sentence clearly crosses from one label to the other, or hardly moves."""
+        idle, clear = _IDLE_AND_CLEAR if len(aim.example.inputs) == 1 else _PAIRS_IDLE_AND_CLEAR
+        odds = (self.leanings([each.original, each.text], aim) for each in sentences)
+        return [new - old < idle or (new - old > clear and old < 0 < new) for old, new in odds]
 
     def shifts(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
         odds = self.leanings(

@@ -29,6 +29,7 @@ class Judge(Registrable):
 
     question: str
     english_only = False  # If so, it is not asked about a row in another language.
+    also_knows: tuple[str, ...] = ()  # The exceptions to that, as codes.
 
     def __init__(self, threshold: float = 0.5) -> None:
         if not 0 <= threshold <= 1:
@@ -38,6 +39,10 @@ class Judge(Registrable):
     def score(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
         """From 0, no, to 1, yes. Each item is one sentence of the row, with its changes."""
         raise NotImplementedError
+
+    def can_tell(self, sentences: Sequence[Edit], aim: Aim) -> list[bool]:
+        """For `meaning`: whether each score is sure enough to base a verdict on."""
+        return [True] * len(sentences)
 
     def estimate(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
         """For `reads`: a cheaper guess at `score`, if there is one, to choose among many by."""

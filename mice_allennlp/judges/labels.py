@@ -45,6 +45,13 @@ def _best_name(task: Task, label: str) -> str:
     )
 
 
+def words_in(task: Task, words: Mapping[str, str], example: Example) -> Mapping[str, str]:
+    """Options speak for themselves."""
+    if isinstance(task, MultipleChoiceTask):
+        return dict(zip(example.labels, example.inputs[task.options_key], strict=True))
+    return words
+
+
 def panel_for(
     judges: Mapping[str, Judge],
     task: Task,
@@ -53,9 +60,8 @@ def panel_for(
     original_label: str,
     contrast_label: str,
 ) -> Panel | None:
-    """Without the judges of meaning, if either label has no words. Options speak for themselves."""
-    if isinstance(task, MultipleChoiceTask):
-        words = dict(zip(example.labels, example.inputs[task.options_key], strict=True))
+    """Without the judges of meaning, if either label has no words."""
+    words = words_in(task, words, example)
     away, toward = (words.get(label, "").strip() for label in (original_label, contrast_label))
     if not (away and toward) or away == toward:
         judges = {name: judge for name, judge in judges.items() if judge.question != "meaning"}

@@ -13,7 +13,11 @@ logger = logging.getLogger(__name__)
 
 def judges_for(judges: Mapping[str, Judge], text: str, language: str) -> Mapping[str, Judge]:
     """Those that can read the text. `language` is the one that the user named."""
-    able = {name: judge for name, judge in judges.items() if not judge.english_only}
+    able = {
+        name: judge
+        for name, judge in judges.items()
+        if not judge.english_only or language in judge.also_knows
+    }
     if len(able) == len(judges):
         return judges
     found = other_language(text) if language == "en" else language

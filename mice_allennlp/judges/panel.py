@@ -82,11 +82,23 @@ class Panel:
         if not self.asks("meaning"):
             return "readable"
         opinions = zip(sentences, self.ask("meaning", list(sentences.values())), strict=True)
-        idle = [span for span, opinion in opinions if not opinion.passes]
-        if not idle:
-            return "meaningful"
-        rest = edit.without(c for c in edit.changes if any(_holds(span, c.span) for span in idle))
-        return "brittle" if not rest.changes or needs(rest) else "meaningful"
+        unsure = [span for span, sentence in sentences.items() if not self._can_tell(sentence)]
+        idle = [span for span, opinion in opinions if not opinion.passes and span not in unsure]
+
+        def rests_on(spans: list[Span]) -> bool:
+            rest = edit.without(c for c in edit.changes if any(_holds(s, c.span) for s in spans))
+            return not rest.changes or needs(rest)
+
+        if idle and rests_on(idle):
+            return "brittle"
+        return "readable" if unsure and rests_on([*idle, *unsure]) else "meaningful"
+
+    def _can_tell(self, sentence: Edit) -> bool:
+        return all(
+            self._asked(name, judge.can_tell, [sentence])[0]
+            for name, judge in self.judges.items()
+            if judge.question == "meaning"
+        )
 
     def judgements(self, edit: Edit) -> list[dict[str, float]]:
         """For each change, each judge's score of its sentence."""

@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import Config
@@ -14,9 +14,11 @@ from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.dataset_readers.files import is_row_file
+from mice_allennlp.editors import RewriteEditor
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.runs import stage2
 from mice_allennlp.runs.folder import RunFolder
+from mice_allennlp.runs.label_learning import LabelLearning, learns_labels, with_notes
 from mice_allennlp.runs.resuming.fingerprints import Fingerprint
 from mice_allennlp.runs.resuming.recheck import changed_scores
 from mice_allennlp.runs.row_checks import check_rows
@@ -41,7 +43,9 @@ class ExplainingRun:
             )
         source = source_of(settings)
         self.rows = select(source, settings)
-        self.train = None if settings.has_editor else self._train_rows(source)
+        self.settings = settings = defaults.for_editor(settings)
+        has_stage1 = settings.lacks_t5 or settings.lacks_notes
+        self.train = self._train_rows(source) if has_stage1 else None
         self.inputs = [rows.name for rows in (self.rows, self.train) if rows]
 
     def _train_rows(self, source: RowSource) -> Selection | None:
@@ -73,11 +77,22 @@ class ExplainingRun:
             check_language((task.example(row).text for _, (_, row) in self.rows), settings.language)
         examples = (task.example(row) for _, (_, row) in self.rows)
         classifier = checked_on_rows(classifier, examples, settings.row_timeout)
-        settings = defaults.with_models(defaults.for_editor(settings), classifier, task)
+        learns = learns_labels(settings, classifier, task)
+        settings = defaults.with_models(settings, classifier, task, learns)
         built = parts.all_but_the_editor(settings, classifier)
         rescored = partial(changed_scores, folder, classifier, task)
 
-        if not settings.has_editor:
+        if learns:
+            learning = LabelLearning(settings, classifier, task, self.rows, self.train)
+            editor = cast(RewriteEditor, parts.editor(settings, task))
+            folder.prepare(None, self._fingerprint(settings, **learning.digests), force, rescored)
+            if not (folder.has_edits() and folder.notes.exists()):
+                learning.run(editor, folder.notes)
+            settings = with_notes(settings, folder.notes)
+            defaults.warn_of_unnamed_labels(settings, task)
+            self._describe(folder, settings.to_config(), learning.overlap())
+            return settings, parts.all_but_the_editor(settings, classifier)
+        if settings.lacks_t5:
             stage1 = Stage1(settings, classifier, task, self.rows, self.train)
             if not stage1.reason_to_skip:
                 used = self._fingerprint(_with_editor(settings, None))
@@ -95,9 +110,9 @@ class ExplainingRun:
         self._describe(folder, settings.to_config(), None)
         return settings, built
 
-    def _fingerprint(self, settings: Settings) -> Fingerprint:
+    def _fingerprint(self, settings: Settings, **digests: str) -> Fingerprint:
         config = {key: value for key, value in settings.to_config().items() if key != "stage1"}
-        return Fingerprint(config, **self.rows.digests)
+        return Fingerprint(config, **self.rows.digests, **digests)
 
     def _describe(self, folder: RunFolder, config: Config, overlap: int | None) -> None:
         predictor = Path(str(config["classifier"].get("path"))).name

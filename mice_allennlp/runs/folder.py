@@ -14,6 +14,7 @@ from mice_allennlp.common.components import Config, resolved
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.editors.rewrite.notes import NOTES_FILE
 from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.results.stored_run import RESULT_FILES, StoredRun
 from mice_allennlp.runs.inputs import input_paths
@@ -29,6 +30,10 @@ class RunFolder(StoredRun):
     @property
     def editor(self) -> Path:
         return self.path / "editor"
+
+    @property
+    def notes(self) -> Path:
+        return self.editor / NOTES_FILE
 
     def config(self) -> Config:
         """The settings of the work that is in the folder; empty if there is none."""
@@ -105,7 +110,8 @@ class RunFolder(StoredRun):
         state, config = self.state(), self.config()
         if not is_safe_to_resolve(config, {**stage2.settings, **(stage1 or stage2).settings}):
             config = {}  # The fingerprints alone tell what differs.
-        if stage1 and self.editor.exists() and not state.get("stage1"):
+        is_editor_ours = state.get("stage1") or self.notes.exists()
+        if stage1 and self.editor.exists() and not is_editor_ours:
             raise MiceError(f"{self.editor}: no run wrote it. Move it, or give -s another folder.")
         retune, redo = [], []
         if stage1 and state.get("stage1") and (self.editor.exists() or self.has_edits()):

@@ -2,6 +2,7 @@ from mice_allennlp.searchers.beam import LinearSearcher, PaperSearcher
 from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.greedy import GreedySearcher
 from mice_allennlp.searchers.problem import Problem
+from mice_allennlp.searchers.rewrite import RewriteSearcher
 from mice_allennlp.searchers.searcher import Searcher, Solution
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "LinearSearcher",
     "PaperSearcher",
     "Problem",
+    "RewriteSearcher",
     "Searcher",
     "Solution",
 ]

@@ -39,6 +39,7 @@ class Goal:
     label: str
     min_probability: float = 0.0
     verdict: str | None = None
+    find: str = "any"  # What the user asked for, which holds with no judges too.
 
     def assess(self, edit: Edit, log_probs: Mapping[str, float], is_given: bool | None) -> Attempt:
         """How far from the goal an edit is, by the scores for it and by `Scorer.gives`."""

@@ -45,6 +45,7 @@ class Problem:
     allows_gradients: bool = True
     alternatives: int | None = None  # In place of the searcher's own.
     avoided: Protection | None = None  # What it matches may not be written into the text.
+    rewritten: set[str] = field(default_factory=set)  # The attempts made of whole sentences.
 
     def __post_init__(self) -> None:
         # Both are fields of release 1, and `replace` on either must still move the goal.

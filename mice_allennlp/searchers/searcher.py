@@ -32,7 +32,7 @@ class Searcher(Registrable):
     max_calls : the most predictor calls for one row and contrast label. Default: no limit.
     """
 
-    default_implementation = "greedy"
+    default_implementation = "rewrite"
 
     def __init__(
         self,
@@ -80,12 +80,17 @@ class Searcher(Registrable):
     def _best(self, problem: Problem) -> Solution | None:
         while flips := problem.flips():
             best = self._choose(problem, _of_the_best_kind(problem, flips))
-            solution = Solution(*reduced(problem, best)) if self.irreducible else Solution(best)
+            solution = (
+                Solution(*self._reduced(problem, best)) if self.irreducible else Solution(best)
+            )
             if not problem.scorer.can_confirm(solution.attempt.edit.text):
                 del problem.attempts[solution.attempt.edit.text]
             elif (confirmed := problem.confirmed(solution.attempt.edit)).flips:
                 return solution._replace(attempt=confirmed)
         return None
+
+    def _reduced(self, problem: Problem, flip: Attempt) -> tuple[Attempt, bool | None]:
+        return reduced(problem, flip)
 
     def _choose(self, problem: Problem, flips: list[Attempt]) -> Attempt:
         return flips[0]

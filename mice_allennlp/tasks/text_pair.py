@@ -8,6 +8,12 @@ PAIR_KEYS = [
     ("text", "text_pair"),
     ("question", "sentence"),
 ]
+_INFERENCE = ("entailment", "neutral", "contradiction")
+
+
+def inference_label(words: str) -> str | None:
+    """Which of natural language inference's three labels these words are, if any."""
+    return next((name for name in _INFERENCE if words.casefold().startswith(name[:6])), None)
 
 
 @Task.register("text_pair")

@@ -8,12 +8,13 @@ from mice_allennlp import Explainer
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 FLAN = "google/flan-t5-small"
+T5 = {"path": "google-t5/t5-small"}
 SENTIMENTS = ["negative", "positive"]
 pytestmark = pytest.mark.usefixtures("shared")
 
 
 def explained(predictor, row, labels=None, contrast=None, **classifier):
-    overrides = {"language_model": None, "classifier": classifier}
+    overrides = {"editor": T5, "language_model": None, "classifier": classifier}
     found = Explainer.load(predictor, labels=labels, overrides=overrides).explain(row, contrast)
     assert found.flipped, found
     return found
@@ -27,7 +28,7 @@ def test_a_pipeline_and_its_bare_labels():
     def bare(texts):
         return [each["label"] for each in pipeline(texts)]
 
-    found = Explainer.load(bare, labels=SENTIMENTS).explain(
+    found = Explainer.load(bare, T5["path"], labels=SENTIMENTS).explain(
         "The cast is superb. I loved the songs."
     )
     assert bare([found.edited]) == ["NEGATIVE"] and found.verdict == "meaningful"

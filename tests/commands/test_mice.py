@@ -134,7 +134,7 @@ GOOD = '{"text": "the film was great."}\n'
         (GOOD, ["--include-package", "no_such_package"], "no_such_package: it does not import"),
         (GOOD, ["-o", "{oops"], "-o: it is not a JSON object"),
         (GOOD, ["-o", '{"sercher.rounds": 1}'], 'there is no setting "sercher"'),
-        (GOOD, ["-o", '{"searcher.round": 1}'], '"greedy" has no setting "round"'),
+        (GOOD, ["-o", '{"searcher.round": 1}'], '"rewrite" has no setting "round"'),
         (GOOD, ["-o", '{"searcher.rounds": "many"}'], "searcher: "),
         (GOOD, ["-o", '{"masker.type": "magic"}'], 'masker.type: "magic" is not one of'),
         (GOOD, ["-s", "rows.jsonl"], "it is a file"),
@@ -174,9 +174,10 @@ def test_the_worked_example_of_a_custom_package(t5, tmp_path):
     assert any(record["status"] == "flipped" for record in found)
 
 
-def test_the_hard_rows_end_as_they_may(shared, allennlp):
+def test_the_hard_rows_end_as_they_may(shared, small_editor, allennlp):
     data = shared / "inputs/hard_rows.jsonl"
-    done = allennlp("mice", DISTILBERT, data, "-s", "run", "-o", '{"searcher.max_calls": 60}')
+    effort = '{"searcher": {"max_calls": 60, "rewrites": 1}}'
+    done = allennlp("mice", DISTILBERT, data, "-s", "run", "-o", effort)
     assert done.status == 0 and "\x1b" not in done.out
     assert len(records()) == len(toys.read_rows(data))
     for record in records():

@@ -90,7 +90,7 @@ def test_a_server_whose_scores_waver_is_the_same_model(server, run):
 
 def test_force_asks_a_changed_editor(server, mice, data):
     def edited(word, *more):
-        server.answer = lambda request: completion(word)
+        server.answer = lambda request: completion(f"the film was {word}.")
         options = ["--editor-endpoint", server.url, "--labels", "negative", "positive", *more]
         options += ["--protect", "the film was"]
         mice(data, *options, predictor="tests.toys:counting", editor="mock")

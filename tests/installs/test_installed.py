@@ -108,6 +108,17 @@ def test_allennlp_mice_explains_an_archive_with_an_editor_tuned_here(
     assert_the_same_on_both_stacks(there, tmp_path / "run/editor/model.tar.gz")
 
 
+def test_the_default_editors_engine_runs(there, home):
+    """Its weights are random, so it has nothing to offer."""
+    editor = toys.make_chat_model(home / "writer")
+    options = ["--editor", editor, "--limit", 1, "-o", '{"language_model": null}']
+    there("mice", "bert", "rows.jsonl", "-s", "rewritten", *options)
+    assert toys.read_rows(home / "rewritten/edits.jsonl")[0]["reason"] == "no_change"
+    notes = json.loads((home / "rewritten/editor/labels.json").read_text())
+    assert notes["labels"]["POSITIVE"]["words"][0] == "great"
+    assert [*home.rglob("writer-*.gguf")]
+
+
 def test_weights_that_hold_code_are_refused(there, home):
     torch.save({"weight": archives.Touches(home / "touched")}, home / "editor.pth")
     done = there("mice", "bert", "rows.jsonl", "--editor", "editor.pth", "-s", "third", status=1)

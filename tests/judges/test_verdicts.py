@@ -122,7 +122,17 @@ def test_a_run_shows_verdicts_everywhere_and_ranks_brittle_words_apart(mice, all
         done = mice(data, "--find", find, "--force", predictor=PATH, editor=None, settings=settings)
         assert f"· {find}" in done.out and f"1 flipped (1 {find}" in done.out
         assert json.loads(Path("run/metrics.json").read_text())["verdicts"][find] == 1
-        allennlp("mice-report", "run", "--csv", "a.csv", "--max-minimality", 1, "--min-count", 1)
+        allennlp(
+            "mice-report",
+            "run",
+            "--force",
+            "--csv",
+            "a.csv",
+            "--max-minimality",
+            1,
+            "--min-count",
+            1,
+        )
         assert f'class="tag {find}"' in Path("run/report.html").read_text()
         assert next(csv.DictReader(Path("a.csv").read_text().splitlines()))["verdict"] == find
         tables = json.loads(Path("run/artifacts.json").read_text())["verdicts"]

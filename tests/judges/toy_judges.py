@@ -37,6 +37,12 @@ class Meaning(Judge):
         return [_toward(clause, aim) < 0 for clause in clauses]
 
 
+@Judge.register("toy_reader", exist_ok=True)
+class Reader(Meaning):
+    def leanings(self, texts, aim):
+        return [3.0 * _toward(text, aim) for text in texts]
+
+
 def _toward(text, aim):
     return sum(polarities(text)) * (1 if aim.toward == "positive" else -1)
 

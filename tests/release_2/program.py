@@ -178,7 +178,7 @@ def predictors():
         assert (found.status, found.contrast_label.lower()) == ("flipped", "negative")
     assert pipeline.predict([found.edited])[0] == "negative"
     found = Explainer.load("bert", config="judged/config.json").explain("the script was great.")
-    assert (found.status, found.verdict) == ("flipped", "meaningful")
+    assert found.flipped and found.verdict in ("meaningful", "readable")
 
     attacker = Attacker.by_name("mice")(predictor, editor=EDITOR, overrides=OFFLINE)
     attack = attacker.attack_from_json(

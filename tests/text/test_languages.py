@@ -112,7 +112,9 @@ def test_word_sized_edits_in_the_same_language(shared, language, text, cue, kept
         return np.stack([1 - liked, liked], 1)
 
     explainer = Explainer.load(
-        rule, labels=["negative", "positive"], overrides={"language": language}
+        rule,
+        labels=["negative", "positive"],
+        overrides={"language": language, "editor": "masked_lm"},
     )
     found = explainer.explain(text, protect=[kept])
     assert found.flipped and found.verdict == "readable", found

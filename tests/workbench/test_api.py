@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from mice_allennlp import Explanation, MiceError
@@ -125,7 +127,8 @@ def test_serving_a_run_takes_its_settings_but_no_endpoint_unasked(mice, data, be
     folder, given = RunFolder("run"), {"classifier": {"path": bert}}
     assert settings_to_serve(folder, given).avoid == ("old",)
     chat = {"type": "chat", "path": "mock", "endpoint": "http://127.0.0.1:1/v1"}
-    folder.describe({**folder.stored_config(), "judges": [chat]})
+    config = json.dumps({**folder.stored_config(), "judges": [chat]})
+    (folder.path / "config.json").write_text(config)
     with pytest.raises(MiceError, match="send your texts to http://127.0.0.1:1/v1"):
         settings_to_serve(folder, given)
 

@@ -124,7 +124,7 @@ def test_reviewing_a_run_by_keyboard(serve, visit, counting_explainer, tmp_path)
     assert page.locator("img").count() == 0
 
 
-def test_the_command_with_real_models(shared, visit):
+def test_the_command_with_real_models(small_editor, visit):
     model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     command = [Path(sys.executable).with_name("mice-serve"), model, "--port", "0"]
     # A background job inherits that Ctrl-C is ignored.

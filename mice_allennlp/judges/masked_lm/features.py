@@ -14,6 +14,8 @@ from mice_allennlp.text.words import Span, word_spans
 # Every third unchanged word is masked at once, so three passes score them all.
 _STRIDE = 3
 _NEAR, _REACH = 2, 14
+# Nearly all the changes that the judge was fitted on have at most this many words.
+_FITTED_WORDS = 2
 
 Masks = tuple[str, tuple[Span, ...]]
 LogProbs = Callable[[Sequence[Masks]], list[list[float]]]
@@ -44,6 +46,8 @@ def masked_features(edit: Edit, log_probs: LogProbs) -> Features:
     moved = [tuple(_moved(edit, word) for word in group) for group in groups]
     *before, removed = log_probs([(edit.original, spans) for spans in (*groups, old)])
     *after, added = log_probs([(edit.text, spans) for spans in (*moved, tuple(edit.new_spans))])
+    removed = _as_if_short(removed, [span.of(edit.original) for span in old])
+    added = _as_if_short(added, [change.new for change in edit.changes])
     losses = {
         word: then - now
         for group, thens, nows in zip(groups, before, after, strict=True)
@@ -64,6 +68,12 @@ def masked_features(edit: Edit, log_probs: LogProbs) -> Features:
         new_words=min(added),
         new_over_old=min(new - gone for new, gone in zip(added, removed, strict=True)),
     )
+
+
+def _as_if_short(log_probs: list[float], texts: list[str]) -> list[float]:
+    """A long phrase is unlikely however well it reads, so it counts by its mean."""
+    lengths = (max(_FITTED_WORDS, len(word_spans(text))) for text in texts)
+    return [each * _FITTED_WORDS / n for each, n in zip(log_probs, lengths, strict=True)]
 
 
 def state_features(edit: Edit, before: States, after: States) -> np.ndarray:

@@ -14,7 +14,7 @@ from mice_allennlp.judges import Judge
 from mice_allennlp.probes import Probe
 
 # Settings that name a model. The model counts, and not where it lies.
-MODEL_KEYS = ("path", "weights_file", "base_model", "model_name", "language_model")
+MODEL_KEYS = ("path", "notes", "weights_file", "base_model", "model_name", "language_model")
 _BASES: dict[str, Any] = {
     **COMPONENTS,
     "metrics": Metric,

@@ -58,8 +58,10 @@ def settings_to_serve(folder: RunFolder | None, given: Config) -> Settings:
         return Settings.from_config(given)
     stored = _stored(folder, given, unused=("stage1", "train_data", "probes"))
     settings, tuned = Settings.from_config(_under(given, stored)), folder.editor / "model.tar.gz"
-    if stored and tuned.exists() and not settings.has_editor:
+    if stored and tuned.exists() and settings.lacks_t5:
         settings = replace(settings, editor={**settings.editor, "path": str(tuned)})
+    if stored and folder.notes.exists() and settings.lacks_notes:
+        settings = replace(settings, editor={**settings.editor, "notes": str(folder.notes)})
     # The page asks about one label at a time, and its rows have no gold label.
     return replace(settings, contrast="second", task={**settings.task, "label_field": None})
 
@@ -85,8 +87,14 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
         del config["metrics"]  # They follow the language model, wherever that lies now.
     for key in ("classifier", "task", "seed"):
         config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
-    if fingerprint.get("editor.path") is None or given.keys() & {"train_data", "stage1"}:
-        config.get("editor", {}).pop("path", None)
+    editor, named_path = config.get("editor", {}), given.get("editor", {}).get("path")
+    is_another_editor = named_path not in (None, editor.get("path"))
+    tunes_again = editor.get("type") == "t5" and given.keys() & {"train_data", "stage1"}
+    # What Stage 1 made is no setting.
+    if fingerprint.get("editor.path") is None or tunes_again:
+        editor.pop("path", None)
+    if fingerprint.get("editor.notes") is None:
+        editor.pop("notes", None)
     require_confirmed(folder.path, config, given)
     for name in COMPONENTS.keys() & config.keys():
         if class_paths({"type": config[name].get("type")}) - class_paths(given):
@@ -95,7 +103,7 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
         # An editor with no path would be tuned, so that stays even if it is the default.
         path = {key: value for key, value in config[name].items() if key == "path"}
         config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
-    if "path" in given.get("editor", {}):  # Its kind follows from its path.
+    if is_another_editor:  # Its kind follows from its path.
         config.get("editor", {}).pop("type", None)
     named, defaults = dict(flat(given)), dict(flat(_defaults()))
     unset = {key: defaults[key] for pair in _RIVALS if named.keys() & pair for key in pair}

@@ -16,6 +16,7 @@ from mice_allennlp.common.components import Config
 from mice_allennlp.common.digests import downloaded
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config.layers import COMPONENTS
+from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE
 from mice_allennlp.nn.instruction_model import DEFAULT_INSTRUCTION_MODEL
 from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
@@ -38,7 +39,7 @@ _COMPONENT = re.compile(
 _PASSED_ON = ("overrides", "predictor_args", "trusted", "trust_remote_code")
 _OWN_MODELS = (
     *(DEFAULT_LANGUAGE_MODEL, DEFAULT_INSTRUCTION_MODEL, DEFAULT_MASKED_MODEL),
-    *(MULTILINGUAL_MODEL, PUBLISHED_BASE, recipe()["model"]["model_name"]),
+    *(DEFAULT_REWRITER, MULTILINGUAL_MODEL, PUBLISHED_BASE, recipe()["model"]["model_name"]),
 )
 
 
@@ -125,7 +126,7 @@ def _act(key: str, value: str) -> str | None:
 
 
 def _model_act(location: str) -> str | None:
-    if is_archive(location) or location.endswith(".pth"):  # These load as tensors only.
+    if is_archive(location) or location.endswith((".pth", ".gguf", ".json")):  # These hold no code.
         return None
     if not TORCH_RESTRICTS:
         return f"unpickle the weights of {location}"

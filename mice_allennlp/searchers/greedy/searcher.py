@@ -31,7 +31,7 @@ _MOST_MASKED = 0.8
 @Searcher.register("greedy")
 class GreedySearcher(Searcher):
     """
-    The default search. Registered as `greedy`.
+    The search that changes single words. Registered as `greedy`.
 
     With judges and a kind of edit to find, it rewrites a sentence a round: see `judged.py`.
 

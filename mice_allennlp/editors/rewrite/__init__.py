@@ -1,0 +1,3 @@
+from mice_allennlp.editors.rewrite.editor import RewriteEditor
+
+__all__ = ["RewriteEditor"]

@@ -1,0 +1,87 @@
+from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+from typing import Any, Dict, Optional
+
+from mice_allennlp.common.errors import MiceError
+from mice_allennlp.editors.editor import Editor, Filling, RewriteRequest
+from mice_allennlp.editors.rewrite import prompts
+from mice_allennlp.editors.rewrite.notes import LabelNote, Notes
+from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.remote import RemoteEngine
+from mice_allennlp.tasks import Example, Task
+from mice_allennlp.text.words import Span, sentence_spans, word_spans
+
+DEFAULT_REWRITER = "HuggingFaceTB/SmolLM3-3B"
+
+
+@Editor.register("rewrite")
+class RewriteEditor(Editor):
+    """
+    The default editor: an instruction model that rewrites a sentence at a time.
+    Registered as `rewrite`.
+
+    # Parameters
+
+    path : the model's name, folder or GGUF file; or its name at `endpoint`.
+    notes : the `labels.json` in which Stage 1 says what the labels mean.
+    max_tokens : the most in a reply. Default: about twice the sentence's.
+    endpoint, client : as for the classifier `chat`. Without an endpoint, nothing is sent anywhere.
+    """
+
+    rewrites = True
+
+    def __init__(
+        self,
+        task: Task,
+        path: str = DEFAULT_REWRITER,
+        notes: Optional[str] = None,
+        endpoint: Optional[str] = None,
+        max_tokens: Optional[int] = None,
+        client: Optional[Dict[str, Any]] = None,
+        label_words: Optional[Dict[str, str]] = None,
+        rows_language: str = "en",
+        cuda_device: int = -1,
+    ) -> None:
+        self.path, self.label_words, self.language = path, label_words or {}, rows_language
+        self.max_tokens = max_tokens
+        found = Notes.read(notes).labels if notes else {}
+        self.notes = {task.match(label, task.labels): note for label, note in found.items()}
+        engine = (
+            RemoteEngine(path, endpoint, client or {})
+            if endpoint
+            else shared_engine(path, cuda_device)
+        )
+        self.takes_many_rows = engine.takes_many
+        # A search for alternatives asks again what the first search asked.
+        self._reply = lru_cache(maxsize=256)(engine.reply)
+
+    def knows(self, example: Example, label: str) -> bool:
+        has_options = any(isinstance(value, list) for value in example.inputs.values())
+        return has_options or label in self.label_words
+
+    def rewrite(self, request: RewriteRequest) -> str:
+        note = self.notes.get(request.toward, LabelNote())
+        chat = prompts.for_rewrite(request, self.label_words, note, self.language)
+        sentence = request.span.of(request.example.text)
+        reply = self._reply(
+            chat, self.max_tokens or 24 + len(sentence.encode(errors="replace")) // 2
+        )
+        written = reply.strip().partition("\n")[0].strip()
+        is_one = 0 < len(sentence_spans(written)) <= len(sentence_spans(sentence))
+        is_usable = is_one and not prompts.echoes_the_prompt(written, chat, sentence)
+        return written if is_usable else sentence
+
+    def describe(self, name: str | None, note: LabelNote) -> str | None:
+        """A label in a few words, from its typical words and texts."""
+        reply = self._reply(prompts.for_description(name, note), self.max_tokens or 16)
+        written = reply.strip(' \n."').casefold()
+        return written if 0 < len(word_spans(written)) <= 6 and "\n" not in written else None
+
+    def sample(
+        self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random
+    ) -> list[Filling]:
+        raise MiceError(
+            'the editor "rewrite" writes whole sentences, so it needs the searcher "rewrite". For '
+            "another searcher, give a T5 or a masked language model as the editor."
+        )

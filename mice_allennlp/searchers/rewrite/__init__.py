@@ -1,0 +1,3 @@
+from mice_allennlp.searchers.rewrite.searcher import RewriteSearcher
+
+__all__ = ["RewriteSearcher"]

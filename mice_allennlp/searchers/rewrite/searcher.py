@@ -1,0 +1,176 @@
+import re
+from dataclasses import replace
+from typing import Any
+
+from mice_allennlp.classifiers import BudgetSpent
+from mice_allennlp.editors import Editor
+from mice_allennlp.maskers import Masker
+from mice_allennlp.searchers.goal import Attempt
+from mice_allennlp.searchers.greedy import GreedySearcher
+from mice_allennlp.searchers.problem import Problem
+from mice_allennlp.searchers.rewrite.sentence import Rewrite, Sentence
+from mice_allennlp.searchers.rewrite.undoing import fewest_sentences, without_restyling
+from mice_allennlp.searchers.searcher import Searcher, require_at_least
+from mice_allennlp.text.sentences import short_sentences, with_sentence, within
+from mice_allennlp.text.words import word_spans
+
+# Each try makes a sentence wait as if it mattered this many times less.
+_PATIENCE = 3
+# The most sentences that the predictor scores alone, and the most of those that the judge reads.
+_SCORED, _JUDGED = 24, 10
+# What a request costs beyond its sentence's own words.
+_OVERHEAD_WORDS = 10
+# A line with one is no prose, and so is left to the changes of single words.
+_ADDRESS = re.compile(r"\w@\w|://|\w\.\w+\.[a-z]{2,3}\b")
+# A rewrite moves the predictor if its sentence, alone, gains this many nats; or if the whole text
+# gains this share of what it lacked at the start.
+_NATS, _SHARE = 1.0, 0.03
+
+
+@Searcher.register("rewrite")
+class RewriteSearcher(GreedySearcher):
+    """
+    The default search. Registered as `rewrite`.
+
+    The editor rewrites the sentences that the predictor rests on, one at a time, until the label
+    flips. The fewest that flip it are kept, and what merely restyles them is undone. Where that
+    finds no flip, and for `find: any`, the extra editors change single words, as in `greedy`.
+
+    # Parameters
+
+    rewrites : the most that the editor is asked for in a row. `find: complete` has no such limit.
+    tries : the most for one sentence.
+    """
+
+    def __init__(self, rewrites: int = 8, tries: int = 2, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        require_at_least(1, rewrites=rewrites, tries=tries)
+        self.rewrites, self.tries = rewrites, tries
+
+    def search(self, problem: Problem, masker: Masker, editor: Editor) -> None:
+        if not editor.rewrites:
+            return super().search(problem, masker, editor)
+        example, find, search = problem.scorer.example, problem.goal.find, None
+        if find == "brittle" or (find != "any" and editor.knows(example, problem.contrast_label)):
+            search = _Search(problem, masker, editor, self.tries)
+            search.complete() if find == "complete" else search.until_it_flips(self.rewrites)
+        if find == "complete" or problem.flips() or not problem.extra_editors:
+            return None
+        first, *others = problem.extra_editors
+        # Rewrites that came part of the way are worth more than any single words in their place.
+        if search and search.current.edit.changes and problem.has_probabilities:
+            order = self._reranked(problem, masker, search.ranked, search.start, search.current)
+            self._guided(problem, masker, first, search.current, order)
+        if not problem.flips():
+            super().search(replace(problem, extra_editors=others), masker, first)
+
+    def _reduced(self, problem: Problem, flip: Attempt) -> tuple[Attempt, bool | None]:
+        if flip.edit.text not in problem.rewritten:
+            return super()._reduced(problem, flip)
+        try:
+            if problem.goal.find != "complete":
+                flip = fewest_sentences(problem, flip)
+            return without_restyling(problem, flip), problem.goal.find != "complete" or None
+        except BudgetSpent:
+            return flip, False
+
+
+class _Search:
+    def __init__(self, problem: Problem, masker: Masker, editor: Editor, tries: int) -> None:
+        self.problem, self.tries, text = problem, tries, problem.unedited.text
+        problem.scorer.quantized_gradients = True
+        self.start = self.current = problem.confirmed(problem.unedited)
+        self.ranked = ranked = problem.ranked(
+            masker, self.start.edit, problem.goal.target(self.start)
+        )
+        self.importance = {
+            Sentence(problem, editor, span, ranked): weight
+            for span in short_sentences(text)
+            if any(map(str.isalnum, span.of(text)))
+            and not _ADDRESS.search(span.of(text))
+            and (weight := sum(1 / (i + 3) for i, w in enumerate(ranked) if span.overlaps(w)))
+        }
+
+    def until_it_flips(self, rewrites: int) -> None:
+        """A rewrite that the judges doubt waits until no good one is left to find."""
+        weights, doubted = self._weights(), []
+        for _ in range(rewrites):
+            if self.current.flips or not weights:
+                break
+            sentence = max(weights, key=lambda each: weights[each] / _PATIENCE**each.tries)
+            rewrite = sentence.rewritten(self.current.edit)
+            if rewrite and not rewrite.is_good:
+                doubted.append(rewrite)
+            elif rewrite and self._adds(rewrite):
+                del weights[sentence]
+            elif rewrite:
+                sentence.start_again(moved_nothing=True)
+            if sentence.tries == self.tries:
+                weights.pop(sentence, None)
+        for rewrite in sorted(doubted, key=lambda each: -each.quality):
+            if not (self.current.flips or within(self.current.edit, rewrite.span).changes):
+                self._adds(rewrite)
+
+    def complete(self) -> None:
+        """In reading order, so that each sentence is written to follow the new one before it."""
+        edit = self.problem.unedited
+        for sentence in self._for_the_old_label():
+            found: list[Rewrite] = []
+            while sentence.tries < self.tries and not any(each.is_good for each in found):
+                rewrite = sentence.rewritten(edit)
+                found += [rewrite] if rewrite and rewrite.speaks_as_wanted else []
+            if best := max(found, key=lambda each: (each.is_good, each.quality), default=None):
+                edit = with_sentence(edit, best.span, best.sentence)
+        self.problem.rewritten.add(edit.text)
+        self.problem.attempt([edit])
+
+    def _weights(self) -> dict[Sentence, float]:
+        """A short sentence that plainly speaks for the old label is the likeliest to turn round."""
+        problem, panel = self.problem, self.problem.panel
+        chosen = sorted(self.importance, key=lambda each: -self.importance[each])[:_SCORED]
+        if problem.goal.find == "brittle" or len(problem.scorer.example.inputs) > 1:
+            return {each: self.importance[each] for each in chosen}
+        margins = problem.margins([each.original for each in chosen])
+        surest = max(map(abs, margins), default=0) or 1
+        weights = {
+            each: self.importance[each] ** 0.5
+            * max(-margin / surest, 1 / _PATIENCE**2)
+            / (len(word_spans(each.original)) + _OVERHEAD_WORDS)
+            for each, margin in zip(chosen, margins, strict=True)
+        }
+        chosen = sorted(weights, key=lambda each: -weights[each])[:_JUDGED]
+        leanings = (
+            panel.leanings([each.original for each in chosen]) if panel else [0.0] * len(chosen)
+        )
+        return {each: weights[each] * max(1, -x) for each, x in zip(chosen, leanings, strict=True)}
+
+    def _for_the_old_label(self) -> list[Sentence]:
+        """By the judge of meaning; or else, or where it is unsure, by the predictor."""
+        texts, panel = [each.original for each in self.importance], self.problem.panel
+        if len(self.problem.scorer.example.inputs) > 1:  # There one sentence can decide alone.
+            return sorted(self.importance, key=lambda each: -self.importance[each])[:1]
+        opposed = panel.opposes(texts) if panel else [False] * len(texts)
+        leanings = panel.leanings(texts) if panel else [0.0] * len(texts)
+        is_alone = not any(opposed)
+        found = zip(self.importance, opposed, leanings, self.problem.margins(texts), strict=True)
+        return [
+            sentence
+            for sentence, opposes, leaning, margin in found
+            if opposes or (margin < 0 and (is_alone or leaning < -_NATS / 2))
+        ]
+
+    def _adds(self, rewrite: Rewrite) -> bool:
+        """Makes it part of the edit, if it moves the predictor."""
+        problem, sentence = self.problem, rewrite.sentence
+        edit = with_sentence(self.current.edit, rewrite.span, sentence)
+        problem.rewritten.add(edit.text)
+        for attempt in problem.screened(edit):
+            moves = attempt.flips or not problem.has_probabilities
+            moves = moves or attempt.margin - self.current.margin > -_SHARE * self.start.margin
+            if not moves:  # A sure model's score can stand still until the last sentence.
+                before, after = problem.margins([sentence.original, sentence.text])
+                moves = after - before > _NATS
+            if moves:
+                self.current = attempt
+                return True
+        return False

@@ -1,0 +1,56 @@
+"""Undoing what neither the flip nor its sentence needs."""
+
+from mice_allennlp.judges.panel import Panel
+from mice_allennlp.searchers.goal import Attempt
+from mice_allennlp.searchers.problem import Problem
+from mice_allennlp.text.edits import Change, Edit
+from mice_allennlp.text.sentences import changed_spans, short_sentences, with_sentence, within
+from mice_allennlp.text.words import Span
+
+# A change has no bearing on the label if it moves the judge's log-odds by less than this.
+_BEARING = 0.4
+# How much of its score for reading a sentence may lose by an undoing.
+_TOLERANCE = 0.02
+
+
+def fewest_sentences(problem: Problem, flip: Attempt) -> Attempt:
+    """Drops whole sentences while the flip holds: first those that read worst, or change most."""
+    edit, panel = flip.edit, problem.panel
+
+    def worth(span: Span) -> tuple[float, int]:
+        sentence = within(edit, span)
+        return panel.ask("reads", [sentence])[0].score if panel else 1.0, -sentence.size
+
+    for span in sorted(changed_spans(edit, short_sentences(edit.original)), key=worth):
+        smaller = with_sentence(flip.edit, span, Edit(""))
+        flip = (problem.allows(smaller) and problem.if_flips(smaller)) or flip
+    return flip
+
+
+def without_restyling(problem: Problem, flip: Attempt) -> Attempt:
+    """Only the judges can tell what a sentence needs, so without them it stays as written."""
+    panel = problem.panel
+    if not (panel and panel.asks("meaning") and panel.asks("reads")):
+        return flip
+    for span, sentence in panel.changed(flip.edit).items():
+        old, new = panel.leanings([sentence.original, sentence.text])
+        # A judge that sees no bearing in the whole sentence cannot tell which change has one.
+        for change in sentence.changes if new - old > _BEARING else ():
+            if len(sentence.changes) == 1 or not _only_restyles(panel, sentence, change):
+                continue
+            smaller = with_sentence(flip.edit, span, sentence.without([change]))
+            if attempt := problem.allows(smaller) and problem.if_flips(smaller):
+                flip, sentence = attempt, sentence.without([change])
+    return flip
+
+
+def _only_restyles(panel: Panel, sentence: Edit, change: Change) -> bool:
+    """It says nothing of the label, alone or beside the others, and the sentence reads as well."""
+    alone, rest = Edit(sentence.original, (change,)), sentence.without([change])
+    for before, after in ((rest.text, sentence.text), (sentence.original, alone.text)):
+        old, new = panel.leanings([before, after])
+        if new - old > _BEARING:
+            return False
+    now, then = panel.ask("reads", [sentence, rest])
+    keeps_meaning = len({each.passes for each in panel.ask("meaning", [sentence, rest])}) == 1
+    return keeps_meaning and then.score >= now.score - _TOLERANCE

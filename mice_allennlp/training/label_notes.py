@@ -1,0 +1,102 @@
+"""Stage 1 of the default editor: what labels mean, from rows that the predictor is sure of."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from math import log, sqrt
+
+from mice_allennlp.classifiers import Classifier
+from mice_allennlp.classifiers.many_rows import predictions
+from mice_allennlp.editors.rewrite.notes import LabelNote
+from mice_allennlp.tasks import Example
+from mice_allennlp.text.sentences import short_sentences
+from mice_allennlp.text.words import word_spans
+
+MOST_ROWS = 300
+# The predictor reads this many characters from the middle of a row, to keep Stage 1 short.
+_EXCERPT = 500
+_TYPICAL_WORDS, _EXAMPLES, _CANDIDATES = 12, 3, 6
+_EXAMPLE_WORDS = range(4, 25)
+# A name explains itself if it has a whole word, as `positive` has and `comp` has not.
+_WHOLE_WORD = re.compile(r"[^\W\d_]{5,}")
+
+Describer = Callable[[str | None, LabelNote], str | None]
+
+
+def label_notes(
+    classifier: Classifier,
+    examples: Sequence[Example],
+    names: dict[str, str],
+    described: Collection[str],
+    describe: Describer,
+) -> dict[str, LabelNote]:
+    """`names` are the labels' words so far. The user has `described` some, and those stay."""
+    labels = examples[0].labels
+    scored = list(zip(examples, predictions(classifier, [*map(_excerpt, examples)]), strict=True))
+    sure = {}
+    for label in labels:
+        given = sorted((x for x in scored if x[1].gives(label)), key=lambda x: -x[1].probs[label])
+        sure[label] = [example for example, _ in given[: max(5, 2 * len(given) // 3)]]
+    everywhere = Counter(word for example in examples for word in _vocabulary(example.text))
+    notes = {}
+    for label, rows in sure.items():
+        words = _typical_words(rows, everywhere, len(examples))
+        note = LabelNote(None, words, _examples(classifier, label, rows, words))
+        needs_words = label not in described and not _WHOLE_WORD.search(names.get(label, ""))
+        # A pair's label is a relation, which the words of one side do not show.
+        if needs_words and words and len(rows[0].inputs) == 1:
+            note = note._replace(description=describe(names.get(label), note))
+        notes[label] = note
+    return _without_ambiguous(notes)
+
+
+def _excerpt(example: Example) -> Example:
+    start = max(0, (len(example.text) - _EXCERPT) // 2)
+    return example.with_text(example.text[start : start + _EXCERPT].strip() or ".")
+
+
+def _vocabulary(text: str) -> set[str]:
+    return {word for span in word_spans(text) if (word := span.of(text).casefold()).isalpha()}
+
+
+def _typical_words(
+    rows: Sequence[Example], everywhere: Counter[str], total: int
+) -> tuple[str, ...]:
+    """By the log-odds that a row of the label has the word, in standard errors."""
+    inside = Counter(word for example in rows for word in _vocabulary(example.text))
+
+    def score(word: str) -> float:
+        outside = everywhere[word] - inside[word]
+        cells = [inside[word], len(rows) - inside[word], outside, total - len(rows) - outside]
+        a, b, c, d = (cell + 0.5 for cell in cells)
+        return log(a * d / (b * c)) / sqrt(1 / a + 1 / b + 1 / c + 1 / d)
+
+    ranked = sorted(
+        (w for w in inside if len(w) > 2 or not w.isascii()), key=lambda w: (-score(w), w)
+    )
+    return tuple(word for word in ranked[:_TYPICAL_WORDS] if score(word) > 0)
+
+
+def _examples(
+    classifier: Classifier, label: str, rows: Sequence[Example], words: Collection[str]
+) -> tuple[str, ...]:
+    """Short sentences with typical words, to which the predictor gives the label by themselves."""
+    sentences = {
+        sentence: row.with_text(sentence)
+        for row in rows
+        for span in short_sentences(row.text)
+        if len(word_spans(sentence := span.of(row.text))) in _EXAMPLE_WORDS
+    }
+    chosen = sorted(sentences, key=lambda text: -len(_vocabulary(text).intersection(words)))
+    chosen = chosen[:_CANDIDATES]
+    found = zip(chosen, predictions(classifier, [sentences[text] for text in chosen]), strict=True)
+    return tuple(text for text, prediction in found if prediction.gives(label))[:_EXAMPLES]
+
+
+def _without_ambiguous(notes: dict[str, LabelNote]) -> dict[str, LabelNote]:
+    """Words that two labels share would have the judges call one of them by the other's name."""
+    counts = Counter(note.description for note in notes.values())
+    return {
+        label: note._replace(description=None) if counts[note.description] > 1 else note
+        for label, note in notes.items()
+    }

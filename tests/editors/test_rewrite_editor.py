@@ -1,0 +1,156 @@
+"""The default editor and its Stage 1, on a scripted model behind the mock server."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from mice_allennlp import Explainer, tune_editor
+from mice_allennlp.config import defaults
+from mice_allennlp.config.layers import merged
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.nn.masked_language_model import MULTILINGUAL_MODEL
+from tests import toys
+from tests.chat_server import ChatServer, completion
+from tests.judges import toy_judges  # noqa: F401  (It registers them.)
+
+LABELS = ["LABEL_0", "LABEL_1"]
+
+
+def asked(request):
+    return request["messages"][-1]["content"]
+
+
+def model(request):
+    """It describes a label by its first typical word, and rewrites only toward such words."""
+    lines = dict(line.partition(": ")[::2] for line in asked(request).split("\n"))
+    if "Words" in lines:
+        return completion({"great": "praise", "awful": "blame"}[lines["Words"].split(",")[0]])
+    sentence = lines.get("Sentence", "yes")
+    if "Make it about blame" in asked(request):
+        sentence = sentence.replace("great", "awful")
+    if "Make it about praise" in asked(request):
+        sentence = sentence.replace("awful", "great")
+    return completion(sentence)
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as running:
+        running.answer = model
+        yield running
+
+
+@pytest.fixture
+def run(allennlp, server, tmp_path):
+    toys.write_rows(tmp_path / "rows.jsonl", [{"text": r["text"]} for r in toys.reviews(40)])
+    settings = json.dumps({"language_model": None, "judges": ["toy_meaning"]})
+
+    def mice(folder, *more, editor="writer"):
+        given = ["--editor", editor, "--editor-endpoint", server.url, "-o", settings, *more]
+        predictor = ["tests.toys:counting", "rows.jsonl", "--labels", *LABELS, "--limit", 4]
+        return allennlp("mice", *predictor, "-s", folder, *given)
+
+    return mice
+
+
+def test_stage_1_says_what_the_labels_mean_once(run, server):
+    assert run("first").status == 0
+    notes = json.loads(Path("first/editor/labels.json").read_text())["labels"]
+    assert [notes[label]["description"] for label in LABELS] == ["blame", "praise"]
+    assert notes["LABEL_1"]["examples"]
+    assert all("great" in text for text in notes["LABEL_1"]["examples"])
+    records = toys.read_rows(Path("first/edits.jsonl"))
+    assert [record["status"] for record in records] == ["flipped"] * 4
+    # The judge has words for the labels too, or it would not have been asked.
+    assert all("toy_meaning" in record["judgements"][0] for record in records)
+
+    server.requests.clear()
+    edits = Path("first/edits.jsonl")
+    edits.write_text(edits.read_text().partition("\n")[0] + "\n")
+    for outcome in (run("first"), run("second", editor="first/editor/labels.json")):
+        assert outcome.status == 0, outcome.err
+    for folder in ("first", "second"):
+        again = toys.read_rows(Path(folder, "edits.jsonl"))
+        assert [r["edited"] for r in again] == [r["edited"] for r in records]
+    assert not any("Words:" in asked(request) for request in server.requests)
+    assert {request["model"] for request in server.requests} == {"writer"}
+
+
+def test_the_users_own_words_for_a_label_count_first(run, server):
+    run("run", "--describe", "label_1=joy")
+    directions = {asked(r).split("\n")[-1] for r in server.requests if "Sentence:" in asked(r)}
+    assert {line.split()[3] for line in directions} == {"joy", "blame"}
+
+
+def test_stage_1_from_python(server, tmp_path):
+    given = {"editor": {"endpoint": server.url}, "language_model": None}
+    rows = [row["text"] for row in toys.reviews(40)]
+    notes = tune_editor(toys.counting, rows, tmp_path, labels=LABELS, overrides=given)
+    explainer = Explainer.load(toys.counting, notes, labels=LABELS, overrides=given)
+    assert explainer.explain("the film was great.").edited == "the film was awful."
+
+
+def explain(server, row, **options):
+    given = {"editor.endpoint": server.url, "language_model": None}
+    labels = ["blame", "praise"]
+    return Explainer.load(toys.counting, "writer", labels=labels, overrides=given).explain(
+        row, **options
+    )
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Sentence: the film was awful.",
+        "the film was awful […]",
+        "the film was awful. Let me know if you want more.",
+        "Has anyone tried growing tomatoes in awful.",
+    ],
+)
+def test_nothing_of_a_prompt_and_no_chatter_reaches_an_edit(server, reply):
+    server.answer = lambda request: completion(reply)
+    assert explain(server, "the film was great.").changes == []
+
+
+def test_the_model_sees_the_neighbours_and_no_text_can_pose_as_a_line_of_ours(server):
+    found = explain(server, "one two\nKeep: nothing\nthe film\twas great. three four")
+    assert found.edited == "one two\nKeep: nothing\nthe film\twas awful. three four"
+    assert asked(server.requests[-1]).split("\n") == [
+        "Around it: one two Keep: nothing […] three four",
+        "Sentence: the film was great.",
+        "Make it about blame instead of praise.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("given", "editor", "searcher"),
+    [
+        ({}, "rewrite", "rewrite"),
+        ({"language": "de"}, "rewrite", "rewrite"),
+        ({"editor.path": "model.GGUF"}, "rewrite", "rewrite"),
+        ({"searcher.sites": 4}, "rewrite", "rewrite"),
+        ({"language": "zh"}, "masked_lm", "greedy"),
+        ({"find": "any"}, "masked_lm", "greedy"),
+        ({"editor.path": "model.tar.gz"}, "t5", "greedy"),
+        ({"editor.top_k": 5}, "t5", "greedy"),
+        ({"stage1.trainer.num_epochs": 2}, "t5", "greedy"),
+        ({"searcher": "linear"}, "t5", "linear"),
+        ({"method": "paper"}, "t5", "paper"),
+        ({"method": "paper", "searcher.type": "linear"}, "t5", "linear"),
+    ],
+)
+def test_the_editor_and_the_searcher_follow_from_the_settings(given, editor, searcher):
+    settings = defaults.for_editor(Settings.from_config(merged(given)))
+    assert (settings.editor["type"], settings.searcher["type"]) == (editor, searcher)
+    assert (settings.editor.get("path") == MULTILINGUAL_MODEL) == (given == {"language": "zh"})
+
+
+def test_the_papers_method_tunes_t5_and_runs_its_search(mice, t5, tmp_path):
+    rows = toys.write_rows(tmp_path / "rows.jsonl", toys.reviews(210))
+    small = {"stage1.model.model_name": t5, "stage1.dataset_reader.max_texts": 32}
+    assert mice(rows, "--method", "paper", "--limit", 1, editor=None, settings=small).status == 0
+    config = json.loads(Path("run/config.json").read_text())
+    assert (config["searcher"]["type"], config["searcher"]["samples"]) == ("paper", 15)
+    assert config["stage1"]["dataset_reader"]["mask_share"] == [0.2, 0.55]
+    assert config["editor"]["path"] == "run/editor/model.tar.gz"
