@@ -17,6 +17,7 @@ from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.loading import with_kind
+from mice_allennlp.editors.rewrite.editor import NEEDS_ITS_SEARCHER
 from mice_allennlp.editors.rewrite.prompts import LANGUAGES
 from mice_allennlp.judges.independence import OwnModel
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
@@ -136,6 +137,9 @@ def _with_defaults_loaded(settings: Settings, judges: list[Any], model: Classifi
 def for_editor(settings: Settings) -> Settings:
     """Settles the kind of editor, and the searcher that goes with it."""
     editor = dict(settings.editor)
+    fills_spans = settings.searcher.get("type") in ("greedy", "paper", "linear")
+    if editor.get("endpoint") and (fills_spans or settings.find == "any"):
+        editor.setdefault("type", "chat")
     if editor.get("path") is not None:
         editor = with_kind(editor)
     else:
@@ -146,6 +150,8 @@ def for_editor(settings: Settings) -> Settings:
     rewrites = registered(Editor, editor["type"], "editor")[0].rewrites
     searcher = {"type": "rewrite" if rewrites else "greedy", **settings.searcher}
     resolved(Searcher, searcher, "searcher")
+    if editor["type"] == "rewrite" and fills_spans:
+        raise MiceError(NEEDS_ITS_SEARCHER)
     if settings.find == "complete" and not (rewrites and searcher["type"] == "rewrite"):
         raise MiceError(NEEDS_REWRITES)
     if settings.language != "en" and editor["type"] in ("t5", "negation"):

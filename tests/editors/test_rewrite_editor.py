@@ -1,16 +1,19 @@
 """The default editor and its Stage 1, on a scripted model behind the mock server."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from mice_allennlp import Explainer, tune_editor
+from mice_allennlp import Explainer, MiceError, tune_editor
 from mice_allennlp.config import defaults
 from mice_allennlp.config.layers import merged
+from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.nn.masked_language_model import MULTILINGUAL_MODEL
-from tests import toys
+from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
+from mice_allennlp.nn.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
+from tests import advice, toys
 from tests.chat_server import ChatServer, completion
 from tests.judges import toy_judges  # noqa: F401  (It registers them.)
 
@@ -130,6 +133,8 @@ def test_the_model_sees_the_neighbours_and_no_text_can_pose_as_a_line_of_ours(se
         ({"language": "de"}, "rewrite", "rewrite"),
         ({"editor.path": "model.GGUF"}, "rewrite", "rewrite"),
         ({"searcher.sites": 4}, "rewrite", "rewrite"),
+        ({"editor": {"path": "a", "endpoint": "http://a.test"}}, "rewrite", "rewrite"),
+        ({"editor": {"path": "a", "endpoint": "http://a.test"}, "find": "any"}, "chat", "greedy"),
         ({"language": "zh"}, "masked_lm", "greedy"),
         ({"find": "any"}, "masked_lm", "greedy"),
         ({"editor.path": "model.tar.gz"}, "t5", "greedy"),
@@ -144,6 +149,41 @@ def test_the_editor_and_the_searcher_follow_from_the_settings(given, editor, sea
     settings = defaults.for_editor(Settings.from_config(merged(given)))
     assert (settings.editor["type"], settings.searcher["type"]) == (editor, searcher)
     assert (settings.editor.get("path") == MULTILINGUAL_MODEL) == (given == {"language": "zh"})
+
+
+def test_another_searcher_is_refused_before_the_model_loads():
+    with pytest.raises(MiceError, match="needs the searcher"):
+        Explainer.load(toys.counting, "gone.gguf", labels=LABELS, overrides={"searcher": "paper"})
+
+
+def test_a_default_editor_that_does_not_load_says_how_to_go_on(tmp_path, monkeypatch, masked_lm):
+    monkeypatch.chdir(tmp_path)
+    Path(DEFAULT_REWRITER).mkdir(parents=True)
+    Path(DEFAULT_MASKED_MODEL).parent.mkdir()
+    Path(DEFAULT_MASKED_MODEL).symlink_to(masked_lm)
+    load = partial(Explainer.load, toys.counting, labels=LABELS)
+    forget_shared_models()
+    with pytest.raises(MiceError, match="default editor does not load") as refused:
+        load(overrides={"language_model": None})
+    explainer = load(overrides={"language_model": None, **advice.overrides(refused)})
+    forget_shared_models()
+    assert explainer.explain("the film was great.").flipped
+
+
+def value(texts):
+    return [3.0 + text.count("great") - text.count("awful") for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("predictor", "settings"),
+    [(value, {"threshold": 3.0}), (toys.counting, {"multi_label": True, "labels": LABELS})],
+)
+def test_one_output_and_several_labels(server, tmp_path, predictor, settings):
+    given = {"editor": {"endpoint": server.url}, "classifier": settings, "language_model": None}
+    notes = tune_editor(predictor, [r["text"] for r in toys.reviews(40)], tmp_path, overrides=given)
+    server.answer = lambda request: completion("the film was awful.")
+    assert Explainer.load(predictor, notes, overrides=given).explain("the film was great.").flipped
+    assert "instead of praise" in asked(server.requests[-1])
 
 
 def test_the_papers_method_tunes_t5_and_runs_its_search(mice, t5, tmp_path):

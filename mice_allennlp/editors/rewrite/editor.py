@@ -3,16 +3,22 @@ from functools import lru_cache
 from random import Random
 from typing import Any, Dict, Optional
 
+from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors.editor import Editor, Filling, RewriteRequest
 from mice_allennlp.editors.rewrite import prompts
 from mice_allennlp.editors.rewrite.notes import LabelNote, Notes
+from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.remote import RemoteEngine
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, sentence_spans, word_spans
 
 DEFAULT_REWRITER = "HuggingFaceTB/SmolLM3-3B"
+NEEDS_ITS_SEARCHER = (
+    'an instruction model writes whole sentences, so it needs the searcher "rewrite". For another '
+    "searcher, give a T5 or a masked language model as the editor."
+)
 
 
 @Editor.register("rewrite")
@@ -50,7 +56,7 @@ class RewriteEditor(Editor):
         engine = (
             RemoteEngine(path, endpoint, client or {})
             if endpoint
-            else shared_engine(path, cuda_device)
+            else _local_engine(path, cuda_device)
         )
         self.takes_many_rows = engine.takes_many
         # A search for alternatives asks again what the first search asked.
@@ -81,7 +87,16 @@ class RewriteEditor(Editor):
     def sample(
         self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random
     ) -> list[Filling]:
+        raise MiceError(NEEDS_ITS_SEARCHER)
+
+
+def _local_engine(path: str, cuda_device: int) -> Engine:
+    try:
+        return shared_engine(path, cuda_device)
+    except MiceError as error:
+        if path != DEFAULT_REWRITER:
+            raise
         raise MiceError(
-            'the editor "rewrite" writes whole sentences, so it needs the searcher "rewrite". For '
-            "another searcher, give a T5 or a masked language model as the editor."
-        )
+            f"the default editor does not load. {error} To go on with changes of single words, "
+            f"pass {option('editor.type', 'masked_lm')}."
+        ) from error

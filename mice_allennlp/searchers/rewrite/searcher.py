@@ -1,4 +1,6 @@
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +22,7 @@ _PATIENCE = 3
 _SCORED, _JUDGED = 24, 10
 # What a request costs beyond its sentence's own words.
 _OVERHEAD_WORDS = 10
-# A line with one is no prose, and so is left to the changes of single words.
+_MOST_CHARACTERS = 800
 _ADDRESS = re.compile(r"\w@\w|://|\w\.\w+\.[a-z]{2,3}\b")
 # A rewrite moves the predictor if its sentence, alone, gains this many nats; or if the whole text
 # gains this share of what it lacked at the start.
@@ -50,8 +52,9 @@ class RewriteSearcher(GreedySearcher):
     def search(self, problem: Problem, masker: Masker, editor: Editor) -> None:
         if not editor.rewrites:
             return super().search(problem, masker, editor)
-        example, find, search = problem.scorer.example, problem.goal.find, None
-        if find == "brittle" or (find != "any" and editor.knows(example, problem.contrast_label)):
+        find, search = problem.goal.find, None
+        has_aim = find == "brittle" or editor.knows(problem.scorer.example, problem.contrast_label)
+        if find == "complete" or not problem.extra_editors or (has_aim and find != "any"):
             search = _Search(problem, masker, editor, self.tries)
             search.complete() if find == "complete" else search.until_it_flips(self.rewrites)
         if find == "complete" or problem.flips() or not problem.extra_editors:
@@ -75,6 +78,12 @@ class RewriteSearcher(GreedySearcher):
             return flip, False
 
 
+def _is_prose(sentence: str) -> bool:
+    """Anything else is left to the changes of single words."""
+    has_words = any(map(str.isalnum, sentence))
+    return has_words and len(sentence) <= _MOST_CHARACTERS and not _ADDRESS.search(sentence)
+
+
 class _Search:
     def __init__(self, problem: Problem, masker: Masker, editor: Editor, tries: int) -> None:
         self.problem, self.tries, text = problem, tries, problem.unedited.text
@@ -83,12 +92,16 @@ class _Search:
         self.ranked = ranked = problem.ranked(
             masker, self.start.edit, problem.goal.target(self.start)
         )
+        spans = short_sentences(text)
+        starts, places = [span.start for span in spans], defaultdict(list)
+        for place, word in enumerate(ranked):
+            places[spans[bisect_right(starts, word.start) - 1]].append(place)
         self.importance = {
-            Sentence(problem, editor, span, ranked): weight
-            for span in short_sentences(text)
-            if any(map(str.isalnum, span.of(text)))
-            and not _ADDRESS.search(span.of(text))
-            and (weight := sum(1 / (i + 3) for i, w in enumerate(ranked) if span.overlaps(w)))
+            Sentence(problem, editor, span, [ranked[i] for i in each]): sum(
+                1 / (i + 3) for i in each
+            )
+            for span, each in sorted(places.items())
+            if _is_prose(span.of(text))
         }
 
     def until_it_flips(self, rewrites: int) -> None:

@@ -23,15 +23,14 @@ class Rewrite(NamedTuple):
 
 
 class Sentence:
-    """The one at `span`. `ranked` are the row's editable words, the most important first."""
+    """The one at `span`. `ranked` are its editable words, the most important first."""
 
     def __init__(self, problem: Problem, editor: Editor, span: Span, ranked: Sequence[Span]):
         self.problem, self.editor, self.span, self.tries = problem, editor, span, 0
         text = problem.unedited.text
-        self.original, inside = span.of(text), [word for word in ranked if span.overlaps(word)]
-        self._cues = _words(text, inside)[:_MOST_CUES]
-        barred = set(word_spans(text)).difference(inside)
-        self._kept = [run.of(text) for run in join_runs(text, filter(span.overlaps, barred))]
+        self.original, self._cues = span.of(text), _words(text, ranked)[:_MOST_CUES]
+        words = {Span(w.start + span.start, w.end + span.start) for w in word_spans(self.original)}
+        self._kept = [run.of(text) for run in join_runs(text, words.difference(ranked))]
         self._draft, self._avoided, self._moved_nothing = Edit(self.original), [], False
 
     def rewritten(self, edit: Edit) -> Rewrite | None:
