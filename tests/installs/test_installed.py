@@ -121,5 +121,6 @@ def test_the_default_editors_engine_runs(there, home):
 
 def test_weights_that_hold_code_are_refused(there, home):
     torch.save({"weight": archives.Touches(home / "touched")}, home / "editor.pth")
-    done = there("mice", "bert", "rows.jsonl", "--editor", "editor.pth", "-s", "third", status=1)
+    options = ["--editor", "editor.pth", "-o", '{"language_model": null}']
+    done = there("mice", "bert", "rows.jsonl", *options, "-s", "third", status=1)
     assert "hold more than tensors" in done.stderr and not (home / "touched").exists()

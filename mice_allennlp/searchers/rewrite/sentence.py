@@ -31,7 +31,8 @@ class Sentence:
         self.original, self._cues = span.of(text), _words(text, ranked)[:_MOST_CUES]
         words = {Span(w.start + span.start, w.end + span.start) for w in word_spans(self.original)}
         self._kept = [run.of(text) for run in join_runs(text, words.difference(ranked))]
-        self._draft, self._avoided, self._moved_nothing = Edit(self.original), [], False
+        self._draft, self._moved_nothing = Edit(self.original), False
+        self._avoided: list[str] = []
 
     def rewritten(self, edit: Edit) -> Rewrite | None:
         """One more try, among the other sentences as `edit` has them."""
