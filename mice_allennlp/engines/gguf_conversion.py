@@ -16,6 +16,7 @@ from tqdm.auto import tqdm
 from mice_allennlp.common.atomic import PARTIAL, replacing
 from mice_allennlp.common.digests import digest, downloaded, model_digest
 from mice_allennlp.common.errors import reported_as
+from mice_allennlp.compat.hub_cache import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +27,6 @@ _FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json", "chat_tem
 # Four bits cost a smaller model too much, and gain it little.
 _FEWEST_FOR_FOUR_BITS = 1e9
 _ROWS_AT_ONCE = 256
-
-
-def cache_folder() -> Path:
-    return Path(huggingface_hub.constants.HF_ASSETS_CACHE, "mice-allennlp")
 
 
 def model_file(name: str, file: str) -> Path:

@@ -10,8 +10,8 @@ from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.checkpoints import checkpoint
 from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import MiceError, reported_as
+from mice_allennlp.compat.hub_cache import cache_folder
 from mice_allennlp.engines.engine import Chat, Engine
-from mice_allennlp.engines.gguf_conversion import cache_folder
 from mice_allennlp.nn.threads import threads
 
 _CONTEXT_TOKENS = 2048

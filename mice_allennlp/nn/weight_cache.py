@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import torch
 
 from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.digests import digest, hub_revision
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.compat.hub_cache import cache_folder
 from mice_allennlp.nn.weights import read_tensors
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def cached(name: str, recipe: Any, make: Callable[[], dict[str, Any]]) -> dict[s
     revision = name if Path(name).expanduser().exists() else hub_revision(name)
     if revision == name:
         return make()
-    folder = Path(huggingface_hub.constants.HF_ASSETS_CACHE, "mice-allennlp")
+    folder = cache_folder()
     path, key = folder / f"{name.replace('/', '--')}.pt", digest([revision, recipe])
     try:
         if (found := read_tensors(path)).get("key") == key:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import MiceError
-from mice_allennlp.engines import gguf_conversion
+from mice_allennlp.compat.hub_cache import cache_folder
 from mice_allennlp.engines.engine import Chat
 from mice_allennlp.engines.gguf_conversion import converted
 from mice_allennlp.engines.hugging_face import TransformersEngine
@@ -22,7 +22,7 @@ CAPITALS = Chat("Name the capital.", (("Spain", "Madrid"), ("Italy", "Rome")), "
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
-    yield gguf_conversion.cache_folder()
+    yield cache_folder()
     shared_engine.cache_clear()
 
 
