@@ -33,7 +33,7 @@ def show_findings(findings: Findings, out: Console | None = None) -> None:
         if overlap := summary.facts.get("train_overlap"):
             _say(
                 out,
-                f"The editor was tuned on {overlap:,} of these rows. --train-data avoids that.",
+                f"Stage 1 learned from {overlap:,} of these rows. --train-data avoids that.",
             )
         _show_gaps(out, findings)
         _show_artifacts(out, findings)

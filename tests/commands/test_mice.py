@@ -75,7 +75,7 @@ def test_with_no_editor_both_stages_run(mice, archive, t5, tmp_path):
 def test_overlap_with_the_editors_rows_is_recorded(mice, t5, tmp_path):
     data = toys.write_rows(tmp_path / "many.jsonl", toys.reviews(201, clauses=6))
     done = mice(data, "--limit", 2, editor=None, settings=quick_stage1(t5))
-    assert read("metrics.json")["train_overlap"] == 2 and "tuned on 2 of these rows" in done.out
+    assert read("metrics.json")["train_overlap"] == 2 and "learned from 2 of these rows" in done.out
 
 
 def test_with_too_few_rows_it_says_so_and_uses_the_pretrained_editor(mice, data, t5):

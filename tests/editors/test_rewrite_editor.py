@@ -107,6 +107,7 @@ def explain(server, row, **options):
     [
         "Sentence: the film was awful.",
         "the film was awful […]",
+        "the film was great" + ", and the cast was awful" * 3 + ".",
         "the film was awful. Let me know if you want more.",
         "Has anyone tried growing tomatoes in awful.",
     ],

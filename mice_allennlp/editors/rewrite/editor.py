@@ -15,6 +15,8 @@ from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, sentence_spans, word_spans
 
 DEFAULT_REWRITER = "HuggingFaceTB/SmolLM3-3B"
+# A model that cannot turn a sentence round tacks on clauses instead.
+_MOST_ADDED_WORDS = 12
 NEEDS_ITS_SEARCHER = (
     'an instruction model writes whole sentences, so it needs the searcher "rewrite". For another '
     "searcher, give a T5 or a masked language model as the editor."
@@ -75,7 +77,10 @@ class RewriteEditor(Editor):
         )
         written = reply.strip().partition("\n")[0].strip()
         is_one = 0 < len(sentence_spans(written)) <= len(sentence_spans(sentence))
-        is_usable = is_one and not prompts.echoes_the_prompt(written, chat, sentence)
+        is_padded = len(word_spans(written)) > len(word_spans(sentence)) + _MOST_ADDED_WORDS
+        is_usable = (
+            is_one and not is_padded and not prompts.echoes_the_prompt(written, chat, sentence)
+        )
         return written if is_usable else sentence
 
     def describe(self, name: str | None, note: LabelNote) -> str | None:
