@@ -1,5 +1,6 @@
 import json
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
@@ -30,6 +31,8 @@ class LlamaCppEngine(Engine):
         self._model = [file.name, file.stat().st_size, file.stat().st_mtime, xllamacpp.__version__]
         # Without this mark, SmolLM3's template puts today's date in each prompt.
         self._mark = " /system_override" if "smollm3" in file.name.casefold() else ""
+        # On the main thread, llama.cpp would turn Ctrl-C or a time limit into an error of its own.
+        self._thread = ThreadPoolExecutor(1)
         cache_folder().mkdir(parents=True, exist_ok=True)
         with reported_as(f"{file}: llama.cpp cannot load it", "Give a whole GGUF file."):
             self._server = xllamacpp.Server(self._parameters(file))
@@ -57,14 +60,13 @@ class LlamaCppEngine(Engine):
         return (choice["message"]["content"] or "") if choice["finish_reason"] == "stop" else ""
 
     def _choice(self, chat: Chat, max_tokens: int) -> dict[str, Any]:
-        found = self._server.handle_chat_completions(
-            {
-                "messages": chat._replace(instruction=chat.instruction + self._mark).messages(),
-                "max_tokens": max_tokens,
-                "temperature": 0,
-                "chat_template_kwargs": {"enable_thinking": False},
-            }
-        )
+        request = {
+            "messages": chat._replace(instruction=chat.instruction + self._mark).messages(),
+            "max_tokens": max_tokens,
+            "temperature": 0,
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        found = self._thread.submit(self._server.handle_chat_completions, request).result()
         if "choices" not in found:
             raise MiceError(f"the editor failed ({found.get('error', found)}). Try another model.")
         return found["choices"][0]

@@ -1,6 +1,7 @@
 """Converting a model, and running it with llama.cpp or transformers."""
 
 import shutil
+import signal
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -64,6 +65,22 @@ def test_the_engines_port_needs_a_key_and_its_cache_holds_no_users_text(cache, c
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="401"):
         opener.open(f"{engine._server.listening_address}/slots")
+
+
+def test_a_signal_during_a_reply_reaches_the_caller(cache, chat_model):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    engine, old = shared_engine(chat_model, -1), signal.signal(signal.SIGALRM, stop)
+    try:
+        for _ in range(3):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.1)
+                while True:
+                    engine.reply(CAPITALS, 200)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, old)
 
 
 def test_no_text_can_pose_as_a_control_token():
