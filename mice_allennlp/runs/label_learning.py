@@ -1,10 +1,8 @@
 """Stage 1 of the default editor inside a run: choosing its rows, and writing its notes."""
 
-import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.digests import digest
@@ -16,6 +14,7 @@ from mice_allennlp.editors import RewriteEditor
 from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.recording import refusal
+from mice_allennlp.runs import stage1_rows
 from mice_allennlp.runs.selection import Selection
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.training.label_notes import MOST_ROWS, label_notes
@@ -35,13 +34,14 @@ class LabelLearning:
     ) -> None:
         self.settings, self.classifier, self.task = settings, classifier, task
         self.explained = explained
-        self.examples = self._drawn(train.source if train else explained.others())
-        if len(self.examples) < _FEWEST_OTHERS and train is None:
-            self.examples = self._drawn(explained.source)
-
-    def _drawn(self, source: Iterable[PlacedRow]) -> list[Example]:
-        rng = Random(self.settings.seed)
-        return heapq.nsmallest(MOST_ROWS, self._usable(source), key=lambda _: rng.random())
+        self.examples = stage1_rows.drawn(
+            self._usable,
+            explained,
+            train,
+            seed=settings.seed,
+            fewest=_FEWEST_OTHERS,
+            most=MOST_ROWS,
+        )
 
     def _usable(self, source: Iterable[PlacedRow]) -> Iterator[Example]:
         for place, row in source:
@@ -55,9 +55,7 @@ class LabelLearning:
         return {"Stage 1's rows": digest([dict(each.inputs) for each in self.examples])}
 
     def overlap(self) -> int:
-        """How many of the rows to explain it reads."""
-        texts = {each.text for each in self.examples}
-        return sum(self.task.example(row).text in texts for _, (_, row) in self.explained)
+        return stage1_rows.overlap({each.text for each in self.examples}, self.explained, self.task)
 
     def run(self, editor: RewriteEditor, file: Path) -> None:
         announce(f"Stage 1: learning what the labels mean from {len(self.examples)} rows")

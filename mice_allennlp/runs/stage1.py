@@ -1,11 +1,9 @@
 """Stage 1 inside a run: choosing its rows, and tuning the editor with AllenNLP's trainer."""
 
-import heapq
 import json
 import logging
 import shutil
 from collections.abc import Iterable, Iterator
-from random import Random
 from statistics import fmean
 from typing import Any
 
@@ -21,6 +19,7 @@ from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.nn.devices import choose_cuda_device
 from mice_allennlp.nn.pretrained import load_config
 from mice_allennlp.recording import refusal
+from mice_allennlp.runs import stage1_rows
 from mice_allennlp.runs.folder import RunFolder
 from mice_allennlp.runs.resuming.fingerprints import Fingerprint
 from mice_allennlp.runs.selection import Selection
@@ -56,24 +55,18 @@ class Stage1:
         )
         self._gold = self._given.get("dataset_reader", {}).get("labels") == "gold"
         self.reason_to_skip = _reason_to_skip(classifier, task)
-        rows = (
-            []
-            if self.reason_to_skip
-            else self._drawn(train.source if train else explained.others())
-        )
-        if len(rows) < FEWEST_ROWS and train is None and not self.reason_to_skip:
-            rows = self._drawn(explained.source)
-        if len(rows) < FEWEST_ROWS and not self.reason_to_skip:
-            self.reason_to_skip = (
-                f"{(train or explained).name} has {len(rows)} rows of text, and tuning needs about "
-                f"{FEWEST_ROWS}{either(', which --train-data can give', '')}"
-            )
-        self.rows = rows
-
-    def _drawn(self, source: Iterable[PlacedRow]) -> list[Row]:
-        rng = Random(self.settings.seed)
+        self.rows: list[Row] = []
+        if self.reason_to_skip:
+            return
         most = max(_MOST_ROWS, 2 * (self._given.get("dataset_reader", {}).get("max_texts") or 0))
-        return heapq.nsmallest(most, self._usable(source), key=lambda _: rng.random())
+        self.rows = stage1_rows.drawn(
+            self._usable, explained, train, seed=settings.seed, fewest=FEWEST_ROWS, most=most
+        )
+        if len(self.rows) < FEWEST_ROWS:
+            self.reason_to_skip = (
+                f"{(train or explained).name} has {len(self.rows)} rows of text, and tuning needs "
+                f"about {FEWEST_ROWS}{either(', which --train-data can give', '')}"
+            )
 
     def _usable(self, source: Iterable[PlacedRow]) -> Iterator[Row]:
         """Each row as the predictor's inputs alone, so that no other key counts as a change."""
@@ -112,10 +105,7 @@ class Stage1:
         return Fingerprint({"stage1": self.config()}, **{"Stage 1's rows": digest(self.rows)})
 
     def overlap(self) -> int:
-        """How many of the rows to explain the editor may have seen."""
-        texts = {row[self._key] for row in self.rows}
-        task = self.task
-        return sum(task.example(row).text in texts for _, (_, row) in self.explained)
+        return stage1_rows.overlap({row[self._key] for row in self.rows}, self.explained, self.task)
 
     def run(self, folder: RunFolder) -> None:
         archive, workspace = folder.editor / "model.tar.gz", folder.editor_workspace
