@@ -1,6 +1,8 @@
 import re
 from typing import NamedTuple
 
+from mice_allennlp.nn.endpoint import Question
+
 # Whatever opens one of a model's control tokens, such as <|im_end|>, </think> or [INST].
 _OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]+\])")
 
@@ -13,16 +15,13 @@ class Chat(NamedTuple):
     data: str
 
     @property
-    def safe_data(self) -> str:
+    def question(self) -> Question:
         """With a space in whatever could pose as a control token."""
-        return _OPENING.sub(r"\g<0> ", self.data.encode(errors="replace").decode())
+        data = _OPENING.sub(r"\g<0> ", self.data.encode(errors="replace").decode())
+        return Question(self.instruction, data, self.examples)
 
     def messages(self) -> list[dict[str, str]]:
-        turns = [*(text for pair in self.examples for text in pair), self.safe_data]
-        return [
-            {"role": "system", "content": self.instruction},
-            *({"role": ("user", "assistant")[i % 2], "content": t} for i, t in enumerate(turns)),
-        ]
+        return self.question.messages()
 
 
 class Engine:

@@ -4,7 +4,7 @@ from typing import Any
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.engine import Chat, Engine
-from mice_allennlp.nn.endpoint import Endpoint, Question
+from mice_allennlp.nn.endpoint import Endpoint
 
 
 class RemoteEngine(Engine):
@@ -17,8 +17,7 @@ class RemoteEngine(Engine):
         self.endpoint.check()
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
-        question = Question(chat.instruction, chat.safe_data, chat.examples)
-        (reply,) = self.endpoint.ask([question], max_tokens)
+        (reply,) = self.endpoint.ask([chat.question], max_tokens)
         if reply.is_cut and not reply.text:
             raise MiceError(
                 "the editor's reply was cut off while it thought. "

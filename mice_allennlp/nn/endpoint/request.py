@@ -25,6 +25,17 @@ class Question(NamedTuple):
     data: str
     examples: tuple[tuple[str, str], ...] = ()  # earlier turns: what the user says, and the reply
 
+    def messages(self, has_system: bool = True) -> list[dict[str, str]]:
+        """Without a system's role, the instruction opens the user's first turn."""
+        texts = [*(text for pair in self.examples for text in pair), self.data]
+        turns = [(("user", "assistant")[i % 2], text) for i, text in enumerate(texts)]
+        if has_system:
+            turns.insert(0, ("system", self.instruction))
+        else:
+            turns[0] = "user", f"{self.instruction}\n\n{texts[0]}"
+        # UTF-8 has no lone surrogates.
+        return [{"role": r, "content": t.encode(errors="replace").decode()} for r, t in turns]
+
 
 class Requests:
     """Sends them, and remembers what the server refuses. `refusal` is the client's error."""
@@ -84,15 +95,8 @@ def _in_use(scored: bool, refused: frozenset[str]) -> list[str]:
 
 def _body(question: Question, tokens: int, scored: bool, refused: frozenset[str]) -> dict[str, Any]:
     used = _in_use(scored, refused)
-    texts = [*(text for pair in question.examples for text in pair), question.data]
-    turns = [(("user", "assistant")[i % 2], text) for i, text in enumerate(texts)]
-    if "system" in used:
-        turns.insert(0, ("system", question.instruction))
-    else:
-        turns[0] = "user", f"{question.instruction}\n\n{texts[0]}"
     body: dict[str, Any] = {
-        # UTF-8 has no lone surrogates.
-        "messages": [{"role": r, "content": t.encode(errors="replace").decode()} for r, t in turns],
+        "messages": question.messages("system" in used),
         "max_tokens" if "max_tokens" in used else "max_completion_tokens": tokens,
     }
     if "temperature" in used:
