@@ -17,10 +17,10 @@ from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.layers import overridden
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import CORPORA, RowSource
+from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.metrics import Fluency
 from mice_allennlp.nn.devices import choose_cuda_device
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds, counted_words, word_changes
-from mice_allennlp.runs.folder import RunFolder
 
 RATING = re.compile(r"(\d+(?:\.\d+)?)/10")
 

@@ -9,10 +9,10 @@ from mice_allennlp.commands import plugin  # noqa: F401
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.results.explanations import Explanations
-from mice_allennlp.runs.comparing import compare
-from mice_allennlp.runs.probing import probe
-from mice_allennlp.runs.tuning import tune_editor
+from mice_allennlp.jobs.comparing import compare
+from mice_allennlp.jobs.probing import probe
+from mice_allennlp.jobs.tuning import tune_editor
+from mice_allennlp.store.explanations import Explanations
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import Span
 

@@ -33,9 +33,9 @@ from mice_allennlp.maskers import Masker
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.nn.language_model import LanguageModel
 from mice_allennlp.request import NEEDS_REWRITES, Request
-from mice_allennlp.results.explanations import Explanations, with_facts
 from mice_allennlp.searchers import Problem, Searcher
 from mice_allennlp.searchers.readability import Readability
+from mice_allennlp.store.explanations import Explanations, with_facts
 from mice_allennlp.tasks import Row, Task
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 from mice_allennlp.tasks.text_pair import PAIR_KEYS

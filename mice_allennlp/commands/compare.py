@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False):
         from mice_allennlp.commands import resolving
-        from mice_allennlp.runs.comparing import compare_folder
-        from mice_allennlp.runs.folder import RunFolder
+        from mice_allennlp.jobs.comparing import compare_folder
+        from mice_allennlp.jobs.folder import RunFolder
 
         given, first = resolving.given_settings(args), RunFolder(args.run_dir)
         beside = f"{Path(args.run_dir).expanduser().resolve()}_compared"

@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with command_frame() as log:
         from mice_allennlp.commands import resolving
-        from mice_allennlp.runs.evaluating import EvaluatingRun
-        from mice_allennlp.runs.pairs import Pairs
-        from mice_allennlp.runs.selection import source_of
+        from mice_allennlp.jobs.evaluating import EvaluatingRun
+        from mice_allennlp.jobs.pairs import Pairs
+        from mice_allennlp.jobs.selection import source_of
 
         settings, folder = resolving.settings_and_folder(args)
         source = source_of(settings, args.original_field, args.edited_field)

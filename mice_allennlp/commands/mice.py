@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with command_frame() as log:
         from mice_allennlp.commands import resolving
-        from mice_allennlp.runs.explaining import ExplainingRun
-        from mice_allennlp.runs.workers import Workers
+        from mice_allennlp.jobs.explaining import ExplainingRun
+        from mice_allennlp.jobs.workers import Workers
 
         if args.workers is not None and args.workers < 1:
             raise MiceError(f"--workers is {args.workers}. Use 1 or more.")

@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with command_frame() as log:
         from mice_allennlp.commands import resolving
+        from mice_allennlp.jobs.probing import ProbingRun
         from mice_allennlp.reports.gate import failure_rate_of
         from mice_allennlp.reports.probes import ProbeFigures
-        from mice_allennlp.runs.probing import ProbingRun
 
         named = [*args.probe, *({"type": "swap", "path": path} for path in args.swap)]
         own = {"probes": named} if named else {}

@@ -13,8 +13,8 @@ from mice_allennlp.common.errors import MiceError, reported_as
 from mice_allennlp.common.packages import include_package
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.runs.folder import RunFolder
-from mice_allennlp.runs.resuming.stored_settings import settings_for
+from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.jobs.resuming.stored_settings import settings_for
 
 _OF_A_SEARCH = ("masker", "editor", "extra_editors", "searcher", "stage1", "train_data")
 

@@ -26,9 +26,9 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.commands import resolving
         from mice_allennlp.config import parts
         from mice_allennlp.explainer import Explainer, from_settings
+        from mice_allennlp.jobs.folder import RunFolder
+        from mice_allennlp.jobs.resuming.stored_settings import settings_to_serve
         from mice_allennlp.nn.threads import single_threaded
-        from mice_allennlp.runs.folder import RunFolder
-        from mice_allennlp.runs.resuming.stored_settings import settings_to_serve
         from mice_allennlp.workbench.review import Review
         from mice_allennlp.workbench.server import Workbench
 

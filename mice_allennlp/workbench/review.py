@@ -7,7 +7,7 @@ from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports.decisions import CHOICES, Decision
 from mice_allennlp.reports.page import environment
-from mice_allennlp.results.stored_run import StoredRun
+from mice_allennlp.store.stored_run import StoredRun
 
 
 def card(record: Explanation, made: Decision | None = None) -> str:

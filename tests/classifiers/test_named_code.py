@@ -12,7 +12,7 @@ import torch
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.classifiers import AllenNlpClassifier
 from mice_allennlp.config.layers import merged, overridden
-from mice_allennlp.runs.workers.worker import Worker
+from mice_allennlp.jobs.workers.worker import Worker
 from tests import advice, archives
 from tests.advice import TOY
 

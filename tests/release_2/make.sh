@@ -17,7 +17,7 @@ from pathlib import Path
 
 import mice_allennlp.api
 from allennlp.commands import main
-from mice_allennlp.results.stored_run import StoredRun
+from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench.review import Review
 from tests import toys
 

@@ -3,8 +3,8 @@
 import pytest
 
 from mice_allennlp import Explanation, compare, probe
-from mice_allennlp.results.reporting import report
-from mice_allennlp.runs.folder import RunFolder
+from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.store.reporting import report
 from tests import toys
 from tests.reports.records import flip, write_run
 

@@ -4,9 +4,9 @@ import pytest
 
 from mice_allennlp import Explanation, MiceError
 from mice_allennlp.common.advice import on_the_command_line
-from mice_allennlp.results.stored_run import StoredRun
-from mice_allennlp.runs.folder import RunFolder
-from mice_allennlp.runs.resuming.stored_settings import settings_to_serve
+from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.jobs.resuming.stored_settings import settings_to_serve
+from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench import guard
 from mice_allennlp.workbench.model_thread import MOST_WAITING
 from mice_allennlp.workbench.review import Review

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from mice_allennlp import Explainer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
-from mice_allennlp.results.stored_run import StoredRun
+from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench.review import Review
 from tests.reports.records import flip, write_run
 

@@ -1,0 +1,173 @@
+"""The run folder: whose it is, what it was made from, and what may be redone."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from mice_allennlp.common import replies
+from mice_allennlp.common.atomic import PARTIAL, write_json
+from mice_allennlp.common.components import Config, resolved
+from mice_allennlp.common.errors import MiceError, quoted, reported_as
+from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.editors.rewrite.notes import NOTES_FILE
+from mice_allennlp.explanation import FORMAT_VERSION
+from mice_allennlp.jobs.inputs import input_paths
+from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
+from mice_allennlp.jobs.resuming.trust import is_safe_to_resolve
+from mice_allennlp.store.stored_run import RESULT_FILES, StoredRun
+
+
+class RunFolder(StoredRun):
+    # Of the run that has claimed the folder.
+    _kind: str
+    _inputs: Sequence[str]
+
+    @property
+    def editor(self) -> Path:
+        return self.path / "editor"
+
+    @property
+    def notes(self) -> Path:
+        return self.editor / NOTES_FILE
+
+    def config(self) -> Config:
+        """The settings of the work that is in the folder; empty if there is none."""
+        stored = self.stored_config() if self._has_work() else {}
+        # As JSON, since jsonnet could read files and the environment.
+        return {**RELEASE_1, **stored} if stored else {}
+
+    def _has_work(self) -> bool:
+        return bool(self.state()) and (self.has_edits() or self.editor.exists())
+
+    def _stored_kind(self) -> str:
+        """Releases 1 and 2 and `Explanations.save` store none, so their fingerprints must tell."""
+        state = self.state()
+        if "kind" in state:
+            return state["kind"]
+        if "stage2" not in state:
+            return "comparison" if state.get("compares") else "saved run"
+        if "fields.original" in state["stage2"]:
+            return "evaluation"
+        is_probe = "probes.0.type" in state["stage2"] and "searcher.type" not in state["stage2"]
+        return "probe" if is_probe else "search"
+
+    def describe(self, config: Config, **facts: Any) -> None:
+        inputs = input_paths(config, self._inputs) | set(self.state().get("inputs", ()))
+        self.note(**facts, inputs=sorted(inputs))
+        write_json(self.path / "config.json", config)
+
+    @contextmanager
+    def claimed(self, kind: str, inputs: Sequence[str], force: bool) -> Iterator[None]:
+        """Makes the folder this run's alone. The lock goes with the process, however it ends."""
+        self._kind, self._inputs = kind, inputs
+        if self.path.exists() and not self.path.is_dir():
+            raise MiceError(f"{self.path}: it is a file. Give -s a folder.")
+        if clash := [file for file in inputs if self.owns(file)]:
+            raise MiceError(f"{clash[0]}: the run would overwrite it. Give -s another folder.")
+        foreign = [n for n in (*RESULT_FILES, self.editor.name) if (self.path / n).exists()]
+        if not self.state() and foreign:
+            raise MiceError(
+                f"{self.path}: it holds {quoted(foreign)}, which no run wrote. "
+                "Give -s another folder."
+            )
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise MiceError(
+                f"{self.path}: another run is using it. Wait, or give -s another folder."
+            ) from None
+        with lock:
+            if self._has_work() and (old := self._stored_kind()) != kind and not force:
+                raise MiceError(
+                    f"{self.path}: it holds {'an' if old == 'evaluation' else 'a'} {old}. Give -s "
+                    f"another folder, or pass --force to put this {kind} in its place."
+                )
+            for name in (*RESULT_FILES[:3], self.state_file.name):
+                for leftover in self.path.glob(f".{name}.*{PARTIAL}"):
+                    leftover.unlink()
+            for leftover in self.editor.glob(f".model.tar.gz.*{PARTIAL}"):
+                leftover.unlink()
+            with replies.kept_in(self.replies):
+                yield
+
+    def prepare(
+        self,
+        stage1: Fingerprint | None,
+        stage2: Fingerprint,
+        force: bool,
+        rescore: Callable[[], list[str]],
+    ) -> None:
+        """
+        Lets the run resume from what is there, if that was made from the same inputs. `rescore`
+        is the last check, for when the fingerprints agree.
+        """
+        state, config = self.state(), self.config()
+        if not is_safe_to_resolve(config, {**stage2.settings, **(stage1 or stage2).settings}):
+            config = {}  # The fingerprints alone tell what differs.
+        is_editor_ours = state.get("stage1") or self.notes.exists()
+        if stage1 and self.editor.exists() and not is_editor_ours:
+            raise MiceError(f"{self.editor}: no run wrote it. Move it, or give -s another folder.")
+        retune, redo = [], []
+        if stage1 and state.get("stage1") and (self.editor.exists() or self.has_edits()):
+            retune = stage1.differences(state["stage1"], {"stage1": _stage1_today(config)})
+        is_same_kind = self._stored_kind() == self._kind
+        if self.has_edits() and is_same_kind:
+            today = Settings.from_config(merged(config)).to_config() if config else {}
+            used = {key: today[key] for key in config if key in stage2.keys}
+            redo = stage2.differences(state.get("stage2", {}), used)
+            if not redo and (redo := rescore()) and stage1:
+                retune = ["the predictor that Stage 1 learned from"]
+            if force and any(key.endswith(".endpoint") for key in stage2.settings):
+                redo.append("a server's model, which no fingerprint can vouch for")
+        if (retune or redo) and not force:
+            stages = "both stages" if retune else "the edits"
+            raise MiceError(
+                f"{self.path}: it holds a run that differs in {'; '.join(redo + retune)}. Give -s "
+                f"another folder, or pass --force to redo {stages}."
+            )
+        if retune or redo or not is_same_kind:
+            self.clear()
+        if retune:
+            self._remove_editor()
+        tuned = {"stage1": stage1.values} if stage1 else {}
+        self.note(kind=self._kind, stage2=stage2.values, **tuned)
+
+    def clear(self) -> None:
+        """Removes the results and all that is known of them. The editor and the decisions stay."""
+        self.decisions().upgrade()
+        for name in RESULT_FILES:
+            (self.path / name).unlink(missing_ok=True)
+        tuned = {key: value for key, value in self.state().items() if key == "stage1"}
+        write_json(self.state_file, {"format_version": FORMAT_VERSION, "kind": self._kind, **tuned})
+
+    def forget_replies(self) -> None:
+        """The model behind an endpoint's name may have changed."""
+        with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
+            replies.clear(self.replies)
+
+    def _remove_editor(self) -> None:
+        """Leaves whatever the user has put there."""
+        (self.editor / "model.tar.gz").unlink(missing_ok=True)
+        if self.editor_workspace.exists():
+            shutil.rmtree(self.editor_workspace)
+
+    @property
+    def editor_workspace(self) -> Path:
+        """Stage 1's rows, rankings and checkpoints, until its archive is written."""
+        return self.editor / "training"
+
+
+def _stage1_today(config: Config) -> Config:
+    """With the defaults of the settings that its classifier and task have gained since."""
+    stage1 = config.get("stage1", {})
+    reader = stage1.get("dataset_reader", {})
+    parts = {
+        n: resolved(COMPONENTS[n], reader[n], n) for n in ("classifier", "task") if n in reader
+    }
+    return {**stage1, "dataset_reader": {**reader, **parts}}

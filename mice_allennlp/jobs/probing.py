@@ -1,0 +1,219 @@
+"""Probing: every change of a kind, scored in full batches. For the command and for Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from mice_allennlp import recording
+from mice_allennlp.classifiers import Classifier
+from mice_allennlp.classifiers.many_rows import predictions
+from mice_allennlp.classifiers.self_check import checked_on_rows
+from mice_allennlp.common.components import build
+from mice_allennlp.common.errors import MiceError, at, quoted
+from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.jobs import stage2
+from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
+from mice_allennlp.jobs.resuming.recheck import changed_scores
+from mice_allennlp.jobs.row_checks import check_rows
+from mice_allennlp.jobs.selection import select, source_of
+from mice_allennlp.probes import Probe, SwapProbe, Variant
+from mice_allennlp.probes.languages import probe_refusal, rows_language
+from mice_allennlp.reports.probes import NO_MATCH
+from mice_allennlp.request import Request
+from mice_allennlp.store.explanations import Explanations, with_facts
+from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.python_rows import as_row, as_rows
+from mice_allennlp.text.languages import other_language
+from mice_allennlp.text.substitution import without_articles
+
+MOST_VARIANTS = 10_000
+_ROWS_AT_ONCE = 32
+_SETTINGS_USED = ("classifier", "task", "probes", "protect", "only", "seed", "data")
+
+
+def probe(
+    predictor: Any,
+    rows: Any,
+    *probes: str | Probe,
+    swap: Mapping[str, Sequence[str]] | str | PathLike | None = None,
+    labels: Sequence[str] | None = None,
+    config: str | PathLike | None = None,
+    overrides: dict[str, Any] | None = None,
+) -> Explanations:
+    """
+    As `allennlp mice-probe`.
+
+    # Parameters
+
+    predictor, labels, config, overrides : as for `Explainer.load`. An `Explainer` will do too.
+    rows : a list, a DataFrame or a `datasets.Dataset`.
+    probes : registered names, or `Probe`s.
+    swap : groups of words, or their file.
+    """
+    settings, classifier = settings_and_classifier(predictor, labels, config, overrides)
+    names = tuple(each for each in probes if not isinstance(each, Probe))
+    own = [each for each in probes if isinstance(each, Probe)]
+    if swap is not None:
+        own.append(SwapProbe(groups=swap) if isinstance(swap, Mapping) else SwapProbe(str(swap)))  # type: ignore[arg-type]
+    named = _named(replace(settings, probes=(*settings.probes, *names)), own)
+    given = [as_row(row, settings.task.get("field") or "text") for row in as_rows(rows)]
+    task = parts.task(
+        defaults.for_classifier(settings, classifier, list(given[0] if given else ()))
+    )
+    for index, row in enumerate(given):
+        with at(f"row {index}"):
+            task.gold_label(row, task.example(row))
+    language = rows_language(named, (task.example(row).text for row in given), settings.language)
+    classifier = checked_on_rows(classifier, map(task.example, given))
+    prober = _Prober(classifier, task, named, settings.request, settings.seed, 0, language)
+    found = [record for records in prober.probe_all(enumerate(given)) for record in records]
+    return with_facts(found, task.label_settings, [predictor, swap, config])
+
+
+def _named(settings: Settings, own: Sequence[Probe] = ()) -> dict[str, Probe]:
+    """By the name that their records hold: a swap's file, or else the type."""
+    found = [
+        (
+            Path(c["path"]).stem if c["type"] == "swap" and c["path"] else c["type"],
+            build(Probe, c, "probes"),
+        )
+        for c in settings.probe_configs
+    ]
+    found += [(type(each).__name__.removesuffix("Probe").lower(), each) for each in own]
+    if not found:
+        known = quoted(name for name in Probe.list_available() if name != "swap")
+        raise MiceError(f"no probe is named. Give a swap, or one of {known}.")
+    names = [name for name, _ in found]
+    return {
+        name if names.count(name) == 1 else f"{name}_{i + 1}": each
+        for i, (name, each) in enumerate(found)
+    }
+
+
+class ProbingRun:
+    """Making one reads all the data and the word lists, and loads no model."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.probes = settings, _named(settings)
+        self.rows = select(source_of(settings), settings)
+        self.inputs = [
+            self.rows.name,
+            *(c["path"] for c in settings.probe_configs if c.get("path")),
+        ]
+
+    def run(self, folder: RunFolder, force: bool) -> None:
+        classifier = parts.classifier(self.settings, timed=True)
+        settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
+        task = parts.task(settings)
+        check_rows(self.rows, task, Request())
+        with at(self.rows.name):
+            texts = (task.example(row).text for _, (_, row) in self.rows)
+            language = rows_language(self.probes, texts, settings.language)
+        examples = (task.example(row) for _, (_, row) in self.rows)
+        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
+        config = {
+            key: value for key, value in settings.to_config().items() if key in _SETTINGS_USED
+        }
+        used = Fingerprint(config, **self.rows.digests)
+        folder.prepare(None, used, force, partial(changed_scores, folder, classifier, task))
+        title = (
+            f"Probes of {Path(config['classifier']['path']).name} on {Path(self.rows.name).name}"
+        )
+        folder.describe(config, title=title, rows=len(self.rows), train_overlap=None)
+        prober = _Prober(
+            classifier,
+            task,
+            self.probes,
+            settings.request,
+            settings.seed,
+            settings.row_timeout,
+            language,
+        )
+        stage2.run(folder, self.rows, prober.probe_all, shown=False)
+
+
+@dataclass(frozen=True)
+class _Prober:
+    classifier: Classifier
+    task: Task
+    probes: Mapping[str, Probe]
+    request: Request
+    seed: int
+    timeout: float
+    language: str | None  # of all the rows, if it is not English
+
+    def probe_all(self, jobs: stage2.Jobs) -> stage2.Results:
+        waiting = iter(jobs)
+        while chunk := list(islice(waiting, _ROWS_AT_ONCE)):
+            yield from self._or_errors(chunk)
+
+    def _or_errors(self, jobs: list[stage2.Job]) -> list[list[Explanation]]:
+        """If the rows fail together, each is tried alone, so that one's fault is only its own."""
+        records = recording.or_error(
+            partial(self._records, jobs), self._start(jobs[0])[0], self.timeout
+        )
+        if len(jobs) > 1 and records[0].status == "error":
+            return [found for job in jobs for found in self._or_errors([job])]
+        rows = [[record for record in records if record.index == index] for index, _ in jobs]
+        return [[replace(record, row_records=len(row)) for record in row] for row in rows]
+
+    def _start(self, job: stage2.Job) -> tuple[Explanation, Example]:
+        index, row = job
+        example = self.task.example(row)
+        return recording.new_record(
+            row, index, example, self.task.gold_label(row, example)
+        ), example
+
+    def _records(self, jobs: list[stage2.Job]) -> list[Explanation]:
+        records: list[Explanation] = []
+        changed: list[tuple[Explanation, Example, Variant]] = []
+        for job in jobs:
+            start, example = self._start(job)
+            language = self.language or other_language(example.text)
+            for name, each in self.probes.items():
+                record = replace(start, probe=name, expects=each.expects)
+                reason = recording.refusal(example) or probe_refusal(each, language)
+                variants = [] if reason else self._variants(each, job[1], example)
+                if language:
+                    variants = [v._replace(edit=without_articles(v.edit)) for v in variants]
+                changed += [(record, example, variant) for variant in variants]
+                if not variants:
+                    records.append(replace(record, message=reason or NO_MATCH))
+        pairs = [
+            each for _, example, v in changed for each in (example, example.with_text(v.edit.text))
+        ]
+        scores = predictions(self.classifier, pairs)
+        for (record, _, variant), before, after in zip(
+            changed, scores[::2], scores[1::2], strict=True
+        ):
+            record = replace(record, group=variant.group, from_group=variant.from_group)
+            record = recording.with_original(record, before)
+            records.append(
+                recording.with_edit(record, variant.edit, after, after.nearest(before.others))
+            )
+        return records
+
+    def _variants(self, chosen: Probe, row: Row, example: Example) -> list[Variant]:
+        text, barred = example.text, self.request.protected(row, example.text)
+        found = list(
+            islice(chosen.variants(text, Random(ascii([self.seed, text]))), MOST_VARIANTS + 1)
+        )
+        if len(found) > MOST_VARIANTS:
+            raise MiceError(
+                f"the probe makes over {MOST_VARIANTS:,} changes here. Give it fewer words."
+            )
+        return [
+            variant
+            for variant in found
+            if variant.edit.text != text
+            and not any(c.span.overlaps(span) for c in variant.edit.changes for span in barred)
+        ]

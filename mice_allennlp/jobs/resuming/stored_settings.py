@@ -1,0 +1,110 @@
+"""A stored run goes on with the settings that it stored, unless the command names others."""
+
+import json
+import logging
+from dataclasses import replace
+
+from mice_allennlp.common.components import Config, without_defaults
+from mice_allennlp.config.layers import COMPONENTS, merged, overridden
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.jobs.resuming.fingerprints import flat, is_same_model
+from mice_allennlp.jobs.resuming.trust import class_paths, require_confirmed
+from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
+
+logger = logging.getLogger(__name__)
+
+# Naming either of a pair sets the other aside.
+_RIVALS = [("data.limit", "data.sample"), ("contrast", "contrast_label")]
+# A run works these out for itself, so there is no news in them.
+_DERIVED = (
+    "stage1.",
+    "task.keys",
+    "task.labels",
+    "task.type",
+    "task.multi_label",
+    "task.threshold",
+    "classifier.type",
+    "masker.type",
+    "metrics.",
+    "probes.",
+    "judges.",
+    "extra_editors.",
+)
+
+
+def settings_for(folder: RunFolder, given: Config, unused: tuple[str, ...] = ()) -> Settings:
+    """`given` holds the command's own settings, with its predictor's path. It has no `unused`."""
+    config = _under(given, _stored(folder, given, unused))
+    plain = {**dict(flat(_defaults())), **dict(flat(given))}
+    kept = [
+        f"{key} {json.dumps(value)}"
+        for key, value in flat(config)
+        if plain.get(key) != value and not key.startswith(_DERIVED)
+    ]
+    if kept:
+        logger.warning(
+            "Keeping the settings stored in %s: %s. With --force, only the command's own count.",
+            folder.path,
+            ", ".join(sorted(kept)),
+        )
+    return Settings.from_config(config)
+
+
+def settings_to_serve(folder: RunFolder | None, given: Config) -> Settings:
+    """The run's, with the editor that it tuned, if the predictor is the run's own."""
+    given = {"metrics": [], **given}  # The page shows none, so it should not wait for them.
+    if folder is None:
+        return Settings.from_config(given)
+    stored = _stored(folder, given, unused=("stage1", "train_data", "probes"))
+    settings, tuned = Settings.from_config(_under(given, stored)), folder.editor / "model.tar.gz"
+    if stored and tuned.exists() and settings.lacks_t5:
+        settings = replace(settings, editor={**settings.editor, "path": str(tuned)})
+    if stored and folder.notes.exists() and settings.lacks_notes:
+        settings = replace(settings, editor={**settings.editor, "notes": str(folder.notes)})
+    # The page asks about one label at a time, and its rows have no gold label.
+    return replace(settings, contrast="second", task={**settings.task, "label_field": None})
+
+
+def _under(given: Config, stored: Config) -> Config:
+    return overridden(stored, given) | {k: given[k] for k in ("protect", "only") if k in given}
+
+
+def _defaults() -> Config:
+    config = Settings(classifier={"path": ""}).to_config()
+    return {**config, "classifier": {}}
+
+
+def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config:
+    config, fingerprint = folder.config(), folder.state().get("stage2", {})
+    # The settings of another predictor's run could not even load this one.
+    predictor = str(given["classifier"]["path"])
+    if not config or not is_same_model(predictor, fingerprint.get("classifier.path")):
+        return {}
+    config = merged({key: config[key] for key in config if key not in (*unused, "cuda_device")})
+    usual = Settings(language_model=config.get("language_model", DEFAULT_LANGUAGE_MODEL))
+    if config.get("metrics") == usual.metric_configs:
+        del config["metrics"]  # They follow the language model, wherever that lies now.
+    for key in ("classifier", "task", "seed"):
+        config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
+    editor, named_path = config.get("editor", {}), given.get("editor", {}).get("path")
+    is_another_editor = named_path not in (None, editor.get("path"))
+    tunes_again = editor.get("type") == "t5" and given.keys() & {"train_data", "stage1"}
+    # What Stage 1 made is no setting.
+    if fingerprint.get("editor.path") is None or tunes_again:
+        editor.pop("path", None)
+    if fingerprint.get("editor.notes") is None:
+        editor.pop("notes", None)
+    require_confirmed(folder.path, config, given)
+    for name in COMPONENTS.keys() & config.keys():
+        if class_paths({"type": config[name].get("type")}) - class_paths(given):
+            del config[name]  # The command names another, so this one is not to be imported.
+            continue
+        # An editor with no path would be tuned, so that stays even if it is the default.
+        path = {key: value for key, value in config[name].items() if key == "path"}
+        config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
+    if is_another_editor:  # Its kind follows from its path.
+        config.get("editor", {}).pop("type", None)
+    named, defaults = dict(flat(given)), dict(flat(_defaults()))
+    unset = {key: defaults[key] for pair in _RIVALS if named.keys() & pair for key in pair}
+    return merged(config, unset)

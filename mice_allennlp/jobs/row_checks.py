@@ -1,0 +1,35 @@
+"""Checking every row against the task, before any long work starts."""
+
+from mice_allennlp.common.errors import MiceError, at
+from mice_allennlp.jobs.selection import Selection
+from mice_allennlp.request import Request, named_in
+from mice_allennlp.tasks import Task
+from mice_allennlp.tasks.unread import UnreadTexts
+
+# Each of a row's records holds every label's probability twice, so its size grows as the square.
+MAX_LABELS_FOR_ALL = 200
+
+
+def check_rows(rows: Selection, task: Task, request: Request) -> None:
+    labelled, unread = False, UnreadTexts()
+    for _, (place, row) in rows:
+        with at(place):
+            example = task.example(row)
+            labelled |= task.gold_label(row, example) is not None
+            labelled |= task.multi_label and task.gold_labels(row, example) is not None
+            for name in ("protect", "only"):
+                named_in(row, name)
+        unread.notice(row, example, task)
+        if request.contrast_label is not None:
+            with at("--contrast-label" if task.labels else f"{place}: --contrast-label"):
+                task.label(request.contrast_label, example)
+        if request.contrast == "all" and len(example.labels) > MAX_LABELS_FOR_ALL:
+            raise MiceError(
+                f"--contrast all: there are {len(example.labels):,} labels, and its limit is "
+                f"{MAX_LABELS_FOR_ALL}. Use second or gold, or name one with --contrast-label."
+            )
+    if request.contrast == "gold" and not labelled:
+        raise MiceError(
+            f'{rows.name}: --contrast gold needs gold labels, and no row has a "label". '
+            "Name their key with --label-field."
+        )

@@ -1,0 +1,50 @@
+"""What a worker does, in a process of its own, and what the pool needs to know of it."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from importlib import import_module
+from typing import Protocol
+
+import torch
+from allennlp.common.plugins import import_plugins
+
+from mice_allennlp.common.advice import on_the_command_line
+from mice_allennlp.common.components import Config
+from mice_allennlp.common.packages import include_package
+from mice_allennlp.config import parts
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.explainer import Explainer
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.jobs.stage2 import Job, explained
+from mice_allennlp.tasks import Row
+
+
+class Worker:
+    def load(self, config: Config, packages: Sequence[str], threads: int) -> None:
+        torch.set_num_threads(threads)
+        import_module("mice_allennlp.api")
+        import_plugins()
+        for package in packages:
+            include_package(package)
+        settings = Settings.from_config(config)
+        with on_the_command_line():
+            built = parts.all_but_the_editor(settings, parts.classifier(settings))
+            self.explainer = Explainer(editor=parts.editor(settings, built["task"]), **built)
+        self.request, self.timeout = settings.request, settings.row_timeout
+
+    def explain(self, index: int, row: Row) -> list[Explanation]:
+        with on_the_command_line():
+            (records,) = explained(self.explainer, self.request, [(index, row)], self.timeout)
+        return records
+
+
+class Backend(Protocol):
+    """Runs `size` workers, each known by its number."""
+
+    size: int
+    deaths: tuple[type[BaseException], ...]  # what a future raises if its worker has died
+
+    def start(self, number: int) -> Future:
+        """Starts the worker, or replaces it, and has it load the models."""
+
+    def explain(self, number: int, job: Job) -> Future: ...

@@ -1,3 +1,0 @@
-from mice_allennlp.runs.workers.pool import Workers
-
-__all__ = ["Workers"]

@@ -1,0 +1,177 @@
+"""Many records, for a notebook."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, overload
+
+from mice_allennlp.common.atomic import write_json
+from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.common.extras import extra
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.reports import page, terminal
+from mice_allennlp.reports.artifacts import Artifacts, Thresholds
+from mice_allennlp.reports.decisions import Decisions
+from mice_allennlp.reports.findings import Findings
+from mice_allennlp.reports.gate import failure_rate_of
+from mice_allennlp.reports.probes import ProbeFigures
+from mice_allennlp.reports.summary import Summary
+from mice_allennlp.store.export import check_format, export
+from mice_allennlp.store.label_column import LabelColumn
+from mice_allennlp.store.overwriting import checked_target
+from mice_allennlp.store.reporting import draw
+from mice_allennlp.store.stored_run import OWN_FILES, StoredRun
+
+
+class Explanations(Sequence[Explanation]):
+    """
+    The records of a search, a probe or a comparison, as a sequence. `print` shows the findings,
+    and a notebook shows the first edits too.
+    """
+
+    def __init__(self, records: Iterable[Explanation] = ()) -> None:
+        self._records = list(records)
+        self._facts: dict[str, Any] = {}
+        self._decisions = Decisions()
+        self._folder: StoredRun | None = None
+        self._unfiltered = self._records
+
+    @classmethod
+    def open(cls, folder: str | PathLike) -> "Explanations":
+        """A run folder, whichever command wrote it."""
+        stored = StoredRun(Path(folder))
+        stored.require_edits()
+        missing = stored.rows_missing()  # First, since a run in progress grows.
+        opened, state = cls(stored.edits), stored.state()
+        opened._facts = {key: state[key] for key in ("title", "scores_pairs") if key in state}
+        opened._facts |= {**stored.label_settings(), "inputs": stored.inputs()}
+        opened._facts["rows_missing"] = missing
+        opened._decisions, opened._folder = stored.decisions(), stored
+        return opened
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    @overload
+    def __getitem__(self, index: int) -> Explanation: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Explanations": ...
+
+    def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
+        return (
+            self._with(self._records[index]) if isinstance(index, slice) else self._records[index]
+        )
+
+    def _with(self, records: Iterable[Explanation]) -> "Explanations":
+        part = Explanations(records)
+        part._facts, part._decisions = self._facts, self._decisions
+        part._folder, part._unfiltered = self._folder, self._unfiltered
+        return part
+
+    def filter(
+        self, test: Callable[[Explanation], Any] | None = None, **values: Any
+    ) -> "Explanations":
+        """Those that pass `test` and have these values, as in `filter(verdict="brittle")`."""
+        if unknown := [key for key in values if not hasattr(Explanation(), key)]:
+            raise MiceError(
+                f"a record has no {quoted(unknown)}. It has {quoted(vars(Explanation()))}."
+            )
+        return self._with(
+            record
+            for record in self
+            if all(getattr(record, key) == value for key, value in values.items())
+            and (test is None or test(record))
+        )
+
+    def metrics(self) -> dict[str, Any]:
+        """As `metrics.json`."""
+        return Summary(self, self._facts).figures()
+
+    def artifacts(self, max_minimality: float | None = None, min_count: int = 10) -> dict[str, Any]:
+        """As `artifacts.json`."""
+        return Artifacts(self, Thresholds.chosen(max_minimality, min_count)).to_dict()
+
+    def groups(self) -> list[dict[str, Any]]:
+        """A probe's figures for each group and direction, as in `probes.json`."""
+        return ProbeFigures(self).to_dict()["groups"]
+
+    @property
+    def failure_rate(self) -> float:
+        """Of a probe or a comparison: what `--fail-above` tests. It raises if rows lack results."""
+        return failure_rate_of(self, self._facts)
+
+    def to_pandas(self) -> Any:
+        """A row for each record, and a column for each of its keys."""
+        rows = [{**record.to_dict(), "outcome": record.outcome} for record in self]
+        return extra("pandas", "pandas").DataFrame(rows, columns=[*vars(Explanation()), "outcome"])
+
+    def save(self, folder: str | PathLike) -> None:
+        """Writes a run folder, with its report."""
+        stored = StoredRun(Path(folder))
+        if not self._records:
+            raise MiceError("there are no records to save.")
+        if taken := [n for n in OWN_FILES if os.path.lexists(stored.path / n)]:
+            raise MiceError(f"{folder}: it holds {quoted(taken)} already. Give another folder.")
+        stored.path.mkdir(parents=True, exist_ok=True)
+        stored.note(**self._facts)
+        stored.edits.append(self._records)
+        decisions = stored.decisions()
+        for record in self:
+            if any(decision := self._decisions.on(record)):
+                decisions.make(record, decision)
+        write_json(stored.path / "metrics.json", self.metrics())
+        draw(stored)
+
+    def export(
+        self,
+        file: str | PathLike,
+        *,
+        accepted: bool = False,
+        other_labels: str | None = None,
+        force: bool = False,
+    ) -> None:
+        """
+        As `mice-report --export`. To choose by verdict, `filter` first. `force` lets it replace a
+        file, though never an input or one of a run's own.
+        """
+        facts = self._facts
+        path = checked_target(file, self._folder, facts.get("inputs", ()), force)
+        check_format(file)
+        column = LabelColumn(self._unfiltered, facts.get("label_field"), facts.get("label_map"))
+        export(path, self, self._decisions, column, None, accepted, other_labels)
+
+    def _findings(self) -> Findings:
+        return Findings(Summary(self, self._facts), self.__iter__, Thresholds(), self._decisions)
+
+    def __str__(self) -> str:
+        return terminal.findings_text(self._findings())
+
+    def __repr__(self) -> str:
+        return f"<Explanations: {Summary(self, self._facts).statuses() or 'none'}>"
+
+    def _repr_html_(self) -> str:
+        return page.for_notebook(self._findings(), self)
+
+
+def with_facts(
+    records: Iterable[Explanation],
+    facts: Mapping[str, Any],
+    sources: Iterable[Any] = (),
+    first: Iterable[Explanation] = (),
+) -> Explanations:
+    """
+    With what a run folder would know beyond its records. Those of the `sources` that name a file
+    are its inputs. A comparison takes the label column, inputs, decisions and missing rows of the
+    `first` run.
+    """
+    made = first._with(records) if isinstance(first, Explanations) else Explanations(records)
+    paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
+    inputs = made._facts.get("inputs", [])
+    if inputs is not None:
+        inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
+    kept = {k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing")}
+    made._facts = {**kept, "inputs": inputs, **facts}
+    made._unfiltered = made._records
+    return made

@@ -1,0 +1,158 @@
+"""Reading a run folder. It needs no model library."""
+
+import json
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mice_allennlp.common import replies
+from mice_allennlp.common.atomic import write_json
+from mice_allennlp.common.errors import MiceError, at, reported_as
+from mice_allennlp.explanation import FORMAT_VERSION, Explanation, check_version
+from mice_allennlp.reports.decisions import Decisions
+from mice_allennlp.store.edits_file import EditsFile
+
+RESULT_FILES = (
+    *("edits.jsonl", "metrics.json", "config.json", "report.html"),
+    *("artifacts.json", "probes.json", "comparison.json"),
+)
+OWN_FILES = (*RESULT_FILES, "run.json", "out.log", "replies.sqlite", "decisions.jsonl")
+_PATH_KEYS = ("path", "weights_file", "base_model", "model_name", "language_model", "train_data")
+
+
+class StoredRun:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.edits = EditsFile(self.path / "edits.jsonl")
+        self.log = self.path / "out.log"
+        self.replies = self.path / "replies.sqlite"
+        self.state_file = self.path / "run.json"
+
+    def state(self) -> dict[str, Any]:
+        """What `run.json` holds: the fingerprints, and facts that the records do not."""
+        if not self.state_file.exists():
+            return {}
+        with reported_as(f"{self.state_file}: it is damaged", "Restore it, or use a new folder."):
+            state = json.loads(self.state_file.read_bytes())
+            with at(self.path):
+                check_version(state["format_version"])
+        return state
+
+    def note(self, **facts: Any) -> None:
+        write_json(self.state_file, {**self.state(), "format_version": FORMAT_VERSION, **facts})
+
+    def stored_config(self) -> dict[str, Any]:
+        """As it was written."""
+        file = self.path / "config.json"
+        with reported_as(f"{file}: it is damaged", "Restore it, or delete it."):
+            return json.loads(file.read_bytes()) if file.exists() else {}
+
+    def label_settings(self) -> dict[str, Any]:
+        """The task's `label_field` and `label_map`."""
+        keys = ("label_field", "label_map")
+        stored = (run.state() | run.stored_config().get("task", {}) for run in self._lineage())
+        known: dict[str, Any] = next((each for each in stored if each.keys() & keys), {})
+        return {key: known.get(key) for key in keys}
+
+    def inputs(self) -> list[str] | None:
+        """
+        The files and folders that the run read, or `None` if they are unknown. Releases 1 and 2
+        stored paths as they were typed, so one that is not absolute could be anywhere.
+        """
+        found: set[str] = set()
+        for run in (lineage := self._lineage()):
+            typed = [Path(path).expanduser() for path in _paths_in(run.stored_config())]
+            is_hidden = run._has_second_file() or (run is lineage[-1] and run._is_comparison())
+            if (read := run.state().get("inputs", None if is_hidden else typed)) is None:
+                return None
+            # The folder may have been moved or copied along with its inputs.
+            near = (folder / path for path in typed for folder in run.path.resolve().parents)
+            found |= {*map(str, read), *(str(path) for path in near if os.path.exists(path))}
+        return sorted(found)
+
+    def decisions(self) -> Decisions:
+        """A comparison has those on its first run too, unless it has its own on the same edit."""
+        made = Decisions()
+        for run in reversed(self._lineage()):
+            file, label_map = run.path / "decisions.jsonl", run.label_settings()["label_map"]
+            made = Decisions(file, run.edits.readable(), label_map, earlier=made)
+        return made
+
+    def _has_second_file(self) -> bool:
+        """The settings of `mice-evaluate` do not name its file of edited rows."""
+        return any(isinstance(r.input.get("edited"), dict) for r in self._first_record())
+
+    def _is_comparison(self) -> bool:
+        return any(record.first_model for record in self._first_record())
+
+    def _first_record(self) -> Iterator[Explanation]:
+        return islice(self.edits.readable(), 1)
+
+    def _lineage(self) -> list["StoredRun"]:
+        """This run; then, if it is a comparison, the run that it replays, and so on."""
+        runs = [self]
+        while runs[-1]._is_comparison():
+            state, here = runs[-1].state(), runs[-1].path.resolve()
+            # Release 2 kept only that run's name.
+            name = state.get("title", "").rpartition(" on the edits of ")[2]
+            first = StoredRun((here / state.get("first_run", f"../{name}")).resolve())
+            if not first.exists() or first.path in [run.path.resolve() for run in runs]:
+                break
+            runs.append(first)
+        return runs
+
+    def exists(self) -> bool:
+        if self.state_file.is_file() or not self.edits.path.is_file():
+            return self.state_file.is_file()
+        with self.edits.path.open("rb") as file:
+            return b'"format_version"' in file.readline()
+
+    def usage(self) -> dict[str, int]:
+        """What endpoints have been asked for."""
+        with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
+            return replies.usage(self.replies)
+
+    def has_edits(self) -> bool:
+        return self.edits.path.exists() and self.edits.path.stat().st_size > 0
+
+    def rows_missing(self) -> int:
+        """How many rows are not done, or only in part. A comparison lacks what its source did."""
+        left: dict[int, int] = {}
+        for record in self.edits:
+            left[record.index] = left.get(record.index, record.row_records or 1) - 1
+        state, done = self.state(), sum(count <= 0 for count in left.values())
+        own = max(state.get("rows", 0) - done, int(self.edits.cut_short))
+        return own + state.get("rows_missing", 0)
+
+    def require_edits(self) -> None:
+        if not self.path.is_dir():
+            raise MiceError(
+                f"{self.path}: no such folder. Give the folder that a run wrote (its -s)."
+            )
+        if next(iter(self.edits), None) is None:
+            raise MiceError(
+                f"{self.path}: there are no edits in it. "
+                + (
+                    "Its run has not finished a row: wait, or run its command again."
+                    if self.state()
+                    else "Give the folder that a run wrote (its -s)."
+                )
+            )
+
+    def owns(self, file: str | Path) -> bool:
+        ours = [(self.path / name).resolve() for name in OWN_FILES]
+        return Path(file).expanduser().resolve() in ours
+
+
+def _paths_in(config: Any, key: str = "") -> Iterator[str]:
+    """Those of the settings that may name a file or a folder."""
+    if isinstance(config, dict):
+        for name, value in config.items():
+            yield from _paths_in(value, name)
+    elif isinstance(config, list):
+        for value in config:
+            yield from _paths_in(value, key)
+    elif isinstance(config, str) and key in _PATH_KEYS:
+        yield config

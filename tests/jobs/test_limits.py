@@ -1,0 +1,62 @@
+"""A row past a limit ends by itself, and the run goes on."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests import toys
+from tests.jobs import troubles
+
+GOOD = {"text": "the film was great."}
+
+
+@pytest.fixture
+def run(mice, tmp_path):
+    def run(rows, *arguments, predictor=troubles.PATH, **settings):
+        data = toys.write_rows(tmp_path / "rows.jsonl", rows)
+        settings = {**troubles.SETTINGS, **settings}
+        return mice(data, *arguments, predictor=predictor, editor=None, settings=settings)
+
+    return run
+
+
+def test_a_predictor_that_hangs_costs_one_row(run):
+    assert run([{"text": "great forever"}, GOOD], "--row-timeout", 2).status == 0
+    hung, fine = troubles.edits("run")
+    assert hung["status"] == "error" and "--row-timeout" in hung["message"]
+    assert fine["status"] == "flipped"
+
+
+def test_a_catastrophic_pattern_costs_one_row(run, monkeypatch):
+    monkeypatch.setattr("mice_allennlp.text.protection.PATTERN_SECONDS", 0.2)
+    assert run([{"text": "a" * 80 + "!"}, GOOD], "--protect-pattern", "(a|aa)+$").status == 0
+    stalled, fine = troubles.edits("run")
+    assert "(a|aa)+$" in stalled["message"] and fine["status"] == "flipped"
+
+
+def test_a_skipped_row_is_not_copied_into_the_run(run):
+    assert run([{"text": "great " * 200_000}, GOOD]).status == 0
+    assert all(file.stat().st_size < 100_000 for file in Path("run").iterdir())
+    assert "1,200,000 characters" in troubles.edits("run")[0]["message"]
+
+
+def test_nan_in_a_row_leaves_the_records_json(run):
+    assert run([{**GOOD, "score": float("nan"), "more": [float("inf")]}]).status == 0
+    record = json.loads(Path("run/edits.jsonl").read_text(), parse_constant=pytest.fail)
+    assert record["input"] == {**GOOD, "score": None, "more": [None]}
+
+
+def uniform(texts):
+    return np.full((len(texts), 1000), 0.001)
+
+
+def test_an_edit_for_each_of_a_thousand_labels_is_refused(run):
+    classifier = {"type": "callable", "labels": [f"l{n}" for n in range(1000)]}
+    done = run([GOOD], "--contrast", "all", predictor=f"{__name__}:uniform", classifier=classifier)
+    assert done.status == 1 and "1,000 labels, and its limit is 200" in done.err
+
+
+def test_rays_client_is_refused_before_any_work(run):
+    assert "on a node of the cluster" in run([GOOD], "--ray-address", "ray://localhost:1").err

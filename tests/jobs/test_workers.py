@@ -1,0 +1,83 @@
+"""Child processes; and a real Ray on loopback, which the test starts and stops."""
+
+import json
+import multiprocessing
+import shutil
+from pathlib import Path
+
+import pytest
+from ray.cluster_utils import Cluster
+
+from mice_allennlp.jobs.workers.resources import share
+from tests import toys
+from tests.jobs import troubles
+from tests.jobs.troubles import edits
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def environment(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+def test_two_local_workers_give_the_edits_of_one(mice, data, gpt):
+    settings = {"language_model": gpt, "judges": []}
+    assert mice(data, "-s", "one", settings=settings).status == 0
+    assert mice(data, "--workers", 2, settings=settings).status == 0
+    one, two = ([(r["index"], r["edited"]) for r in edits(folder)] for folder in ("one", "run"))
+    assert one == two and len(two) == 6
+
+
+def test_a_dead_local_worker_is_replaced_and_its_row_redone(mice, tmp_path, monkeypatch):
+    data = toys.write_rows(tmp_path / "rows.jsonl", troubles.rows())
+    options = {"predictor": troubles.PATH, "editor": None, "settings": troubles.SETTINGS}
+    assert mice(data, "-s", "one", **options).status == 0
+    (tmp_path / "fuse").touch()
+    monkeypatch.setenv("MICE_TEST_FUSE", str(tmp_path / "fuse"))
+    done = mice(data, "--workers", 2, "--include-package", "tests.toys", **options)
+    assert "A worker died" in done.err and edits("run") == edits("one")
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize(
+    "nodes, workers, expected",
+    [
+        ([{"CPU": 8}], 3, (3, 2, 0)),
+        ([{"CPU": 2}], 3, (3, 0, 0)),
+        ([{"CPU": 6}, {"CPU": 6}], 3, (3, 3, 0)),
+        ([{"CPU": 4}, {"CPU": 8}], None, (2, 4, 0)),
+        ([{"CPU": 4, "GPU": 2}, {"CPU": 8, "GPU": 1}], None, (3, 0, 1)),
+    ],
+)
+def test_cores_and_gpus_are_divided_fairly(nodes, workers, expected):
+    assert share(nodes, workers, use_gpus=True) == expected
+
+
+@pytest.fixture
+def cluster(monkeypatch, tmp_path):
+    """Two nodes. They start in another folder, so a relative path means nothing to them."""
+    monkeypatch.setenv("MICE_TEST_FUSE", str(tmp_path / "fuse"))
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
+    # Ray's API server, which actors do not need, would ask cloud metadata addresses where it is.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *args, **kwargs: None)
+    cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+    cluster.add_node(**node)
+    monkeypatch.chdir(tmp_path)
+    yield cluster.address
+    cluster.shutdown()
+
+
+def test_on_a_cluster_models_travel_and_a_dead_workers_row_is_redone(mice, cluster, t5, tmp_path):
+    data = toys.write_rows(tmp_path / "rows.jsonl", troubles.rows())
+    settings = {**troubles.SETTINGS, "editor.type": "t5"}
+    options = {"predictor": troubles.PATH, "editor": "only_here", "settings": settings}
+    shutil.copytree(t5, "only_here")
+    assert mice(data, "-s", "one", **options).status == 0
+    (tmp_path / "fuse").touch()
+    done = mice(data, "--ray-address", cluster, **options)
+    assert done.status == 0 and "A worker died" in done.err and not (tmp_path / "fuse").exists()
+    assert edits("run") == edits("one")
+    assert json.loads(Path("run/metrics.json").read_text())["complete"]

@@ -1,0 +1,43 @@
+"""A predictor that fails, stops or dies on cue. Environment variables give the cues."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tests import toys
+
+SETTINGS = {
+    "classifier": {"type": "callable", "labels": ["negative", "positive"]},
+    "editor.type": "toy",
+    "searcher.type": "paper",
+    "language_model": None,
+}
+PATH = "tests.jobs.troubles:predict"
+trouble = None
+
+
+def predict(texts):
+    if trouble and any("trouble" in text for text in texts):
+        raise trouble
+    while any("forever" in text for text in texts):
+        with suppress(Exception):  # As a client that tries again would.
+            time.sleep(60)
+    # Whoever removes the file dies, so one worker does.
+    fuse = Path(os.environ.get("MICE_TEST_FUSE", "/no/fuse"))
+    if fuse.exists() and any("trouble" in text for text in texts):
+        fuse.unlink()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return toys.counting(texts)
+
+
+def rows(count=8):
+    found = toys.reviews(count, seed=3)
+    found[count // 2]["text"] += " trouble"
+    return found
+
+
+def edits(folder):
+    """A run's records, less what may differ from run to run."""
+    return [{**record, "seconds": None} for record in toys.read_rows(Path(folder, "edits.jsonl"))]

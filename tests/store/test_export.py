@@ -1,0 +1,192 @@
+"""What an export holds: which rows, with which labels, and every value as the input has it."""
+
+import csv
+import json
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pyarrow.parquet
+import pytest
+
+from mice_allennlp import Explanations, probe
+from mice_allennlp.dataset_readers import RowSource
+from mice_allennlp.reports.decisions import Decision
+from mice_allennlp.store.stored_run import StoredRun
+from tests import toys
+from tests.reports.records import flip, write_run
+
+SUFFIXES = ["jsonl", "json", "csv", "tsv", "parquet", "xlsx"]
+LABELS = ["negative", "positive"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def record(number, verdict, stars="pos", **more):
+        row = {"n": f"n{number}", "Review": f"good {number}", "Label": stars}
+        gold = {"pos": "positive", "neg": "negative"}[stars]
+        fields = {"input": row, "field": "Review", "gold_label": gold, "verdict": verdict}
+        return flip(row["Review"], f"bad {number}", **fields, **more)
+
+    records = [
+        record(0, "brittle"),
+        record(1, "meaningful"),
+        record(2, "meaningful", reader_label="positive"),
+        record(3, "brittle"),
+        record(4, None, "neg", status="not_flipped"),
+        record(5, "brittle", reader_label="negative"),
+        record(6, "meaningful", reader_label="positive"),
+        record(7, "meaningful", reader_label="negative"),
+    ]
+    decisions = StoredRun(write_run(tmp_path / "run", records)).decisions()
+    decisions.make(records[2], Decision("accepted", "negative", "poor 2"))
+    decisions.make(records[3], Decision("rejected"))
+    decisions.make(records[7], Decision(text="fine 7"))
+
+
+def test_a_label_comes_from_a_person_or_a_reader_of_that_very_text(allennlp, run):
+    outcome = allennlp("mice-report", "run", "--export", "rows.jsonl")
+    assert toys.read_rows(Path("rows.jsonl")) == [
+        {"n": "n0", "Review": "bad 0", "Label": None},
+        {"n": "n1", "Review": "bad 1", "Label": None},
+        {"n": "n2", "Review": "poor 2", "Label": "neg"},
+        {"n": "n5", "Review": "bad 5", "Label": "neg"},
+        {"n": "n6", "Review": "bad 6", "Label": "pos"},
+        {"n": "n7", "Review": "fine 7", "Label": None},
+    ]
+    assert "3 of the 6 exported rows have no label" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        ("--verdict brittle", {"n0": None, "n5": "neg"}),
+        ("--accepted", {"n2": "neg"}),
+        ("--verdict brittle --other-labels keep", {"n0": "pos", "n5": "neg"}),
+        (
+            "--verdict meaningful --other-labels contrast",
+            {"n1": "neg", "n2": "neg", "n6": "pos", "n7": "neg"},
+        ),
+    ],
+)
+def test_choosing_what_to_export(allennlp, run, options, expected):
+    allennlp("mice-report", "run", "--export", "out.jsonl", *options.split())
+    assert {row["n"]: row["Label"] for row in toys.read_rows(Path("out.jsonl"))} == expected
+
+
+def swapped(rows, labels=LABELS, **overrides):
+    words = {"good": ["great"], "bad": ["awful"]}
+    return probe(toys.counting, rows, swap=words, labels=labels, overrides=overrides)
+
+
+@pytest.mark.parametrize(
+    "cells, labels, overrides, expected",
+    [
+        ([1, 1], ["0", "1"], {}, [0, 0]),
+        (["1", "1"], ["0", "1"], {}, ["0", "0"]),
+        ([1.0, 1.0], ["0", "1"], {}, [0.0, 0.0]),
+        ([True, True], ["False", "True"], {}, [False, False]),
+        ([1, None], LABELS, {"task.label_map": {"0": "negative", "1": "positive"}}, [0, 0]),
+        ([1, 1], LABELS, {"task.label_map": {"1": "positive"}}, ["negative", "negative"]),
+        (["POSITIVE", ""], LABELS, {}, ["NEGATIVE", "NEGATIVE"]),
+        ([["positive"], []], LABELS, {}, [["negative"], ["negative"]]),
+    ],
+)
+def test_a_label_that_no_row_has_takes_the_columns_type(cells, labels, overrides, expected):
+    found = swapped([{"text": "great", "label": cell} for cell in cells], labels, **overrides)
+    found.export("out.parquet", other_labels="contrast")
+    assert repr(pyarrow.parquet.read_table("out.parquet")["label"].to_pylist()) == repr(expected)
+
+
+def test_a_label_of_prodigys_is_replaced_where_it_stands_and_not_left_rejected():
+    rows = [
+        {"text": "great", "accept": ["positive"], "answer": "accept"},
+        {"text": "so great", "accept": ["negative"], "answer": "reject"},
+    ]
+    for name, labels, answers in [
+        ("contrast", [["negative"], ["negative"]], ["accept", "accept"]),
+        ("keep", [["positive"], ["negative"]], ["accept", "reject"]),
+        (None, [None, None], ["accept", "reject"]),
+    ]:
+        swapped(rows).export("out.jsonl", other_labels=name, force=True)
+        found = toys.read_rows(Path("out.jsonl"))
+        assert [row["accept"] for row in found] == labels
+        assert [row["answer"] for row in found] == answers
+
+
+@pytest.mark.parametrize(
+    "cell, contrast, expected",
+    [
+        (["rude"], "spam", ["rude", "spam"]),
+        (["rude", "spam"], "not spam", ["rude"]),
+        ("rude; spam", "not rude", "spam"),
+        ("rude#spam", "not rude", "spam"),
+        ("['rude']", "spam", '["rude", "spam"]'),
+        ([1, 0], "spam", [1, 1]),
+    ],
+)
+def test_a_multi_label_row_keeps_its_other_labels(cell, contrast, expected):
+    scores = {"rude": 0.5, "spam": 0.5}
+    row = {"input": {"text": "a", "labels": cell}, "field": "text"}
+    record = flip("a", "b", contrast, original_probs=scores, thresholds=scores, **row)
+    Explanations([record]).export("out.jsonl", other_labels="contrast")
+    assert toys.read_rows(Path("out.jsonl")) == [{"text": "b", "labels": expected}]
+
+
+@pytest.mark.parametrize("cells, expected", [([1, 0], [0, 1]), ([5, 1], LABELS)])
+def test_a_column_of_scores_lends_no_score_to_an_edit(cells, expected):
+    records = [
+        flip(gold, "b", contrast, input={"text": gold, "label": cell}, gold_label=gold)
+        for cell, gold, contrast in zip(cells, LABELS[::-1], LABELS, strict=True)
+    ]
+    for record in records:
+        record.field, record.original_value = "text", 0.7
+    Explanations(records).export("out.jsonl", other_labels="contrast")
+    assert [row["label"] for row in toys.read_rows(Path("out.jsonl"))] == expected
+
+
+TEXTS = ["a\r\nb\rc\n", "file_x0041_name", "_x005F_x0041_x0042_", "=1+1", ' "é"\t😀 ', "\x1b[0m"]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_every_value_reads_back_as_it_was(suffix):
+    rows = [
+        {"": i, "id": 9007199254740993 + i, "text": f"great {t}", "note": t, "p": 0.1 + 0.2}
+        for i, t in enumerate(TEXTS)
+    ]
+    swapped(rows).export(f"out.{suffix}")
+    expected = [{**row, "text": f"awful {row['note']}"} for row in rows]
+    if suffix in ("csv", "tsv", "xlsx"):
+        expected = [{key: str(value) for key, value in row.items()} for row in expected]
+    assert [row for _, row in RowSource(f"out.{suffix}")] == expected
+
+
+def test_a_workbook_is_right_for_other_programs_too():
+    rows = [{"id": 9007199254740993, "text": "great\r\nfilm", "note": "=1+1", "label": 1}]
+    swapped(rows, ["0", "1"]).export("out.xlsx", other_labels="contrast")
+    cells = openpyxl.load_workbook("out.xlsx").active[2]
+    assert [(cell.value, cell.data_type) for cell in cells] == [
+        *[("9007199254740993", "s"), ("awful\r\nfilm", "s"), ("=1+1", "s"), (0, "n")]
+    ]
+
+
+def test_parquet_holds_as_text_what_none_of_its_types_holds():
+    rows = [{"text": "great", "a": a, "b": b} for a, b in [(2**64 - 1, 2**70), (1, "x")]]
+    swapped(rows).export("out.parquet")
+    table = pyarrow.parquet.read_table("out.parquet").to_pydict()
+    assert (table["a"], table["b"]) == ([2**64 - 1, 1], [str(2**70), "x"])
+
+
+def test_a_data_frames_index_comes_through_a_run(allennlp):
+    pd.DataFrame({"text": ["great"], "label": ["positive"]}, index=[7]).to_csv("d.csv")
+    Path("words.json").write_text(json.dumps({"good": ["great"], "bad": ["awful"]}))
+    model = ["tests.toys:counting", "d.csv", "--labels", *LABELS]
+    allennlp("mice-probe", *model, "--swap", "words.json", "-s", "p")
+    allennlp("mice-report", "p", "--export", "out.csv")
+    lines = Path("out.csv").read_text().splitlines()
+    assert list(csv.reader(lines)) == [["", "text", "label"], ["7", "awful", ""]]
