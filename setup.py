@@ -39,6 +39,7 @@ OURS = [
     "ijson",
     "jinja2",
     "openpyxl",
+    "openvino-genai",
     "py3langid",
     "pyarrow",
     "rapidfuzz",
