@@ -17,14 +17,17 @@ def compressed(matrix: np.ndarray, bits: int) -> openvino.Node:
     low, high = groups.min(-1, keepdims=True).clip(max=0), groups.max(-1, keepdims=True).clip(0)
     scale = ((high - low) / top).clip(1e-6).astype(np.float16)
     zero = np.rint(-low / scale).clip(0, top)
-    levels = (np.rint(groups / scale.astype(np.float32)) + zero).clip(0, top)
+    levels = groups / scale.astype(np.float32)
+    np.rint(levels, levels)  # In place, since an editor's embeddings take a gigabyte.
+    np.add(levels, zero, levels).clip(0, top, levels)
 
     def constant(values: np.ndarray) -> openvino.Node:
         packed = values.astype(np.uint8).ravel()
         if is_grouped:
             packed = packed[::2] | packed[1::2] << 4
-        node = ops.constant(openvino.Tensor(packed, list(values.shape), kind))
-        return ops.convert(node, openvino.Type.f16)
+        tensor = openvino.Tensor(kind, values.shape)
+        np.copyto(tensor.data.reshape(-1), packed)
+        return ops.convert(ops.constant(tensor), openvino.Type.f16)
 
     weights = ops.multiply(ops.subtract(constant(levels), constant(zero)), ops.constant(scale))
     shaped = ops.reshape(weights, [rows, columns], False) if is_grouped else weights
