@@ -17,7 +17,7 @@ from mice_allennlp.text.edits import Change, Edit
 FORMAT_VERSION = 1
 STATUSES = ("flipped", "not_flipped", "skipped", "error")
 CONTRASTS = ("second", "gold", "all")
-FINDS = ("meaningful", "complete", "brittle", "any")
+FINDS = ("meaningful", "complete", "brittle", "any", "cause")
 METHODS = ("rewrite", "paper")
 # From the one that tells the user most to the one that tells least.
 VERDICTS = ("meaningful", "readable", "brittle", "garbled")
@@ -104,6 +104,9 @@ class Explanation:
     row_records: int | None = None
     first_model: dict[str, Any] | None = None
     reader_label: str | None = None
+    find: str | None = None
+    evidence: list[str] = default(default_factory=list)
+    options_key: str | None = None
 
     @property
     def flipped(self) -> bool:

@@ -1,0 +1,118 @@
+"""The commands' flags as keywords for Python, and the settings that they stand for."""
+
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from os import PathLike, fspath
+from typing import Any, TypedDict
+
+from mice_allennlp.common.errors import MiceError, quoted
+
+
+class PredictorKeywords(TypedDict, total=False):
+    """How to load the predictor. `predictor_name` is `--predictor`."""
+
+    threshold: float | Mapping[str, float]
+    prompt: str
+    template: str
+    endpoint: str
+    predictor_name: str
+    cuda_device: int
+
+
+class RowKeywords(TypedDict, total=False):
+    """How to read the rows, and which to take."""
+
+    field: str
+    label_field: str
+    describe: Mapping[Any, str]
+    language: str
+    seed: int
+    row_timeout: float
+    limit: int
+    sample: int
+
+
+class AimKeywords(TypedDict, total=False):
+    """What may change. `protect` and `only` take words, or `{"words": [...], "spans": [...]}`."""
+
+    protect: Any
+    protect_pattern: str | Sequence[str]
+    only: Any
+    only_pattern: str | Sequence[str]
+
+
+class SearchKeywords(TypedDict, total=False):
+    method: str
+    find: str
+    contrast: str
+    contrast_label: str | int
+    editor_endpoint: str
+    min_probability: float
+    allow_offensive: bool
+    avoid: str | Sequence[str]
+    max_calls: int
+    alternatives: int
+    rows_at_once: int
+
+
+class RunKeywords(PredictorKeywords, RowKeywords, total=False):
+    """Those of every function that runs a predictor over rows."""
+
+
+class ProbeKeywords(RunKeywords, AimKeywords, total=False):
+    """With those for what may change."""
+
+
+class ExplainKeywords(RowKeywords, AimKeywords, SearchKeywords, total=False):
+    """Those that may differ from one call of an `Explainer` to the next."""
+
+
+class LoadKeywords(PredictorKeywords, ExplainKeywords, total=False):
+    """All of them."""
+
+
+# Any other keyword is its setting's own name.
+_SETTINGS = {
+    **{name: f"classifier.{name}" for name in ("threshold", "prompt", "template", "endpoint")},
+    **{name: f"searcher.{name}" for name in ("min_probability", "max_calls", "alternatives")},
+    "predictor_name": "classifier.predictor",
+    "field": "task.field",
+    "label_field": "task.label_field",
+    "limit": "data.limit",
+    "sample": "data.sample",
+    "editor": "editor.path",
+    "editor_endpoint": "editor.endpoint",
+}
+
+
+def check_keywords(given: Collection[str], allowed: Any) -> None:
+    """`allowed` is one of this module's classes."""
+    known = list(allowed.__annotations__)
+    for name in given:
+        if name in known:
+            continue
+        if name in PredictorKeywords.__annotations__:
+            raise MiceError(f"{name}= says how the predictor loads. Give it to Explainer.load.")
+        close = get_close_matches(name, known, 1)
+        fix = f"Did you mean {close[0]}=?" if close else f"The keywords are {quoted(known)}."
+        raise MiceError(f"there is no keyword {name}=. {fix}")
+
+
+def keyword_layers(keywords: Mapping[str, Any], allowed: Any) -> list[dict[str, Any]]:
+    """
+    Layers of settings, for `merged` or `settings_and_classifier`. A keyword that is `None` sets
+    nothing.
+
+        settings_and_classifier(model, labels, config, overrides, *keyword_layers(kw, RunKeywords))
+    """
+    check_keywords(keywords, allowed)
+    return [_layer(name, value) for name, value in keywords.items() if value is not None]
+
+
+def _layer(name: str, value: Any) -> dict[str, Any]:
+    if name.endswith("_pattern"):
+        patterns = [value] if isinstance(value, str) else value
+        return {name.removesuffix("_pattern"): {"patterns": patterns}}
+    if name == "describe" and isinstance(value, Mapping):
+        value = {str(label): words for label, words in value.items()}
+    return {_SETTINGS.get(name, name): fspath(value) if isinstance(value, PathLike) else value}
