@@ -34,7 +34,6 @@ CURRENT = [
 ]
 OURS = [
     "filelock",
-    "gguf",
     "greenlet",
     "ijson",
     "jinja2",
@@ -47,9 +46,16 @@ OURS = [
     "rich",
     "safetensors",
     "tqdm",
-    "xllamacpp",
 ]
-COMMANDS = ["mice", "mice-probe", "mice-compare", "mice-serve", "mice-report", "mice-evaluate"]
+COMMANDS = [
+    "mice",
+    "mice-audit",
+    "mice-probe",
+    "mice-compare",
+    "mice-serve",
+    "mice-report",
+    "mice-evaluate",
+]
 
 
 class InstallBesideThePackage(Command):
@@ -107,6 +113,7 @@ setup(
         *(f'{name}; python_version >= "3.11"' for name in CURRENT),
     ],
     extras_require={
+        "gguf": ["xllamacpp"],
         "openai": ["openai"],
         "pandas": ["pandas"],
         "ray": ["ray"],
@@ -128,7 +135,9 @@ setup(
             "setfit",
             "skops",
             "starlette",
+            "uv",
             "uvicorn",
+            "xllamacpp",
         ],
     },
 )

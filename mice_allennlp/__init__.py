@@ -23,6 +23,10 @@ if TYPE_CHECKING or own_command() is None:
 else:
 
     def __getattr__(name: str) -> Any:
-        if name == "__all__" or name[0].isupper() or name in ("compare", "probe", "tune_editor"):
+        if (
+            name == "__all__"
+            or name[0].isupper()
+            or name in ("audit", "compare", "probe", "tune_editor")
+        ):
             return getattr(import_module("mice_allennlp.api"), name)
         raise AttributeError(name)

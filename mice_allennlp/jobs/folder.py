@@ -85,7 +85,7 @@ class RunFolder(StoredRun):
         with lock:
             if self._has_work() and (old := self._stored_kind()) != kind and not force:
                 raise MiceError(
-                    f"{self.path}: it holds {'an' if old == 'evaluation' else 'a'} {old}. Give -s "
+                    f"{self.path}: it holds {'an' if old[0] in 'ae' else 'a'} {old}. Give -s "
                     f"another folder, or pass --force to put this {kind} in its place."
                 )
             for name in (*RESULT_FILES[:3], self.state_file.name):
