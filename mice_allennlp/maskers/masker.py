@@ -14,7 +14,6 @@ class Masker(Registrable):
     default_implementation = "gradient"
 
     needs_gradients = False
-    allows_gradients = True  # If not, the search takes none either.
 
     def score(
         self, scorer: Scorer, text: str, words: Sequence[Span], target: Target, rng: Random

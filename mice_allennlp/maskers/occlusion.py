@@ -1,5 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +26,6 @@ class OcclusionMasker(Masker):
         that the row has left.
     """
 
-    allows_gradients = False
-
     def __init__(self, max_calls: int = 64) -> None:
         if max_calls < 4:
             raise MiceError(f"masker.max_calls is {max_calls}. Use 4 or more.")
@@ -37,21 +36,31 @@ class OcclusionMasker(Masker):
     ) -> np.ndarray:
         weights = target.weights(scorer.example.labels)
         whole = scorer.log_probs([text])[0] @ weights
-        scores = np.zeros(len(words))
-        most = int(max(0, min(self.max_calls, scorer.calls_left / 2)))
-        count = len(words) if len(words) <= most else max(2, most // 3)
-        batch = np.array_split(np.arange(len(words)), count) if words else []
-        calls, divisible = 0, []
-        while batch and calls + len(batch) <= most:
-            texts = [_without(text, [words[i] for i in group]) for group in batch]
-            calls += len(batch)
-            for group, fall in zip(batch, whole - scorer.log_probs(texts) @ weights, strict=True):
-                scores[group] = fall / len(group)
-                if len(group) > 1:
-                    divisible.append((fall, group))
-            divisible.sort(key=lambda pair: pair[0])
-            batch = np.array_split(divisible.pop()[1], 2) if divisible else []
-        return scores
+
+        def falls(groups: list[np.ndarray]) -> np.ndarray:
+            texts = [_without(text, [words[i] for i in group]) for group in groups]
+            return whole - scorer.log_probs(texts) @ weights
+
+        return by_halving(len(words), falls, min(self.max_calls, scorer.calls_left / 2))
+
+
+def by_halving(count: int, effects: Callable[[list[np.ndarray]], Any], calls: float) -> np.ndarray:
+    """
+    Each of `count` items' effect. `effects` measures groups of their indices, at one call a group.
+    If there are more items than `calls`, the groups with the greatest effect are halved in turn.
+    """
+    scores, divisible = np.zeros(count), []
+    parts = count if count <= calls else max(2, int(calls) // 3)
+    batch = np.array_split(np.arange(count), parts) if count else []
+    while 0 < len(batch) <= calls:
+        calls -= len(batch)
+        for group, effect in zip(batch, effects(batch), strict=True):
+            scores[group] = effect / len(group)
+            if len(group) > 1:
+                divisible.append((effect, group))
+        divisible.sort(key=lambda pair: pair[0])
+        batch = np.array_split(divisible.pop()[1], 2) if divisible else []
+    return scores
 
 
 def _without(text: str, words: list[Span]) -> str:

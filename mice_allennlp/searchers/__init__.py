@@ -1,4 +1,6 @@
 from mice_allennlp.searchers.beam import LinearSearcher, PaperSearcher
+from mice_allennlp.searchers.cause import CauseSearcher
+from mice_allennlp.searchers.constraints import Constraints
 from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.greedy import GreedySearcher
 from mice_allennlp.searchers.problem import Problem
@@ -7,6 +9,8 @@ from mice_allennlp.searchers.searcher import Searcher, Solution
 
 __all__ = [
     "Attempt",
+    "CauseSearcher",
+    "Constraints",
     "GreedySearcher",
     "LinearSearcher",
     "PaperSearcher",

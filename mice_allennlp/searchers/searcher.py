@@ -1,6 +1,6 @@
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 from allennlp.common import Registrable
 
@@ -52,15 +52,13 @@ class Searcher(Registrable):
         """Makes attempts with `problem.attempt` until one flips, or until it gives up."""
         raise NotImplementedError
 
-    def solve(self, problem: Problem, masker: Masker, editor: Editor) -> list[Solution]:
+    def solve(
+        self, problem: Problem, masker: Masker, editor: Any, alternatives: int | None = None
+    ) -> list[Solution]:
         """Distinct flips, the best first; or else the one closest attempt."""
-        problem = replace(
-            problem, min_probability=self.min_probability, allows_gradients=masker.allows_gradients
-        )
+        problem = replace(problem, goal=replace(problem.goal, min_probability=self.min_probability))
         solutions: list[Solution] = []
-        while len(solutions) <= (
-            self.alternatives if problem.alternatives is None else problem.alternatives
-        ):
+        while len(solutions) <= (self.alternatives if alternatives is None else alternatives):
             with suppress(BudgetSpent):
                 self.search(problem, masker, editor)
             solution = self._best(problem)
@@ -71,45 +69,32 @@ class Searcher(Registrable):
         if solutions:
             return sorted(
                 solutions,
-                key=lambda each: (_shortfall(problem, each.attempt), each.attempt.edit.size),
+                key=lambda each: (problem.shortfall(each.attempt.edit), each.attempt.edit.size),
             )
         edits = (attempt.edit for attempt in problem.closest(len(problem.attempts)))
         closest = next((e for e in edits if problem.scorer.can_confirm(e.text)), problem.unedited)
         return [Solution(problem.confirmed(closest))]
 
+    def reduced(self, problem: Problem, flip: Attempt) -> Solution:
+        """The flip without what it does not need."""
+        return Solution(*reduced(problem, flip))
+
     def _best(self, problem: Problem) -> Solution | None:
         while flips := problem.flips():
-            best = self._choose(problem, _of_the_best_kind(problem, flips))
-            solution = (
-                Solution(*self._reduced(problem, best)) if self.irreducible else Solution(best)
-            )
+            best = _of_the_best_kind(problem, flips)
+            solution = self.reduced(problem, best) if self.irreducible else Solution(best)
             if not problem.scorer.can_confirm(solution.attempt.edit.text):
                 del problem.attempts[solution.attempt.edit.text]
             elif (confirmed := problem.confirmed(solution.attempt.edit)).flips:
                 return solution._replace(attempt=confirmed)
         return None
 
-    def _reduced(self, problem: Problem, flip: Attempt) -> tuple[Attempt, bool | None]:
-        return reduced(problem, flip)
 
-    def _choose(self, problem: Problem, flips: list[Attempt]) -> Attempt:
-        return flips[0]
-
-
-def _shortfall(problem: Problem, attempt: Attempt) -> int:
-    return problem.goal.shortfall(problem.verdict(attempt.edit)) if problem.goal.verdict else 0
-
-
-def _of_the_best_kind(problem: Problem, flips: list[Attempt]) -> list[Attempt]:
-    """The smallest flip of the kind that is wanted; or else those of the next best kind."""
-    if problem.goal.verdict is None:
-        return flips
-    kinds: dict[int, list[Attempt]] = {}
-    for flip in flips[:_MOST_JUDGED]:
-        kinds.setdefault(_shortfall(problem, flip), []).append(flip)
-        if 0 in kinds:
-            break
-    return kinds[min(kinds)]
+def _of_the_best_kind(problem: Problem, flips: list[Attempt]) -> Attempt:
+    """The smallest flip of the kind that is wanted; or else of the next best kind."""
+    judged = flips[:_MOST_JUDGED]
+    wanted = (flip for flip in judged if not problem.shortfall(flip.edit))
+    return next(wanted, None) or min(judged, key=lambda flip: problem.shortfall(flip.edit))
 
 
 def require_at_least(least: int, **settings: int) -> None:

@@ -4,7 +4,6 @@ from typing import Any
 
 from mice_allennlp.classifiers import Target
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.timing import spent_on
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers.problem import Problem
@@ -60,9 +59,9 @@ class BeamSearcher(Searcher):
         self, problem: Problem, editor: Editor, edit: Edit, ranked: list[Span], share: float
     ) -> bool:
         mask = top_share(edit.text, ranked, share)
-        with spent_on("editor"):
-            fillings = editor.sample(
-                problem.example(edit), mask, problem.contrast_label, self.samples, problem.rng
-            )
+        problem.watch.check()
+        fillings = editor.sample(
+            problem.example(edit), mask, problem.contrast_label, self.samples, problem.rng
+        )
         attempts = problem.attempt(edit.filled(mask, filling.texts) for filling in fillings)
         return any(attempt.flips for attempt in attempts)

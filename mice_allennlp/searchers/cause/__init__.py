@@ -1,0 +1,3 @@
+from mice_allennlp.searchers.cause.searcher import CauseSearcher
+
+__all__ = ["CauseSearcher"]

@@ -1,3 +1,0 @@
-from mice_allennlp.searchers.greedy.searcher import GreedySearcher
-
-__all__ = ["GreedySearcher"]
