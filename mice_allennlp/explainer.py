@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from operator import length_hint
+from functools import cache, partial
+from operator import getitem, length_hint
 from os import PathLike
 from random import Random
 from typing import Any
@@ -33,8 +33,7 @@ from mice_allennlp.maskers import Masker
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.nn.language_model import LanguageModel
 from mice_allennlp.request import NEEDS_REWRITES, Request
-from mice_allennlp.searchers import Problem, Searcher
-from mice_allennlp.searchers.readability import Readability
+from mice_allennlp.searchers import Constraints, Problem, Searcher
 from mice_allennlp.store.explanations import Explanations, with_facts
 from mice_allennlp.tasks import Row, Task
 from mice_allennlp.tasks.python_rows import as_row, as_rows
@@ -286,22 +285,21 @@ def explain_row(
         found = recording.with_contrast(record, label, gold)
         original = str(found.original_label)
         panel = panel_for(judges, task, explainer._label_words, example, original, label)
+        avoided = Protection([*explainer._label_names, *request.avoid], "avoid")
+        extras = explainer._extra_editors
         problem = Problem(
             scorer,
+            request.goal(label, panel, record.thresholds),
             original,
-            label,
-            protected,
             Random(ascii([explainer._seed, *example.inputs.values(), label])),
-            Readability(example.text, explainer._language_model),
-            goal=request.goal(label, panel, record.thresholds),
-            avoided=Protection([*explainer._label_names, *request.avoid], "avoid"),
-            alternatives=request.alternatives,
-            panel=panel,
-            extra_editors=explainer._extra_editors,
-            allow_offensive=request.allow_offensive,
+            Constraints(protected, avoided, request.allow_offensive),
+            panel,
+            partial(getitem, extras, 0) if extras else None,
         )
         if problem.editable(problem.unedited):
-            solutions = searcher.solve(problem, explainer.masker, explainer.editor)
+            solutions = searcher.solve(
+                problem, explainer.masker, explainer.editor, request.alternatives
+            )
             found = recording.with_solutions(found, solutions, problem)
             if request.find == "complete" and panel and found.changes:
                 words = words_in(task, explainer._label_words, example)
@@ -310,5 +308,5 @@ def explain_row(
         else:
             found = replace(found, message=request.nothing_to_edit(row))
         records.append(recording.with_costs(found, scorer, started, explainer._metrics))
-        scorer.calls, scorer.ran_out, started = 0, False, clock()
+        scorer, started = scorer.renewed(), clock()
     return records

@@ -25,7 +25,6 @@ from mice_allennlp.judges.languages import judges_for
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem
 from mice_allennlp.searchers.goal import goal_for
-from mice_allennlp.searchers.readability import Readability
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.tasks.unread import UnreadTexts
 from mice_allennlp.text.edits import Edit
@@ -133,8 +132,8 @@ class _Scoring:
                 original = before.others[0]
         judges = judges_for(self.judges, example.text, self.language)
         panel = panel_for(judges, self.task, self.label_words, example, original, contrast)
-        unread, goal = Readability(example.text, None), goal_for(contrast, thresholds, None)
-        problem = Problem(scorer, original, contrast, (), Random(0), unread, goal=goal, panel=panel)
+        goal = goal_for(contrast, thresholds, None)
+        problem = Problem(scorer, goal, original, Random(0), panel=panel)
         fields = recording.edit_fields(Edit.between(example.text, edited), problem)
         record = replace(record, status=status, message=message, **fields)
         return [recording.with_costs(record, scorer, started, self.metrics)]

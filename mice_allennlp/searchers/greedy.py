@@ -1,5 +1,5 @@
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple, Optional
 
 from mice_allennlp.editors import Editor
@@ -63,7 +63,7 @@ class GreedySearcher(Searcher):
         for number, first in enumerate(range(0, len(sites), self.sites), 1):
             tried = self._tried(draft, editor, sites[first : first + self.sites])
             least = _LEAST * max([0, *(each.gain for each in tried)])
-            draft.add(e for e in tried if e.gain > least and draft.is_passed(e.change))
+            draft.add((each for each in tried if each.gain > least), judged=True)
             waiting += [each for each in tried if each.gain >= 0]
             if number >= _PATIENT_ROUNDS or first + self.sites >= len(sites):
                 draft.add(sorted(waiting, key=lambda each: -each.gain))
@@ -146,29 +146,25 @@ class _Draft:
         gains += [0.0] * (len(options) - count)
         return [_Trial(*option, gain) for option, gain in zip(options, gains, strict=True)]
 
-    def is_passed(self, change: Change) -> bool:
-        return not self.problem.shortfall(self.start.then([change]))
-
-    def add(self, trials: Iterable[_Trial]) -> None:
+    def add(self, trials: Iterable[_Trial], judged: bool = False) -> None:
         """Keeps those that do no harm. While the flip is far off, it takes several at a time."""
-        count, waiting = 1, iter(trials)
-        used = list(self.kept)
-        while not self.attempt.flips:
-            added: list[Change] = []
-            for trial in waiting:
-                if trial.change not in used and not _touches(trial.change, used[len(self.kept):] + added):
-                    added.append(trial.change)
-                if len(added) == count:
-                    break
-            if not added:
-                return
-            used += added
+        count, waiting = 1, self._one_a_site(trials, judged)
+        while not self.attempt.flips and (added := list(islice(waiting, count))):
             changes = _merged(self.kept, added)
             for attempt in self.problem.attempt([self.start.then(changes)]):
                 gain = (attempt.margin - self.attempt.margin) / len(added)
                 if gain >= 0:
                     self.attempt, self.kept = attempt, changes
                     count = int(min(2 * count, max(1, -attempt.margin / (gain or 1e-9) / 2)))
+
+    def _one_a_site(self, trials: Iterable[_Trial], judged: bool) -> Iterator[Change]:
+        chosen: list[Change] = []
+        for _, change, _ in trials:
+            if _touches(change, chosen):
+                continue
+            if not (judged and self.problem.shortfall(self.start.then([change]))):
+                chosen.append(change)
+                yield change
 
     def _excerpt(self, site: Span) -> Span:
         if self.is_whole:
