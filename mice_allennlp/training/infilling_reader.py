@@ -173,7 +173,7 @@ class InfillingReader(DatasetReader):
         def predicted(quantized: bool) -> str:
             if gold or not quantized:
                 return gold or scorer.prediction(example.text).label
-            return example.labels[scorer.log_probs([example.text], True)[0].argmax()]
+            return example.labels[scorer.log_probs([example.text])[0].argmax()]
 
         def toward(label: str) -> Ranking:
             rng = Random(f"{self.seed} {example.text!r}")

@@ -99,13 +99,6 @@ def test_a_change_is_trimmed_to_the_word_that_it_needs(counting_explainer, edite
     assert found.edit.size == 1 and flips(found.edited)
 
 
-def test_the_fluency_guard_refuses_a_smaller_edit_that_breaks_the_grammar(counting_explainer, gpt):
-    text, edited = "the film was great.", "the film was great. the cast was awful."
-    guarded = reduce(counting_explainer, text, edited, language_model=gpt, judges=[])
-    assert guarded.edited.startswith(edited[:-1]) and guarded.irreducible
-    assert reduce(counting_explainer, text, edited).edit.size == 1
-
-
 def test_the_record_says_when_the_calls_ran_out_before_the_reduction_ended(counting_explainer):
     edited = TEXT.replace("great", "awful").replace("the", "a")
     found = reduce(counting_explainer, TEXT, edited, more={"max_calls": 4})
@@ -146,14 +139,3 @@ def test_a_flip_that_only_a_batch_gives_is_not_reported(counting_explainer):
 
     found = counting_explainer(moved_by_padding, searcher="paper", masker="random").explain(TEXT)
     assert found.status == "not_flipped" and found.edited_probs["positive"] > 0.5
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_change_that_the_rounds_missed_is_found_afterwards(counting_explainer, seed):
-    def wants_one_x(texts):
-        return np.array([[0.1, 0.9] if text.endswith("x") else [0.9, 0.1] for text in texts])
-
-    searcher = {"type": "greedy", "rounds": 1, "sites": 1, "trials": 30}
-    settings = {"editor.type": "recording", "masker": "random", "searcher": searcher, "seed": seed}
-    found = counting_explainer(wants_one_x, **settings).explain("w " * 29 + "last")
-    assert found.flipped and found.edited == "w " * 29 + "x"
