@@ -122,6 +122,7 @@ setup(
         "skops": ["skops"],
         "dev": [
             "datasets",
+            "gguf",
             "hypothesis",
             "import-linter",
             "mypy",

@@ -15,7 +15,7 @@ from allennlp.commands import main
 from allennlp.common import plugins
 
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.engines.gguf_conversion import fetched
+from mice_allennlp.engines.local import fetched
 from tests import archives, toys
 
 settings.register_profile(

@@ -1,7 +1,6 @@
 import torch
 from transformers import AutoModelForCausalLM
 
-from mice_allennlp.common.checkpoints import checkpoint
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.nn.devices import torch_device
@@ -24,7 +23,6 @@ class TransformersEngine(Engine):
 
     @torch.no_grad()
     def reply(self, chat: Chat, max_tokens: int) -> str:
-        checkpoint()
         prompt = self.tokenizer.apply_chat_template(
             chat.messages(), add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
         ).to(self.model.device)

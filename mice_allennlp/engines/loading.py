@@ -8,9 +8,9 @@ from transformers import PreTrainedTokenizerBase
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.steps import announce
 from mice_allennlp.engines.engine import Engine
-from mice_allennlp.engines.gguf_conversion import can_convert, converted, fetched
 from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine
+from mice_allennlp.engines.local import OpenVinoEngine, can_convert, converted, fetched
 
 
 def is_gguf(name: str) -> bool:
@@ -19,15 +19,15 @@ def is_gguf(name: str) -> bool:
 
 @lru_cache(maxsize=1)
 def shared_engine(name: str, cuda_device: int) -> Engine:
-    """llama.cpp's wheel has no CUDA, so a GPU goes by transformers, if that knows chat models."""
+    """A GPU goes by transformers, if that knows chat models."""
     if is_gguf(name):
         if not (file := Path(name).expanduser()).is_file():
             raise MiceError(f"{name}: no such file. Check the path of the editor.")
-    elif not can_convert(name):
+        return LlamaCppEngine(file)
+    if not can_convert(name):
         return TransformersEngine(name, cuda_device)
-    elif cuda_device >= 0 and hasattr(PreTrainedTokenizerBase, "apply_chat_template"):
+    if cuda_device >= 0 and hasattr(PreTrainedTokenizerBase, "apply_chat_template"):
         return TransformersEngine(str(fetched(name)), cuda_device)
-    else:
-        file = converted(name)
+    folder = converted(name)
     announce(f"Loading the editor, {name}")
-    return LlamaCppEngine(file)
+    return OpenVinoEngine(folder)

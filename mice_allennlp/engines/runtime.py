@@ -7,5 +7,6 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 import openvino  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
+import openvino_genai as genai  # noqa: E402
 
-__all__ = ["openvino", "ops"]
+__all__ = ["genai", "openvino", "ops"]

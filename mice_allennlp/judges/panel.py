@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.timing import spent_on
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.sentences import changed_spans, short_sentences, within
@@ -39,7 +38,7 @@ class Panel:
         for name, judge in judges.items():
             keyed = {(name, each.original, each.text): each for each in sentences}
             new = [key for key in keyed if key not in self._scores]
-            scores = self._asked(name, judge.score, [keyed[key] for key in new]) if new else []
+            scores = judge.score([keyed[key] for key in new], self.aim) if new else []
             if len(scores) != len(new) or not all(0 <= score <= 1 for score in scores):
                 raise MiceError(f'the judge "{name}" must give each sentence a score from 0 to 1.')
             self._scores.update(zip(new, map(float, scores), strict=True))
@@ -50,23 +49,19 @@ class Panel:
 
     def estimates(self, question: str, sentences: Sequence[Edit]) -> list[float]:
         answers = [
-            self._asked(name, judge.estimate, sentences)
-            for name, judge in self.judges.items()
+            judge.estimate(sentences, self.aim)
+            for judge in self.judges.values()
             if sentences and judge.question == question
         ]
         return [prod(each[i] for each in answers) for i in range(len(sentences))]
 
     def opposes(self, clauses: Sequence[str]) -> list[bool]:
-        answers = [self._asked(name, judge.opposes, clauses) for name, judge in self.judges.items()]
+        answers = [judge.opposes(clauses, self.aim) for judge in self.judges.values()]
         return [any(each) for each in zip(*answers, strict=True)]
 
     def leanings(self, texts: Sequence[str]) -> list[float]:
-        answers = [self._asked(name, judge.leanings, texts) for name, judge in self.judges.items()]
+        answers = [judge.leanings(texts, self.aim) for judge in self.judges.values()]
         return [sum(each) for each in zip(*answers, strict=True)]
-
-    def _asked(self, name: str, method: Callable[[Any, Aim], list], items: Sequence) -> list:
-        with spent_on(f"judge {name}"):
-            return method(items, self.aim)
 
     def changed(self, edit: Edit) -> dict[Span, Edit]:
         """Each changed sentence, as an edit of its own."""
@@ -95,8 +90,8 @@ class Panel:
 
     def _can_tell(self, sentence: Edit) -> bool:
         return all(
-            self._asked(name, judge.can_tell, [sentence])[0]
-            for name, judge in self.judges.items()
+            judge.can_tell([sentence], self.aim)[0]
+            for judge in self.judges.values()
             if judge.question == "meaning"
         )
 

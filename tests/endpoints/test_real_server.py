@@ -6,10 +6,10 @@ import transformers
 import xllamacpp
 
 from mice_allennlp import Explainer
-from mice_allennlp.engines.gguf_conversion import converted
 from mice_allennlp.judges.chat import ChatJudge
 from mice_allennlp.nn.endpoint import Endpoint
 from mice_allennlp.text.edits import Edit
+from tests.gguf_files import write_gguf
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LABELS = ["negative", "positive"]
@@ -37,9 +37,10 @@ TEMPLATE = r"""
 
 
 @pytest.fixture(scope="module")
-def chat(shared):
+def chat(shared, tmp_path_factory):
     params = xllamacpp.CommonParams()
-    params.model.path, params.hostnames = str(converted(SMOL)), ["127.0.0.1"]
+    file = write_gguf(SMOL, tmp_path_factory.mktemp("gguf"))
+    params.model.path, params.hostnames = str(file), ["127.0.0.1"]
     params.n_ctx, params.n_parallel, params.chat_template = 1024, 1, TEMPLATE
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
     server = xllamacpp.Server(params)

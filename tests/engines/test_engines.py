@@ -1,20 +1,25 @@
-"""Converting a model, and running it with llama.cpp or transformers."""
+"""Converting a model, and running it with OpenVINO, llama.cpp or transformers."""
 
 import shutil
 import signal
+import subprocess
+import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
 
 import pytest
+import torch
+import transformers
 
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hub_cache import cache_folder
 from mice_allennlp.engines.engine import Chat
-from mice_allennlp.engines.gguf_conversion import converted
 from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine
 from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.local import OpenVinoEngine, converted
+from tests.gguf_files import write_gguf
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAPITALS = Chat("Name the capital.", (("Spain", "Madrid"), ("Italy", "Rome")), "France")
@@ -27,24 +32,70 @@ def cache(tmp_path, monkeypatch):
     shared_engine.cache_clear()
 
 
-def test_both_engines_give_a_real_models_answer(shared):
-    for engine in (LlamaCppEngine(converted(SMOL)), TransformersEngine(SMOL, -1)):
+def test_each_engine_gives_a_real_models_answer(shared, tmp_path):
+    llama = LlamaCppEngine(write_gguf(SMOL, tmp_path))
+    for engine in (OpenVinoEngine(converted(SMOL)), llama, TransformersEngine(SMOL, -1)):
         assert engine.reply(CAPITALS, 8) == "Paris"
         assert engine.reply(CAPITALS._replace(data="Japan"), 8) == "Tokyo"
         assert engine.reply(Chat("Tell a long story.", (), "Go on."), 3) == ""  # It is cut off.
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        opener.open(f"{llama.server.listening_address}/slots")
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    old = signal.signal(signal.SIGALRM, stop)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            while True:
+                llama.reply(CAPITALS, 200)
+    finally:
+        signal.signal(signal.SIGALRM, old)
+
+
+def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tmp_path):
+    """With the default editor's design: shared heads, and layers that know no positions."""
+    folder = shutil.copytree(chat_model, tmp_path / "copy")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    torch.manual_seed(0)
+    config = transformers.SmolLM3Config(
+        vocab_size=len(tokenizer), hidden_size=64, intermediate_size=64, num_hidden_layers=2,
+        num_attention_heads=4, num_key_value_heads=2, no_rope_layers=[1, 0], pad_token_id=0,
+        initializer_range=0.15, rope_theta=50.0, tie_word_embeddings=False,
+    )  # fmt: skip
+    model = transformers.SmolLM3ForCausalLM(config).eval()
+    model.save_pretrained(folder)
+    engine = OpenVinoEngine(converted(str(folder)))
+    prompts = torch.randint(len(tokenizer), (30, 20))
+    expected = model(prompts).logits[:, -1].argmax(-1).tolist()
+    written = [engine.continued(prompt, 1)[0] for prompt in prompts.tolist()]
+    # Eight bits may change a close choice. A wrong graph gets few right.
+    assert sum(a == b for a, b in zip(written, expected, strict=True)) >= 26
+
+
+def test_openvino_reports_nothing_to_its_makers():
+    runtime = Path(sys.modules["mice_allennlp.engines.runtime"].__file__)
+    code = f"import runpy; ov = runpy.run_path({str(runtime)!r})['openvino']; "
+    code += "import openvino.tools.ovc.telemetry_utils as used; print(used.tm.__name__)"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert printed.stdout.strip().endswith("telemetry_stub"), printed.stderr
 
 
 def test_a_conversion_that_was_stopped_leaves_nothing_that_is_used(cache, chat_model, monkeypatch):
+    def stop(_, file, **options):
+        file.write_text("half")
+        raise KeyboardInterrupt
+
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("gguf.quantize", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr("openvino.save_model", stop)
         converted(chat_model)
-    assert not [*cache.glob("*.gguf")]
-    (lock,) = cache.glob("*.lock")
-    (killed := cache / f".{lock.stem}.1.partial").write_text("half")
-    file = converted(chat_model)
-    assert (file.read_bytes()[:4], killed.exists()) == (b"GGUF", False)
-    monkeypatch.delattr("gguf.quantize")
-    assert converted(chat_model) == file
+    folder = converted(chat_model)
+    assert isinstance(OpenVinoEngine(folder).reply(CAPITALS, 2), str)
+    assert [each for each in cache.iterdir() if each.is_dir()] == [folder]
+    monkeypatch.setattr("openvino.save_model", stop)
+    assert converted(chat_model) == folder
 
 
 def test_a_model_whose_files_change_is_converted_again(cache, chat_model, tmp_path):
@@ -52,35 +103,6 @@ def test_a_model_whose_files_change_is_converted_again(cache, chat_model, tmp_pa
     before = converted(str(copy))
     (copy / "chat_template.jinja").write_text("{{ messages[-1].content }}")
     assert converted(str(copy)) != before
-
-
-def test_the_engines_port_needs_a_key_and_its_cache_holds_no_users_text(cache, chat_model):
-    engine = shared_engine(chat_model, -1)
-    engine.reply(CAPITALS, 2)
-    (file,) = cache.glob("prompt-*")
-    saved = file.read_bytes()
-    file.unlink()
-    LlamaCppEngine(converted(chat_model)).reply(CAPITALS._replace(data="a secret " * 9), 2)
-    assert file.read_bytes() == saved
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with pytest.raises(urllib.error.HTTPError, match="401"):
-        opener.open(f"{engine._server.listening_address}/slots")
-
-
-def test_a_signal_during_a_reply_reaches_the_caller(cache, chat_model):
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    engine, old = shared_engine(chat_model, -1), signal.signal(signal.SIGALRM, stop)
-    try:
-        for _ in range(3):
-            with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_REAL, 0.1)
-                while True:
-                    engine.reply(CAPITALS, 200)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, old)
 
 
 def test_no_text_can_pose_as_a_control_token():

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mice_allennlp.common.timing import spent_on
 from mice_allennlp.editors import Editor, RewriteRequest
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.text.edits import Change, Edit
@@ -64,8 +63,7 @@ class Sentence:
             self.tries > 1,
             self._moved_nothing,
         )
-        with spent_on("editor"):
-            return self.editor.rewrite(request)
+        return self.editor.rewrite(request)
 
     def _without_barred(self, sentence: Edit) -> Edit:
         start = self.span.start

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from mice_allennlp.common.errors import reported_as
+from mice_allennlp.engines.compression import GROUP
+from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.engines.local.chat_format import ChatFormat
+from mice_allennlp.engines.runtime import genai, openvino
+
+# Keys and values are kept for this many blocks of 32 tokens, so the instructions are read once.
+_BLOCKS, _BLOCK = 96, 32
+# Prompt lookup: after up to this many tokens that stand in the prompt too, this many are drafted.
+_MATCHED, _DRAFTED = 3, 5
+
+
+class OpenVinoEngine(Engine):
+    """Runs a `converted` model on the CPU."""
+
+    def __init__(self, folder: Path) -> None:
+        scheduler = genai.SchedulerConfig()
+        scheduler.num_kv_blocks, scheduler.enable_prefix_caching = _BLOCKS, True
+        properties = {
+            "prompt_lookup": True,
+            "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": GROUP,
+            "KV_CACHE_PRECISION": openvino.Type.f16,
+            "ENABLE_CPU_PINNING": False,
+        }
+        with reported_as(f"{folder}: OpenVINO cannot load it", "Delete that folder."):
+            self._format = ChatFormat(folder)
+            self._pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", properties)
+
+    def reply(self, chat: Chat, max_tokens: int) -> str:
+        written = self.continued(self._format.encode(chat), max_tokens)
+        return self._format.decode(written) if self._format.end in written else ""
+
+    def continued(self, prompt: list[int], max_tokens: int) -> list[int]:
+        """The likeliest tokens after `prompt`; none, if they might not fit."""
+        if len(prompt) + max_tokens + _DRAFTED >= (_BLOCKS - 1) * _BLOCK:
+            return []
+        config = genai.GenerationConfig(
+            max_new_tokens=max_tokens, max_ngram_size=_MATCHED, num_assistant_tokens=_DRAFTED
+        )
+        config.set_eos_token_id(self._format.end)
+        tokens = openvino.Tensor(np.array([prompt], np.int64))
+        return self._pipeline.generate([tokens], [config])[0].m_generation_ids[0]
