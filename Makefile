@@ -10,7 +10,7 @@ ALLENNLP := allennlp==2.10.1 allennlp-models==2.10.1
 setup: $(VENV)/.installed
 
 # AllenNLP's own pins cannot be met on Python 3.11, so its two wheels go in without them.
-$(VENV)/.installed: setup.py constraints.txt
+$(VENV)/.installed: setup.py constraints.txt $(wildcard mice_allennlp/*/_mice_allennlp_*.py)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
 	$(BIN)/pip install --quiet --no-deps $(ALLENNLP)

@@ -14,30 +14,30 @@ CURRENT = [
     "cached-path",
     "conllu",
     "dill",
-    "fairscale",
     "ftfy",
     "h5py",
     "icu4py",
-    "jsonnet",
     "lmdb",
     "more-itertools",
     "nltk",
     "numpy",
     "protobuf",
-    "py-rouge",
     "pytest",
     "scikit-learn",
     "sentencepiece",
     "tensorboardX",
     "termcolor",
-    "word2number",
 ]
+ON_ARM_LINUX = 'sys_platform == "linux" and platform_machine == "aarch64"'
+ELSEWHERE = '(sys_platform != "linux" or platform_machine != "aarch64")'
 OURS = [
     "filelock",
     "greenlet",
     "ijson",
     "jinja2",
+    "msgspec",
     "openpyxl",
+    "openvino>=2025.4",
     "openvino-genai",
     "py3langid",
     "pyarrow",
@@ -46,6 +46,7 @@ OURS = [
     "rich",
     "safetensors",
     "tqdm",
+    "typing-extensions>=4.1",
 ]
 COMMANDS = [
     "mice",
@@ -101,16 +102,19 @@ setup(
     data_files=[
         "mice_allennlp/compat/mice_allennlp.pth",
         "mice_allennlp/compat/_mice_allennlp_hook.py",
+        "mice_allennlp/commands/_mice_allennlp_launcher.py",
     ],
     distclass=DistributionWithData,
     cmdclass={"install_data": InstallBesideThePackage},
     entry_points={
-        "console_scripts": [f"{name} = mice_allennlp.__main__:main" for name in COMMANDS]
+        "console_scripts": [f"{name} = _mice_allennlp_launcher:main" for name in COMMANDS]
     },
     install_requires=[
         *OURS,
         *(f'{name}; python_version < "3.11"' for name in STOCK),
         *(f'{name}; python_version >= "3.11"' for name in CURRENT),
+        f'jsonnet; python_version >= "3.11" and {ELSEWHERE}',
+        f'rjsonnet; python_version >= "3.11" and {ON_ARM_LINUX}',
     ],
     extras_require={
         "gguf": ["xllamacpp"],

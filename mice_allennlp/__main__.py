@@ -1,12 +1,15 @@
-"""`mice ARGS` is `allennlp mice ARGS`, and so on for each command, with no plugin to register."""
+"""`mice ARGS` is `allennlp mice ARGS`, and so on for each command."""
 
 import argparse
+import sys
+from pathlib import Path
 
-from mice_allennlp.commands import add_arguments, command, own_command
+from mice_allennlp.commands import NAMES, add_arguments, command
 
 
 def main() -> None:
-    name = own_command() or "mice"
+    program = Path(sys.argv[0]).stem
+    name = program if program in NAMES else "mice"
     parser = argparse.ArgumentParser(name, description=command(name).DESCRIPTION)
     add_arguments(name, parser)
     command(name).run(parser.parse_args())

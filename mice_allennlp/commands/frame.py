@@ -6,18 +6,17 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
+from importlib import reload
 from logging.handlers import MemoryHandler
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tqdm import tqdm
 
-from mice_allennlp.commands import own_command
-from mice_allennlp.common.advice import on_the_command_line
+from mice_allennlp.common import steps
+from mice_allennlp.common.advice import for_command
 from mice_allennlp.common.errors import MiceError, is_sigterm, reported_as
 from mice_allennlp.common.garbage import not_collecting
-from mice_allennlp.common.steps import announce
 from mice_allennlp.text.diffs import printable
 
 logger = logging.getLogger(__name__)
@@ -29,8 +28,11 @@ class _Notices(logging.Handler):
     """Our own warnings, as plain lines that leave a progress bar whole."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.name.startswith("mice_allennlp"):
-            tqdm.write(printable(record.getMessage()), file=sys.stderr)
+        is_watched_step = record.name == steps.logger.name and sys.stderr.isatty()
+        is_warning = record.name.startswith("mice_allennlp") and record.levelno >= logging.WARNING
+        if is_warning or is_watched_step:
+            message = for_command(getattr(record, "wordings", record.getMessage()))
+            tqdm.write(printable(message), file=sys.stderr)
 
 
 class Log(MemoryHandler):
@@ -53,14 +55,14 @@ class Log(MemoryHandler):
 @contextmanager
 def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
     advice = _RESUME if resumable else ""
-    with _quiet() as log, on_the_command_line():
+    with _quiet() as log:
         try:
             if models:
                 _import_libraries()
             yield log
         except MiceError as error:
             logger.info("The command failed", exc_info=True)
-            _stop(f"Error: {error}", 1)
+            _stop(f"Error: {error.wordings}", 1)
         except BrokenPipeError:
             _stop(f"Stopped: the output was closed. {advice}", 141)
         except OSError as error:
@@ -77,23 +79,23 @@ def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
 
 
 def _import_libraries() -> None:
-    if "mice_allennlp.api" not in sys.modules:
-        announce("Importing torch, transformers and AllenNLP")
+    if "mice_allennlp.api" not in sys.modules:  # The launcher has left `__init__.py` for later.
+        steps.announce("Importing torch, transformers and AllenNLP")
         with not_collecting():
-            import_module("mice_allennlp.api")
+            reload(sys.modules["mice_allennlp"])
             gc.freeze()  # Their millions of objects stay, so no later collection need look at them.
-    elif not gc.get_freeze_count():  # `allennlp` imported them.
+    elif not gc.get_freeze_count():
         gc.freeze()
     import transformers
     from allennlp.common import plugins, util
 
-    if own_command():  # `allennlp` has done this already. An archive brings in allennlp-models.
-        util.install_sigterm_handler()
-        with util.push_python_path("."):
-            for name in plugins.discover_plugins():
-                if name != "mice_allennlp":
-                    with reported_as(f"the plugin {name} does not import", "Check its name."):
-                        util.import_module_and_submodules(name)
+    util.install_sigterm_handler()
+    # The user's plugins alone. allennlp-models takes seconds, and comes in with an archive.
+    with util.push_python_path("."):
+        for name in plugins.discover_plugins():
+            if name != "mice_allennlp":
+                with reported_as(f"the plugin {name} does not import", "Check its name."):
+                    util.import_module_and_submodules(name)
     for name in ("transformers", "huggingface_hub"):
         library = logging.getLogger(name)
         library.handlers, library.propagate = [], True
@@ -106,13 +108,13 @@ def fail_above(limit: float, measure: Callable[[], float], what: str) -> None:
     try:
         rate = measure()
     except MiceError as error:
-        _stop(f"Failed: {error}", 3)
+        _stop(f"Failed: {error.wordings}", 3)
     if rate > limit:
         _stop(f"Failed: {what} is {rate:.3f}, above {limit:g}.", 3)
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    print(printable(message).strip(), file=sys.stderr)
+    print(printable(for_command(message)).strip(), file=sys.stderr)
     raise SystemExit(status)
 
 
@@ -120,7 +122,7 @@ def _stop(message: str, status: int) -> NoReturn:
 def _quiet() -> Iterator[Log]:
     root, log = logging.getLogger(), Log()
     before = root.handlers, root.level, logging.raiseExceptions
-    root.handlers = [log, _Notices(logging.WARNING)]
+    root.handlers = [log, _Notices()]
     root.setLevel(logging.INFO)
     logging.raiseExceptions = False  # A full disk is reported once, and not for each line.
     try:

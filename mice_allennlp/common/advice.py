@@ -1,11 +1,15 @@
-"""A message's fix, in the terms of whoever reads it: flags for a command, arguments for Python."""
+"""
+A message's fix, in the terms of whoever reads it: flags for a command, arguments for Python.
+
+The code that words a message does not know its reader. So the text carries both wordings, and a
+`MiceError`, `warn` or the command picks one.
+"""
 
 import json
 import re
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import nullcontext
+from logging import Logger
 from typing import Any
 
 _FLAGS = {
@@ -22,24 +26,14 @@ _FLAGS = {
     "row_timeout": "--row-timeout",
 }
 _PYTHON = {"true": "True", "false": "False", "null": "None"}
-_in_command = ContextVar("in_command", default=False)
+# Unicode sets these three code points aside for a program's own use.
+_CHOICE = re.compile("\ufdd0([^\ufdd0-\ufdd2]*)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
 
-
-@contextmanager
-def on_the_command_line() -> Iterator[None]:
-    token = _in_command.set(True)
-    try:
-        yield
-    finally:
-        _in_command.reset(token)
-
-
-def in_a_command() -> bool:
-    return _in_command.get()
+on_the_command_line = nullcontext
 
 
 def either(command: str, python: str) -> str:
-    return command if in_a_command() else python
+    return f"\ufdd0{for_command(command)}\ufdd1{for_python(python)}\ufdd2"
 
 
 def option(key: str, value: Any) -> str:
@@ -51,3 +45,22 @@ def option(key: str, value: Any) -> str:
         r'"(?:\\.|[^"\\])*"|\w+', lambda word: _PYTHON.get(word[0], word[0]), setting
     )
     return either(flag, f"overrides={in_python}")
+
+
+def for_command(message: str) -> str:
+    return _CHOICE.sub(r"\1", message)
+
+
+def for_python(message: str) -> str:
+    return _CHOICE.sub(r"\2", message)
+
+
+def for_both(message: str) -> str:
+    """For a record, which either may read."""
+    return _CHOICE.sub(lambda c: f"{c[1]} (in Python, {c[2]})" if c[2] else c[1], message)
+
+
+def warn(logger: Logger, message: str, *values: Any) -> None:
+    """`logger.warning`, for a message that gives advice."""
+    text = message % values if values else message
+    logger.warning("%s", for_python(text), extra={"wordings": text}, stacklevel=2)

@@ -3,9 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from mice_allennlp.common.advice import for_both, for_python
+
 
 class MiceError(Exception):
     """Bad input or a bad setting. The message gives the place, the cause and the fix."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(for_python(message))
+        self.wordings = message  # with the fix for a command too: see advice.py
 
 
 def is_sigterm(error: BaseException) -> bool:
@@ -21,10 +27,9 @@ def quoted(names: Iterable[object]) -> str:
 
 def describe(error: BaseException) -> str:
     """An error's cause on one line."""
-    text = " ".join(str(error).split())
     if isinstance(error, MiceError):
-        return text
-    return f"{type(error).__name__}: {text[:400]}"
+        return " ".join(for_both(error.wordings).split())
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
 
 
 @contextmanager
@@ -44,4 +49,4 @@ def at(place: object) -> Iterator[None]:
     try:
         yield
     except MiceError as error:
-        raise type(error)(f"{place}: {error}") from error
+        raise type(error)(f"{place}: {error.wordings}") from error

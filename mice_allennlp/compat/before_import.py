@@ -7,27 +7,39 @@ again changes nothing.
 
 import importlib.machinery
 import importlib.util
-import logging
 import sys
 import types
 from typing import Any
 
+# AllenNLP always imports these, for image models, sharded training and the DROP reader. The last
+# two have no wheels.
+_OPTIONAL = {
+    "torchvision": ("ops", "ops.boxes"),
+    "fairscale": ("nn", "nn.wrap", "nn.misc", "nn.checkpoint", "optim", "optim.grad_scaler"),
+    "word2number": ("w2n",),
+}
+
 
 def apply() -> None:
-    if "".join(sys.argv[1:2]).startswith("mice"):  # `allennlp` would list its plugins.
-        logging.getLogger("allennlp.common.plugins").setLevel(logging.WARNING)
     # Transformers goes first: it would take the torchvision stand-in for the real one.
     _restore_adamw()
     _restore_hub_names()
-    if "torchvision" not in sys.modules and importlib.util.find_spec("torchvision") is None:
-        for name in ("torchvision", "torchvision.ops", "torchvision.ops.boxes"):
-            _stand_in(name, "AllenNLP's image models need torchvision: pip install torchvision")
+    for package, modules in _OPTIONAL.items():
+        if _is_absent(package):
+            for name in (package, *(f"{package}.{module}" for module in modules)):
+                _stand_in(name, f"this part of AllenNLP needs {package}: pip install {package}")
+    if _is_absent("_jsonnet"):  # It has no wheel for Linux on ARM, where setup.py names this one.
+        sys.modules["_jsonnet"] = importlib.import_module("rjsonnet")
     # This scoring script downloads NLTK data when imported, and needs `pkg_resources`. AllenNLP
     # imports every module of allennlp-models at start-up, and would stop at this one.
     _stand_in(
         "allennlp_models.rc.tools.narrativeqa",
         "allennlp-models' NarrativeQA scorer runs only on the stock stack (Python 3.10)",
     )
+
+
+def _is_absent(package: str) -> bool:
+    return package not in sys.modules and importlib.util.find_spec(package) is None
 
 
 def _unavailable(message: str) -> type:

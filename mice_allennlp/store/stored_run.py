@@ -18,7 +18,10 @@ RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
     *("artifacts.json", "probes.json", "comparison.json", "audit.json"),
 )
-OWN_FILES = (*RESULT_FILES, "run.json", "out.log", "replies.sqlite", "decisions.jsonl")
+OWN_FILES = (
+    *RESULT_FILES,
+    *("run.json", "out.log", "replies.sqlite", "scores.sqlite", "decisions.jsonl"),
+)
 _PATH_KEYS = ("path", "weights_file", "base_model", "model_name", "language_model", "train_data")
 
 

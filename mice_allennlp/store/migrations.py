@@ -1,0 +1,91 @@
+"""
+Reading what earlier releases stored: configs, be they a run's or a user's own, and `run.json`.
+No other code knows their forms. The files themselves change only when a run goes on.
+"""
+
+import logging
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from mice_allennlp.common.errors import quoted
+from mice_allennlp.store.keys import flat
+
+logger = logging.getLogger(__name__)
+
+# Removed settings: a pattern of their dotted keys, and the `type` of the part that had them.
+_REMOVED = {
+    r"extra_editors": None,
+    r"editor(\.editors\.\d+)?\.decoder": "t5",
+}
+# Renamed parts: a pattern of the dotted keys that may name one, its old name and its new one.
+_RENAMED: list[tuple[str, str, str]] = []
+
+# The `config.json` of a search and of an evaluation by release 1 have just these keys.
+_KEYS_OF_RELEASE_1 = [
+    {
+        *("classifier", "task", "masker", "editor", "searcher", "language_model", "metrics"),
+        *("contrast", "contrast_label", "protect", "seed", "cuda_device", "data", "train_data"),
+        "stage1",
+    },
+    {"classifier", "task", "metrics", "seed", "data"},
+]
+# Settings that it lacked, at the values under which its runs go on as they began.
+_AS_IN_RELEASE_1 = [{"find": "any", "judges": []}, {"judges": []}]
+
+
+def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, Any]:
+    """
+    The config in today's terms. Its keys may be dotted. With the name of its `source`, the user is
+    told which of its settings count no more.
+    """
+    types = {key.removesuffix(".type"): v for key, v in flat(config) if key.endswith(".type")}
+    dropped: list[str] = []
+
+    def walk(value: Any, key: str) -> Any:
+        if isinstance(value, Mapping):
+            keys = {name: f"{key}.{name}" if key else name for name in value}
+            dropped.extend(each for each in keys.values() if _is_removed(each, types))
+            return {n: walk(value[n], each) for n, each in keys.items() if each not in dropped}
+        if isinstance(value, list):
+            return [walk(item, f"{key}.{number}") for number, item in enumerate(value)]
+        names = (new for at, old, new in _RENAMED if re.fullmatch(at, key) and value == old)
+        return next(names, value)
+
+    result = walk(config, "")
+    if dropped and source:
+        logger.warning("%s: this release has no %s, and goes on without.", source, quoted(dropped))
+    for keys, implied in zip(_KEYS_OF_RELEASE_1, _AS_IN_RELEASE_1, strict=True):
+        if config.keys() == keys:
+            result |= implied
+    return result
+
+
+def _is_removed(key: str, types: Mapping[str, Any]) -> bool:
+    """A class of the user's own keeps a setting of the same name."""
+    return any(
+        re.fullmatch(rf"(?:{pattern})(\..+)?", key)
+        and (kind is None or types.get(key.rpartition(".")[0], kind) == kind)
+        for pattern, kind in _REMOVED.items()
+    )
+
+
+def migrated_state(state: Mapping[str, Any]) -> dict[str, Any]:
+    """`run.json` in today's terms."""
+    fingerprints = {key: migrated(state[key]) for key in ("stage1", "stage2") if key in state}
+    implied = {"kind": _kind(state)}
+    # Release 2 kept only the name of the run that a comparison replays.
+    _, is_comparison, name = state.get("title", "").rpartition(" on the edits of ")
+    if is_comparison:
+        implied["first_run"] = f"../{name}"
+    return {**implied, **state, **fingerprints}
+
+
+def _kind(state: Mapping[str, Any]) -> str:
+    """Releases 1 and 2 and `Explanations.save` store none, so the fingerprint must tell."""
+    if "stage2" not in state:
+        return "comparison" if state.get("compares") else "saved run"
+    if "fields.original" in state["stage2"]:
+        return "evaluation"
+    is_probe = "probes.0.type" in state["stage2"] and "searcher.type" not in state["stage2"]
+    return "probe" if is_probe else "search"
