@@ -31,16 +31,17 @@ CURRENT = [
 ON_ARM_LINUX = 'sys_platform == "linux" and platform_machine == "aarch64"'
 ELSEWHERE = '(sys_platform != "linux" or platform_machine != "aarch64")'
 OURS = [
+    "backports.tarfile",
     "filelock",
     "greenlet",
     "ijson",
     "jinja2",
     "msgspec",
-    "openpyxl",
+    "openpyxl>=3.1",
     "openvino>=2025.4",
     "openvino-genai",
     "py3langid",
-    "pyarrow",
+    "pyarrow>=14",
     "rapidfuzz",
     "regex",
     "rich",

@@ -51,8 +51,7 @@ def run(args: argparse.Namespace) -> None:
             raise MiceError(f"{args.csv}: --csv and --export both name it. Name two files.")
         report(folder, thresholds, table)
         if rows:
-            records = list(folder.edits)
-            column = LabelColumn(records, **folder.label_settings())
+            column = LabelColumn(folder.edits, **folder.label_settings())
             chosen = args.verdict, args.accepted, args.other_labels
-            count = export(rows, records, folder.decisions(), column, *chosen)
+            count = export(rows, folder.edits, folder.decisions(), column, *chosen)
             terminal.say(f"Exported {count:,} row{'s' * (count != 1)}: {args.export}")

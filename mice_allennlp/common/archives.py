@@ -1,15 +1,14 @@
 """Finding and safely unpacking `model.tar.gz` files."""
 
 import os
-import shutil
-import tarfile
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlparse
 
 from allennlp.common.file_utils import cached_path
+from backports import tarfile  # Debian 12's Python has no extraction filters.
 
 from mice_allennlp.common.errors import MiceError, reported_as
 
@@ -54,40 +53,29 @@ def unpacked(location: str) -> Iterator[Path]:
 
 def unpack(location: str, file: Path, folder: Path) -> None:
     """`file` is the local copy of `location`."""
-    problem = f"{location}: the archive is damaged, or is not a model.tar.gz"
-    with reported_as(problem, "Copy or download it again."), tarfile.open(file, "r:gz") as tar:
-        _extract(tar, _checked_members(location, tar), folder)
-    if not (folder / "config.json").is_file():
-        raise MiceError(
-            f"{location}: the archive has no config.json. "
-            "Give the model.tar.gz that `allennlp train` wrote."
-        )
-
-
-def _extract(tar: tarfile.TarFile, members: Iterator[tarfile.TarInfo], folder: Path) -> None:
-    """Contents alone, with no owners or modes. Python 3.11.2 has no `filter` to do that."""
-    for member in members:
-        target = folder / member.name
-        (target if member.isdir() else target.parent).mkdir(parents=True, exist_ok=True)
-        if source := tar.extractfile(member):
-            with target.open("wb") as file:
-                shutil.copyfileobj(source, file)
-
-
-def _checked_members(location: str, tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
-    """Each is checked before it is written, so the archive is decompressed only once."""
     total = 0
-    for member in tar:
-        name = Path(member.name)
-        if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
-            raise MiceError(
-                f'{location}: the member "{member.name}" is a link or points outside the '
-                "archive's folder, so the archive was not opened. Get it from a source you trust."
-            )
+
+    def checked(member: tarfile.TarInfo, target: str) -> tarfile.TarInfo:
+        nonlocal total
         total += member.size
         if total > MAX_UNPACKED_BYTES:
             raise MiceError(
                 f"{location}: it unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB. "
                 "If you trust it, unpack it yourself and give the folder."
             )
-        yield member
+        if member.isfile() or member.isdir():
+            with suppress(tarfile.FilterError):
+                return tarfile.data_filter(member, target)
+        raise MiceError(
+            f'{location}: the member "{member.name}" is a link or points outside the '
+            "archive's folder, so the archive was not opened. Get it from a source you trust."
+        )
+
+    problem = f"{location}: the archive is damaged, or is not a model.tar.gz"
+    with reported_as(problem, "Copy or download it again."), tarfile.open(file, "r:gz") as tar:
+        tar.extractall(folder, filter=checked)
+    if not (folder / "config.json").is_file():
+        raise MiceError(
+            f"{location}: the archive has no config.json. "
+            "Give the model.tar.gz that `allennlp train` wrote."
+        )

@@ -10,7 +10,9 @@ import sys
 
 
 class _Hook:
-    def find_spec(self, name: str, path: "list[str] | None" = None, target: object = None) -> object:
+    def find_spec(
+        self, name: str, path: "list[str] | None" = None, target: object = None
+    ) -> object:
         if name == "allennlp" and sys.version_info >= (3, 11):
             _patch_libraries()
         if name != "allennlp.commands":

@@ -21,6 +21,7 @@ from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import METHODS
 from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers import Searcher
+from mice_allennlp.store.migrations import migrated
 from mice_allennlp.tasks import Task
 from mice_allennlp.text.protection import by_kind
 
@@ -42,22 +43,6 @@ _BASES: dict[str, type[Registrable]] = {
 }
 # The keys inside these are the user's own, and may hold dots.
 _VERBATIM = ("overrides", "label_map", "predictor_args", "describe", "threshold")
-# The settings that came later, at the values under which a run of release 1 goes on as it began.
-RELEASE_1: Config = {
-    "find": "any",
-    "judges": [],
-    "extra_editors": [],
-    "allow_offensive": False,
-    "language": "en",
-    "avoid": [],
-    "probes": [],
-}
-# A `config.json` of release 1 has just these.
-_KEYS_OF_RELEASE_1 = {
-    *COMPONENTS,
-    *("language_model", "metrics", "contrast", "contrast_label", "protect", "seed"),
-    *("cuda_device", "data", "train_data", "stage1"),
-}
 
 
 def read_config(location: str) -> Config:
@@ -65,7 +50,7 @@ def read_config(location: str) -> Config:
     fix = "Correct the syntax at the place named."
     with reported_as(f"{location}: it is not a jsonnet file of settings", fix):
         config = dict(Params.from_file(path).as_dict(quiet=True))
-    return {**RELEASE_1, **config} if config.keys() == _KEYS_OF_RELEASE_1 else config
+    return migrated(config, location)
 
 
 def merged(*layers: Mapping[str, Any]) -> Config:

@@ -4,22 +4,27 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from filelock import FileLock, Timeout
 
 from mice_allennlp.common import replies
 from mice_allennlp.common.atomic import PARTIAL, write_json
-from mice_allennlp.common.components import Config, resolved
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.config.layers import COMPONENTS, RELEASE_1, merged
-from mice_allennlp.config.settings import Settings
-from mice_allennlp.editors.rewrite.notes import NOTES_FILE
 from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.jobs.inputs import input_paths
-from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
-from mice_allennlp.jobs.resuming.trust import is_safe_to_resolve
 from mice_allennlp.store.stored_run import RESULT_FILES, StoredRun
+
+Config = dict[str, Any]
+
+
+class Fingerprint(Protocol):
+    """What a stage's results depend on."""
+
+    values: dict[str, Any]
+
+    def differences(self, stored: Config, config: Config) -> list[str]:
+        """In words, from a run that `stored` these values and had this `config`."""
 
 
 class RunFolder(StoredRun):
@@ -33,28 +38,14 @@ class RunFolder(StoredRun):
 
     @property
     def notes(self) -> Path:
-        return self.editor / NOTES_FILE
+        return self.editor / "labels.json"
 
     def config(self) -> Config:
         """The settings of the work that is in the folder; empty if there is none."""
-        stored = self.stored_config() if self._has_work() else {}
-        # As JSON, since jsonnet could read files and the environment.
-        return {**RELEASE_1, **stored} if stored else {}
+        return self.stored_config() if self._has_work() else {}
 
     def _has_work(self) -> bool:
         return bool(self.state()) and (self.has_edits() or self.editor.exists())
-
-    def _stored_kind(self) -> str:
-        """Releases 1 and 2 and `Explanations.save` store none, so their fingerprints must tell."""
-        state = self.state()
-        if "kind" in state:
-            return state["kind"]
-        if "stage2" not in state:
-            return "comparison" if state.get("compares") else "saved run"
-        if "fields.original" in state["stage2"]:
-            return "evaluation"
-        is_probe = "probes.0.type" in state["stage2"] and "searcher.type" not in state["stage2"]
-        return "probe" if is_probe else "search"
 
     def describe(self, config: Config, **facts: Any) -> None:
         inputs = input_paths(config, self._inputs) | set(self.state().get("inputs", ()))
@@ -83,11 +74,12 @@ class RunFolder(StoredRun):
                 f"{self.path}: another run is using it. Wait, or give -s another folder."
             ) from None
         with lock:
-            if self._has_work() and (old := self._stored_kind()) != kind and not force:
+            if self._has_work() and (old := self.state()["kind"]) != kind and not force:
                 raise MiceError(
                     f"{self.path}: it holds {'an' if old[0] in 'ae' else 'a'} {old}. Give -s "
                     f"another folder, or pass --force to put this {kind} in its place."
                 )
+            # Not a report's files, which another process may be writing.
             for name in (*RESULT_FILES[:3], self.state_file.name):
                 for leftover in self.path.glob(f".{name}.*{PARTIAL}"):
                     leftover.unlink()
@@ -108,22 +100,18 @@ class RunFolder(StoredRun):
         is the last check, for when the fingerprints agree.
         """
         state, config = self.state(), self.config()
-        if not is_safe_to_resolve(config, {**stage2.settings, **(stage1 or stage2).settings}):
-            config = {}  # The fingerprints alone tell what differs.
         is_editor_ours = state.get("stage1") or self.notes.exists()
         if stage1 and self.editor.exists() and not is_editor_ours:
             raise MiceError(f"{self.editor}: no run wrote it. Move it, or give -s another folder.")
         retune, redo = [], []
         if stage1 and state.get("stage1") and (self.editor.exists() or self.has_edits()):
-            retune = stage1.differences(state["stage1"], {"stage1": _stage1_today(config)})
-        is_same_kind = self._stored_kind() == self._kind
+            retune = stage1.differences(state["stage1"], config)
+        is_same_kind = state.get("kind") == self._kind
         if self.has_edits() and is_same_kind:
-            today = Settings.from_config(merged(config)).to_config() if config else {}
-            used = {key: today[key] for key in config if key in stage2.keys}
-            redo = stage2.differences(state.get("stage2", {}), used)
+            redo = stage2.differences(state.get("stage2", {}), config)
             if not redo and (redo := rescore()) and stage1:
                 retune = ["the predictor that Stage 1 learned from"]
-            if force and any(key.endswith(".endpoint") for key in stage2.settings):
+            if force and any(key.endswith(".endpoint") for key in stage2.values):
                 redo.append("a server's model, which no fingerprint can vouch for")
         if (retune or redo) and not force:
             stages = "both stages" if retune else "the edits"
@@ -161,13 +149,3 @@ class RunFolder(StoredRun):
     def editor_workspace(self) -> Path:
         """Stage 1's rows, rankings and checkpoints, until its archive is written."""
         return self.editor / "training"
-
-
-def _stage1_today(config: Config) -> Config:
-    """With the defaults of the settings that its classifier and task have gained since."""
-    stage1 = config.get("stage1", {})
-    reader = stage1.get("dataset_reader", {})
-    parts = {
-        n: resolved(COMPONENTS[n], reader[n], n) for n in ("classifier", "task") if n in reader
-    }
-    return {**stage1, "dataset_reader": {**reader, **parts}}

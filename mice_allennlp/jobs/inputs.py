@@ -2,17 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from mice_allennlp.common.components import Config
-from mice_allennlp.jobs.resuming.fingerprints import MODEL_KEYS, flat
+from mice_allennlp.store.keys import named_paths
 
 
-def input_paths(config: Config, others: Iterable[str]) -> set[str]:
+def input_paths(config: Mapping[str, Any], others: Iterable[str]) -> set[str]:
     """Absolute, of what `config` and `others` name. A module or a function stands for its file."""
-    keys = (*MODEL_KEYS, "train_data")
-    named = [v for k, v in flat(config) if isinstance(v, str) and k.rpartition(".")[2] in keys]
-    files = (_file(name) for name in (*named, *others))
+    files = map(_file, (*named_paths(config), *others))
     return {os.path.realpath(file) for file in files if file}
 
 

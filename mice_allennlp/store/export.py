@@ -1,12 +1,16 @@
 """Edited rows in the input's own columns, to train or test on."""
 
+import json
 import logging
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
+from types import NoneType
 from typing import Any
 
-from mice_allennlp.common.advice import either
+from mice_allennlp.common.advice import either, warn
 from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.json_values import as_json
@@ -34,40 +38,61 @@ def export(
     accepted: bool = False,
     other_labels: str | None = None,
 ) -> int:
-    """Writes the flips, a probe's changes and what a person accepted. Returns how many."""
+    """
+    Writes the flips, a probe's changes and what a person accepted. Returns how many. It goes
+    through `records` twice, and holds one at a time.
+    """
     if other_labels not in (None, *OTHER_LABELS):
         raise MiceError(f'other_labels is "{other_labels}". Use one of {quoted(OTHER_LABELS)}.')
-    edits = [
-        (record, made)
-        for record in records
-        if _is_wanted(record, made := decisions.on(record), accepted)
-        and (not verdicts or record.verdict in verdicts)
-    ]
-    if not edits:
-        raise MiceError(f"{path}: no edit of the run is of that kind, so nothing was written.")
-    new = [(r, _new_label(r, made, column, other_labels == "contrast")) for r, made in edits]
-    labels = _of_one_type(_cells(new, column, other_labels == "keep"))
-    rows = [
-        column.labelled(record, cell, label is not None)
-        | {str(record.field): made.text or record.edited}
-        for (record, made), (_, label), cell in zip(edits, new, labels, strict=True)
-    ]
-    with (
-        replacing(path) as partial,
-        reported_as(f"{path}: cannot write the rows so", "Use .jsonl."),
-    ):
-        WRITERS[path.suffix.lower()](partial, as_json(rows))
-    if unlabelled := labels.count(None):
-        flag = either("--other-labels keep or contrast", 'other_labels="keep" or "contrast"')
+
+    def edits() -> Iterator[tuple[Explanation, str, str | None]]:
+        """Each with its text and its new label."""
+        for record in records:
+            made = decisions.on(record)
+            if _is_wanted(record, made, accepted) and (not verdicts or record.verdict in verdicts):
+                label = _new_label(record, made, column, other_labels == "contrast")
+                yield record, made.text or str(record.edited), label
+
+    if unspelled := {label for r, _, label in edits() if label and not column.can_spell(r, label)}:
         logger.warning(
+            "The input's labels are numbers, and none stands for %s, so all are exported by name.",
+            quoted(sorted(unspelled)),
+        )
+    kinds: Counter[type] = Counter()
+    # A table's columns and their types are known only after its last row.
+    with TemporaryFile("w+", encoding="ascii", dir=path.parent) as spool:
+        for record, text, label in edits():
+            cell = _cell(record, label, column, bool(unspelled), other_labels == "keep")
+            row = column.labelled(record, cell, label is not None) | {str(record.field): text}
+            kinds[type(cell)] += 1
+            spool.write(json.dumps([column.key(record), as_json(row)]) + "\n")
+        if not kinds:
+            raise MiceError(f"{path}: no edit of the run is of that kind, so nothing was written.")
+
+        def rows() -> Iterator[dict[str, Any]]:
+            spool.seek(0)
+            for key, row in map(json.loads, spool):
+                if row.get(key) is not None:
+                    row[key] = _of_one_type(row[key], kinds.keys() - {NoneType})
+                yield row
+
+        with (
+            replacing(path) as partial,
+            reported_as(f"{path}: cannot write the rows so", "Use .jsonl."),
+        ):
+            WRITERS[path.suffix.lower()](partial, rows)
+    if kinds[NoneType]:
+        flag = either("--other-labels keep or contrast", 'other_labels="keep" or "contrast"')
+        warn(
+            logger,
             "%d of the %d exported rows have no label, since an edit's true label is not known. %s",
-            unlabelled,
-            len(rows),
+            kinds[NoneType],
+            kinds.total(),
             "The input has none for them either."
             if other_labels
             else f"Label them in the workbench, or pass {flag}.",
         )
-    return len(rows)
+    return kinds.total()
 
 
 def _is_wanted(record: Explanation, made: Decision, accepted: bool) -> bool:
@@ -90,27 +115,21 @@ def _new_label(
     return record.contrast_label if or_contrast else None
 
 
-def _cells(
-    given: list[tuple[Explanation, str | None]], column: LabelColumn, keep: bool
-) -> list[Any]:
+def _cell(
+    record: Explanation, label: str | None, column: LabelColumn, by_name: bool, keep: bool
+) -> Any:
     """With `keep`, a row that is given no label has its own."""
-    if unspelled := {label for r, label in given if label and not column.can_spell(r, label)}:
-        logger.warning(
-            "The input's labels are numbers, and none stands for %s, so all are exported by name.",
-            quoted(sorted(unspelled)),
-        )
-        return [label or (record.gold_label if keep else None) for record, label in given]
-    return [
-        column.cell(record, label) if label else column.own(record) if keep else None
-        for record, label in given
-    ]
+    if label:
+        return label if by_name else column.cell(record, label)
+    if keep:
+        return record.gold_label if by_name else column.own(record)
+    return None
 
 
-def _of_one_type(labels: list[Any]) -> list[Any]:
+def _of_one_type(cell: Any, kinds: set[type]) -> Any:
     """The input itself may mix `1` and `"0"`, or `"good"` and `["bad"]`."""
-    kinds = {type(label) for label in labels if label is not None}
     if len(kinds) < 2 or kinds == {int, float}:
-        return labels
+        return cell
     if list in kinds:
-        return [each if each is None or isinstance(each, list) else [each] for each in labels]
-    return [as_text(label) for label in labels]
+        return cell if isinstance(cell, list) else [cell]
+    return as_text(cell)

@@ -3,15 +3,21 @@
 import csv
 import json
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from io import BytesIO
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryFile
+from textwrap import indent
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-Rows = list[dict[str, Any]]
+# Each call starts from the first row, so that they need not fit in memory.
+Rows = Callable[[], Iterator[dict[str, Any]]]
 
+_ROW_GROUP = 1000
 _LONGEST_CELL, _CELL_DIGITS = 32_767, 15
 # What XML cannot hold, and an underscore that could be taken to start an escape.
 _TO_ESCAPE = re.compile(r"[\x00-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -23,72 +29,111 @@ def as_text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def _columns(rows: Rows) -> dict[str, list[Any]]:
-    keys = dict.fromkeys(key for row in rows for key in row)
-    return {key: [row.get(key) for row in rows] for key in keys}
+def _keys(rows: Rows) -> list[str]:
+    return list(dict.fromkeys(key for row in rows() for key in row))
 
 
-def _delimited(separator: str) -> Callable[[Path, Rows], None]:
-    def write(path: Path, rows: Rows) -> None:
-        columns = ([key, *map(as_text, values)] for key, values in _columns(rows).items())
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter=separator).writerows(zip(*columns, strict=True))
+def _json_lines(path: Path, rows: Rows) -> None:
+    with path.open("w", encoding="ascii") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows())
 
-    return write
+
+def _json_array(path: Path, rows: Rows) -> None:
+    with path.open("w", encoding="ascii") as file:
+        for number, row in enumerate(rows()):
+            file.write((",\n" if number else "[\n") + indent(json.dumps(row, indent=1), " "))
+        file.write("\n]\n")
+
+
+def _delimited(separator: str, path: Path, rows: Rows) -> None:
+    keys = _keys(rows)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        cells = ([as_text(row.get(key)) for key in keys] for row in rows())
+        csv.writer(file, delimiter=separator).writerows(chain([keys], cells))
 
 
 def _parquet(path: Path, rows: Rows) -> None:
+    """A column is written as text if no one type of Parquet's holds all its values unchanged."""
+    import pyarrow as pa
     import pyarrow.parquet
 
-    def column(values: list[Any]) -> Any:
-        """As text, if no one type of Parquet's holds them all unchanged."""
-        for kind in (None, pyarrow.uint64()):
-            with suppress(pyarrow.ArrowException, OverflowError, TypeError):
-                array = pyarrow.array(values, kind)
-                if array.to_pylist() == values and "struct<>" not in str(array.type):
-                    return array
-        return pyarrow.array([as_text(value) for value in values], pyarrow.string())
+    keys, misfit = _keys(rows), (pa.ArrowException, OverflowError, TypeError)
 
-    columns = {key: column(values) for key, values in _columns(rows).items()}
-    pyarrow.parquet.write_table(pyarrow.table(columns), path)
+    def groups() -> Iterator[dict[str, list[Any]]]:
+        remaining = rows()
+        while group := list(islice(remaining, _ROW_GROUP)):
+            yield {key: [row.get(key) for row in group] for key in keys}
+
+    def holds(kind: Any, values: list[Any]) -> bool:
+        with suppress(*misfit):
+            return pa.array(values, kind).to_pylist() == values and "struct<>" not in str(kind)
+        return False
+
+    widest: dict[str, Any] = defaultdict(pa.null)
+    for columns in groups():
+        for key, values in columns.items():
+            with suppress(*misfit):
+                both = [pa.schema({key: kind}) for kind in (widest[key], pa.array(values).type)]
+                widest[key] = pa.unify_schemas(both, promote_options="permissive").types[0]
+    fitting = {key: [widest[key], pa.uint64()] for key in keys}
+    for columns in groups():
+        fitting = {key: [k for k in fitting[key] if holds(k, columns[key])] for key in keys}
+    schema = pa.schema({key: [*fitting[key], pa.string()][0] for key in keys})
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for columns in groups():
+            texts = {key: list(map(as_text, columns[key])) for key in keys if not fitting[key]}
+            writer.write_table(pa.table(columns | texts, schema))
 
 
 def _workbook(path: Path, rows: Rows) -> None:
     import openpyxl
 
-    book = openpyxl.Workbook()
-    for x, (key, values) in enumerate(_columns(rows).items(), 1):
-        # A spreadsheet would round a longer whole number.
-        fits = all(abs(value) < 10**_CELL_DIGITS for value in values if isinstance(value, int))
-        for y, value in enumerate([key, *values], 1):
-            cell = book.active.cell(y, x)
-            if isinstance(value, bool):
-                cell.value = value
-            elif fits and isinstance(value, (int, float)):
-                cell.value, cell.data_type = repr(value), "n"  # openpyxl would drop a 17th digit.
-            elif text := as_text(value):
-                cell.value, cell.data_type = _escaped(text), "s"  # Never a formula.
-    book.save(saved := BytesIO())
-    # XML reads a bare carriage return as a line feed, and pandas would show an `_x000D_` as it is.
-    with ZipFile(saved) as old, ZipFile(path, "w", ZIP_DEFLATED) as new:
-        for name in old.namelist():
-            part = old.read(name)
-            new.writestr(name, part.replace(b"\r", b"&#13;") if "worksheets/" in name else part)
+    keys, too_long = _keys(rows), set()
+    for key, value in (item for row in rows() for item in row.items()):
+        if len(_escaped(as_text(value) or "").encode("utf-16-le")) > 2 * _LONGEST_CELL:
+            raise ValueError(f"a text is longer than a cell's {_LONGEST_CELL:,} characters")
+        if isinstance(value, int) and abs(value) >= 10**_CELL_DIGITS:
+            too_long.add(key)  # A spreadsheet would round it.
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(key: str, value: Any) -> Any:
+        made = openpyxl.cell.WriteOnlyCell(sheet)
+        if isinstance(value, bool):
+            made.value = value
+        elif isinstance(value, (int, float)) and key not in too_long:
+            made.value, made.data_type = repr(value), "n"  # openpyxl would drop a 17th digit.
+        elif text := as_text(value):
+            made.value, made.data_type = _escaped(text), "s"  # Never a formula.
+        return made
+
+    sheet.append([cell(key, key) for key in keys])
+    for row in rows():
+        sheet.append([cell(key, row.get(key)) for key in keys])
+    with TemporaryFile(dir=path.parent) as saved:
+        book.save(saved)
+        _keep_carriage_returns(ZipFile(saved), path)
+
+
+def _keep_carriage_returns(book: ZipFile, path: Path) -> None:
+    """XML reads a bare one as a line feed, and pandas would show an `_x000D_` as it is."""
+    with book, ZipFile(path, "w", ZIP_DEFLATED) as new:
+        for name in book.namelist():
+            with book.open(name) as source, new.open(name, "w") as target:
+                while block := source.read(2**20):
+                    target.write(block.replace(b"\r", b"&#13;") if "worksheets/" in name else block)
 
 
 def _escaped(text: str) -> str:
     """By the rule of Office Open XML: `_x001B_` stands for the character U+001B."""
-    escaped = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    if len(escaped.encode("utf-16-le")) > 2 * _LONGEST_CELL:
-        raise ValueError(f"a text is longer than a cell's {_LONGEST_CELL:,} characters")
-    return escaped
+    return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-WRITERS: dict[str, Callable[[Path, Rows], Any]] = {
-    ".jsonl": lambda path, rows: path.write_text("".join(json.dumps(r) + "\n" for r in rows)),
-    ".json": lambda path, rows: path.write_text(json.dumps(rows, indent=1) + "\n"),
-    ".csv": _delimited(","),
-    ".tsv": _delimited("\t"),
+WRITERS: dict[str, Callable[[Path, Rows], None]] = {
+    ".jsonl": _json_lines,
+    ".json": _json_array,
+    ".csv": partial(_delimited, ","),
+    ".tsv": partial(_delimited, "\t"),
     ".parquet": _parquet,
     ".xlsx": _workbook,
 }

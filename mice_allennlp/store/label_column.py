@@ -3,7 +3,7 @@
 import json
 import re
 from ast import literal_eval
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from string import ascii_lowercase
 from typing import Any
@@ -19,35 +19,48 @@ _CASES: tuple[Callable[[str], str], ...] = (str.lower, str.upper, str.capitalize
 
 
 class LabelColumn:
-    """Learns the spelling from the rows of all of a run's `records`."""
+    """Learns the spelling from the rows of all of a run's `records`, going through them twice."""
 
     def __init__(
         self,
-        records: Sequence[Explanation],
+        records: Iterable[Explanation],
         label_field: str | None,
         label_map: Mapping[str, str] | None,
     ) -> None:
         self._field, self._label_map = label_field, dict(label_map or {})
-        scored = [record for record in records if record.original_probs]
-        known = [(r, cell) for r in scored if (cell := self.own(r)) not in (None, [])]
-        cells = [cell for _, cell in known]
-        self._is_filled, self._has_lists = bool(known), any(isinstance(c, list) for c in cells)
-        has_hash = any("#" in label for r in scored for label in r.original_probs or ())
+        self._is_filled = self._has_lists = has_hash = is_one_output = False
+        are_numbers: set[bool] = set()
+        names: dict[str, str] = {}
+        for record, cell in self._filled(records):
+            self._is_filled, is_one_output = True, record.original_value is not None
+            self._has_lists |= isinstance(cell, list)
+            has_hash |= any("#" in label for label in record.original_probs or ())
+            if record.gold_label is not None and not record.thresholds:
+                are_numbers.add(_number(_single(cell)) is not None)
+                if len(names) <= 2:
+                    names[fold(_single(cell))] = record.gold_label
+        self._has_numbers = are_numbers == {True}
+        # 0 and 1 are no scores if they lie on either side of the threshold.
+        is_binary = names.keys() in ({"0", "1"}, {"-1", "1"}) and len(set(names.values())) == 2
+        if is_one_output and is_binary:
+            self._label_map |= names
         self._separators = re.compile("[,;|] *" if has_hash else "[,;|#] *")
-        found = (self._separators.search(cell) for cell in cells if isinstance(cell, str))
-        self._separator = next((each[0] for each in found if each), ",")
-        golds = [(r, _single(c)) for r, c in known if r.gold_label is not None and not r.thresholds]
-        self._has_numbers = bool(golds) and all(_number(cell) is not None for _, cell in golds)
-        if scored and scored[0].original_value is not None:
-            self._label_map |= _binary_names(golds)
         self._spellings: dict[str, Any] = {}
-        for record, cell in known:
+        separator = None
+        for record, cell in self._filled(records):
+            if separator is None and isinstance(cell, str):
+                separator = self._separators.search(cell)
             for label, name in self._named_in(record, cell):
                 self._spellings.setdefault(label, name)
+        self._separator = separator[0] if separator else ","
+
+    def _filled(self, records: Iterable[Explanation]) -> Iterator[tuple[Explanation, Any]]:
+        cells = ((record, self.own(record)) for record in records if record.original_probs)
+        return ((record, cell) for record, cell in cells if cell not in (None, []))
 
     def own(self, record: Explanation) -> Any:
         """The row's cell. Where a row may have several labels, an empty text is none of them."""
-        cell = as_json(record.input.get(self._key(record)))
+        cell = as_json(record.input.get(self.key(record)))
         return None if cell == "" and not record.thresholds else cell
 
     def cell(self, record: Explanation, label: str) -> Any:
@@ -59,7 +72,7 @@ class LabelColumn:
 
     def labelled(self, record: Explanation, cell: Any, is_new: bool) -> dict[str, Any]:
         """The record's row with this cell. Prodigy's "reject" must not pass to a new label."""
-        row, key = dict(record.input), self._key(record)
+        row, key = dict(record.input), self.key(record)
         if cell is not None or key in row:
             row[key] = cell
         if is_new and cell is not None and self._answer(record):
@@ -80,7 +93,7 @@ class LabelColumn:
             record.input, self._field, lambda name: label_called(name, labels, self._label_map)
         )
 
-    def _key(self, record: Explanation) -> str:
+    def key(self, record: Explanation) -> str:
         key = label_key(record.input, self._field, self._answer(record) is not None)
         if key is None and record.gold_label is not None and not self._field:
             raise MiceError(
@@ -146,13 +159,6 @@ class LabelColumn:
         if _as_list(cell) is None:
             return self._separator.join(map(str, items))
         return items if isinstance(cell, list) else json.dumps(items, ensure_ascii=False)
-
-
-def _binary_names(golds: list[tuple[Explanation, Any]]) -> dict[str, str]:
-    """For a model with one output: 0 and 1 are no scores if they lie on either side of it."""
-    names = {fold(cell): str(record.gold_label) for record, cell in golds}
-    is_binary = names.keys() in ({"0", "1"}, {"-1", "1"}) and len(set(names.values())) == 2
-    return names if is_binary else {}
 
 
 def _single(cell: Any) -> Any:

@@ -13,6 +13,8 @@ from mice_allennlp.common.errors import MiceError, at, reported_as
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation, check_version
 from mice_allennlp.reports.decisions import Decisions
 from mice_allennlp.store.edits_file import EditsFile
+from mice_allennlp.store.keys import named_paths
+from mice_allennlp.store.migrations import migrated, migrated_state
 
 RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
@@ -22,7 +24,6 @@ OWN_FILES = (
     *RESULT_FILES,
     *("run.json", "out.log", "replies.sqlite", "scores.sqlite", "decisions.jsonl"),
 )
-_PATH_KEYS = ("path", "weights_file", "base_model", "model_name", "language_model", "train_data")
 
 
 class StoredRun:
@@ -35,6 +36,10 @@ class StoredRun:
 
     def state(self) -> dict[str, Any]:
         """What `run.json` holds: the fingerprints, and facts that the records do not."""
+        state = self._written_state()
+        return state and migrated_state(state)
+
+    def _written_state(self) -> dict[str, Any]:
         if not self.state_file.exists():
             return {}
         with reported_as(f"{self.state_file}: it is damaged", "Restore it, or use a new folder."):
@@ -44,13 +49,15 @@ class StoredRun:
         return state
 
     def note(self, **facts: Any) -> None:
-        write_json(self.state_file, {**self.state(), "format_version": FORMAT_VERSION, **facts})
+        write_json(
+            self.state_file, {**self._written_state(), "format_version": FORMAT_VERSION, **facts}
+        )
 
     def stored_config(self) -> dict[str, Any]:
-        """As it was written."""
+        """What `config.json` holds. It is read as JSON, since jsonnet could read other files."""
         file = self.path / "config.json"
         with reported_as(f"{file}: it is damaged", "Restore it, or delete it."):
-            return json.loads(file.read_bytes()) if file.exists() else {}
+            return migrated(json.loads(file.read_bytes())) if file.exists() else {}
 
     def label_settings(self) -> dict[str, Any]:
         """The task's `label_field` and `label_map`."""
@@ -66,7 +73,7 @@ class StoredRun:
         """
         found: set[str] = set()
         for run in (lineage := self._lineage()):
-            typed = [Path(path).expanduser() for path in _paths_in(run.stored_config())]
+            typed = [Path(path).expanduser() for path in named_paths(run.stored_config())]
             is_hidden = run._has_second_file() or (run is lineage[-1] and run._is_comparison())
             if (read := run.state().get("inputs", None if is_hidden else typed)) is None:
                 return None
@@ -97,10 +104,8 @@ class StoredRun:
         """This run; then, if it is a comparison, the run that it replays, and so on."""
         runs = [self]
         while runs[-1]._is_comparison():
-            state, here = runs[-1].state(), runs[-1].path.resolve()
-            # Release 2 kept only that run's name.
-            name = state.get("title", "").rpartition(" on the edits of ")[2]
-            first = StoredRun((here / state.get("first_run", f"../{name}")).resolve())
+            here = runs[-1].path.resolve()
+            first = StoredRun((here / runs[-1].state().get("first_run", ".")).resolve())
             if not first.exists() or first.path in [run.path.resolve() for run in runs]:
                 break
             runs.append(first)
@@ -147,15 +152,3 @@ class StoredRun:
     def owns(self, file: str | Path) -> bool:
         ours = [(self.path / name).resolve() for name in OWN_FILES]
         return Path(file).expanduser().resolve() in ours
-
-
-def _paths_in(config: Any, key: str = "") -> Iterator[str]:
-    """Those of the settings that may name a file or a folder."""
-    if isinstance(config, dict):
-        for name, value in config.items():
-            yield from _paths_in(value, name)
-    elif isinstance(config, list):
-        for value in config:
-            yield from _paths_in(value, key)
-    elif isinstance(config, str) and key in _PATH_KEYS:
-        yield config

@@ -10,7 +10,7 @@ import pytest
 
 from mice_allennlp import Explanations, MiceError, compare
 from mice_allennlp.commands import add_arguments, resolving
-from mice_allennlp.common.advice import on_the_command_line
+from mice_allennlp.common.advice import for_command
 from mice_allennlp.config.layers import merged
 from mice_allennlp.jobs.resuming.trust import require_confirmed
 from tests import toys
@@ -147,10 +147,12 @@ CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
     ],
 )
 def test_each_setting_that_reaches_outside_is_named_with_advice_that_works(stored, act):
-    with on_the_command_line(), pytest.raises(MiceError, match=act) as refusal:
+    with pytest.raises(MiceError, match=act) as refusal:
         require_confirmed(Path("run"), merged(stored), GIVEN)
     add_arguments("mice", parser := argparse.ArgumentParser())
-    words = shlex.split(str(refusal.value).partition("add this to the command: ")[2])
+    words = shlex.split(
+        for_command(refusal.value.wordings).partition("add this to the command: ")[2]
+    )
     given = resolving.given_settings(parser.parse_args(["model.tar.gz", "rows.csv", *words]))
     require_confirmed(Path("run"), merged(stored), given)
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.parquet
 import pytest
 
-from mice_allennlp import Explanations, probe
+from mice_allennlp import Explanations, MiceError, probe
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.reports.decisions import Decision
 from mice_allennlp.store.stored_run import StoredRun
@@ -180,6 +180,21 @@ def test_parquet_holds_as_text_what_none_of_its_types_holds():
     swapped(rows).export("out.parquet")
     table = pyarrow.parquet.read_table("out.parquet").to_pydict()
     assert (table["a"], table["b"]) == ([2**64 - 1, 1], [str(2**70), "x"])
+
+
+def test_a_columns_type_suits_its_last_row_too():
+    rows = [{"text": "a", "size": 1, "id": 1, "late": None} for _ in range(2500)]
+    rows[-1] = {"text": "a", "size": 1.5, "id": "x", "late": [1], "new": True}
+    Explanations(flip("a", "b", input=row, field="text") for row in rows).export("out.parquet")
+    first, *others, last = pyarrow.parquet.read_table("out.parquet").to_pylist()
+    assert repr(first) == repr({"text": "b", "size": 1.0, "id": "1", "late": None, "new": None})
+    assert last == {**rows[-1], "text": "b"} and len(others) == 2498
+
+
+def test_a_text_too_long_for_a_cell_leaves_no_workbook():
+    with pytest.raises(MiceError, match="longer than a cell"):
+        swapped([{"text": "great", "note": "y" * 40_000}]).export("out.xlsx")
+    assert not [*Path().iterdir()]
 
 
 def test_a_data_frames_index_comes_through_a_run(allennlp):

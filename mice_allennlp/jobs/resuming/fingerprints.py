@@ -1,20 +1,21 @@
 """What a stage's results depend on, in a form that can say what has changed."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from allennlp.training.metrics import Metric
 
-from mice_allennlp.common.components import registered
+from mice_allennlp.common.components import Config, registered, resolved
 from mice_allennlp.common.digests import code_digest, model_digest
-from mice_allennlp.config.layers import COMPONENTS
+from mice_allennlp.config.layers import COMPONENTS, merged
+from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
+from mice_allennlp.jobs.resuming.trust import is_safe_to_resolve
 from mice_allennlp.judges import Judge
 from mice_allennlp.probes import Probe
+from mice_allennlp.store.keys import MODEL_KEYS, flat
 
-# Settings that name a model. The model counts, and not where it lies.
-MODEL_KEYS = ("path", "notes", "weights_file", "base_model", "model_name", "language_model")
 _BASES: dict[str, Any] = {
     **COMPONENTS,
     "metrics": Metric,
@@ -53,13 +54,15 @@ class Fingerprint:
         module = registered(_BASES[name], value, name)[0].__module__
         return None if module.startswith("mice_allennlp.") else module
 
-    def differences(self, stored: Mapping[str, Any], config: Mapping[str, Any]) -> list[str]:
+    def differences(self, stored: Config, config: Config) -> list[str]:
         """
-        From the `values` that a run `stored`. Its `config`, as today's code reads it, supplies
-        what an earlier release did not store, and tells which stored keys still count.
+        From the `values` that a run `stored`. Its `config` supplies the settings that they lack,
+        and tells which stored keys still count.
         """
+        own = {key: config[key] for key in self.keys if key in config}
+        today = _spelled_out(own) if is_safe_to_resolve(own, self.settings) else {}
         old = {
-            **settings_that_count(config),
+            **settings_that_count({key: today[key] for key in self.keys if key in today}),
             **{k: v for k, v in stored.items() if k in self.values},
         }
         changed = [
@@ -113,14 +116,15 @@ def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if counts(key)}
 
 
-def flat(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from flat(item, f"{key}.{name}" if key else name)
-    else:
-        yield key, json.loads(json.dumps(value))
+def _spelled_out(config: Config) -> Config:
+    """A stored config, with the defaults of the settings that have been added since."""
+    if "stage1" not in config:
+        return Settings.from_config(merged(config)).to_config()
+    reader = config["stage1"].get("dataset_reader", {})
+    parts = {
+        n: resolved(COMPONENTS[n], reader[n], n) for n in ("classifier", "task") if n in reader
+    }
+    return {"stage1": {**config["stage1"], "dataset_reader": {**reader, **parts}}}
 
 
 def _names_model(key: str, value: Any) -> bool:

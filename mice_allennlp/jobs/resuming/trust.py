@@ -18,11 +18,11 @@ from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE
-from mice_allennlp.jobs.resuming.fingerprints import MODEL_KEYS, flat
 from mice_allennlp.nn.instruction_model import DEFAULT_INSTRUCTION_MODEL
 from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.nn.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
 from mice_allennlp.nn.weights import TORCH_RESTRICTS
+from mice_allennlp.store.keys import MODEL_KEYS, flat
 from mice_allennlp.training.recipe import recipe
 
 # Whatever these hold is only ever text.
@@ -62,8 +62,8 @@ def require_confirmed(folder: Path, stored: Config, given: Config) -> None:
 
 def is_safe_to_resolve(stored: Config, used: Mapping[str, Any]) -> bool:
     """Whether spelling out its defaults imports no more than `used` did, and loads nothing."""
-    classifier = dict(flat(stored)).get("classifier.type")
-    return bool(classifier) and class_paths(stored) <= class_paths(used)
+    is_typed = "stage1" in stored or bool(dict(flat(stored)).get("classifier.type"))
+    return is_typed and class_paths(stored) <= class_paths(used)
 
 
 def class_paths(config: Mapping[str, Any]) -> set[str]:
