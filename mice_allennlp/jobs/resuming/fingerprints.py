@@ -88,7 +88,11 @@ class Fingerprint:
 
 
 def is_same_model(location: str, stored: Any) -> bool:
-    return any(stored == {"contents": model_digest(location, every)} for every in (False, True))
+    """A hub's model may have been downloaded only after its fingerprint was taken."""
+    now = model_digest(location)
+    if now.startswith(f"{location}@") and stored == {"contents": location}:
+        return True
+    return stored == {"contents": now} or stored == {"contents": model_digest(location, True)}
 
 
 def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
