@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import reload
+from io import TextIOWrapper
 from logging.handlers import MemoryHandler
 from pathlib import Path
 from typing import Any, NoReturn
@@ -55,6 +56,9 @@ class Log(MemoryHandler):
 @contextmanager
 def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
     advice = _RESUME if resumable else ""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # On Windows, a pipe's own encoding has no arrow.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     with _quiet() as log:
         try:
             if models:

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 
 import pytest
@@ -22,6 +23,14 @@ def test_a_run_in_progress_is_reported_and_left_as_it_is(mice, allennlp, data, t
     changed = {name for name in after if after[name] != before.get(name)}
     assert changed == {"report.html", "artifacts.json"}
     assert "3 of 6 rows are done" in after["report.html"].decode()
+
+
+def test_a_pipe_of_windows_takes_any_text(allennlp, tmp_path, monkeypatch):
+    run = write_run(tmp_path / "run", [flip("很好 good", "很好 bad")])
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert allennlp("mice-report", run).status == 0
+    pipe.flush()
+    assert "很好" in pipe.buffer.getvalue().decode()
 
 
 RECORD = flip("good", "bad").to_json() + "\n"

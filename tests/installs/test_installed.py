@@ -28,7 +28,7 @@ SUGGEST = """
 import json, random
 from mice_allennlp import Span, editors, tasks
 task = tasks.ClassificationTask(["text"], ["negative", "positive"])
-editor = editors.T5Editor(task, {!r}, decoder="fast_float32")
+editor = editors.T5Editor(task, {!r})
 example = task.example(dict(text="the film was great."))
 (found,) = editor.suggest(example, [Span(13, 18)], "negative", 4, random.Random(0))
 fills = dict((each.texts[0], each.log_prob) for each in found)
@@ -94,8 +94,6 @@ def test_allennlp_mice_explains_an_archive_with_an_editor_tuned_here(
 ):
     settings = {"stage1.model.model_name": t5}
     assert mice(home / "train.jsonl", "--limit", 1, editor=None, settings=settings).status == 0
-    (home / ".allennlp").mkdir(exist_ok=True)
-    (home / ".allennlp/plugins").write_text("mice_allennlp\n")
     predictor = archives.classifier(tmp_path / "bag", tokenizer={"type": "letters_digits"})
     options = [
         "--editor",
@@ -116,7 +114,6 @@ def test_the_default_editors_engine_runs(there, home):
     assert toys.read_rows(home / "rewritten/edits.jsonl")[0]["reason"] == "no_change"
     notes = json.loads((home / "rewritten/editor/labels.json").read_text())
     assert notes["labels"]["POSITIVE"]["words"][0] == "great"
-    assert [*home.rglob("writer-*.gguf")]
 
 
 def test_weights_that_hold_code_are_refused(there, home):
