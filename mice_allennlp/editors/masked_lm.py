@@ -5,6 +5,9 @@ from math import exp, inf
 from random import Random
 from typing import Dict, Optional
 
+import numpy as np
+from scipy.special import log_softmax
+
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.multi_label import opposite
 from mice_allennlp.editors.editor import Editor, Filling
@@ -80,9 +83,9 @@ class MaskedLmEditor(Editor):
             words = self.model.likeliest(toward - _UNGUIDED * len(other), count, spaced)
             for against in other:
                 guided = toward + self.guidance * (toward - against)
-                guided = guided.masked_fill(toward < toward.max() - _PLAUSIBLE, -inf)
+                guided = np.where(toward < toward.max() - _PLAUSIBLE, -inf, guided)
                 # At this temperature it spreads about as widely as the model does.
-                guided = (guided / (1 + self.guidance / 3)).log_softmax(0)
+                guided = log_softmax(guided / (1 + self.guidance / 3))
                 words |= self.model.likeliest(guided, count, spaced)
             fills = [
                 Filling((_in_the_case_of(span.of(text), word),), score)

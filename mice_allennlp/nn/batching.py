@@ -1,13 +1,12 @@
 """How much goes through a model at once."""
 
 import logging
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any, TypeVar
 
-from mice_allennlp.common.checkpoints import checkpoint
-from mice_allennlp.common.interleaving import shared
+import numpy as np
+
 from mice_allennlp.compat.torch_errors import is_out_of_memory
 
 logger = logging.getLogger(__name__)
@@ -17,8 +16,9 @@ Result = TypeVar("Result")
 
 # On a CPU, one more pass costs about as much as this many tokens do.
 _CPU_PADDING = 40
-# In int8, a batch gains nothing from more, and a gradient's memory grows with them.
-INT8_TOKENS = 512
+# For a judge or an editor on a CPU. A larger batch is no quicker, and its buffers are kept.
+CPU_TOKENS = 512
+INT8_TOKENS = CPU_TOKENS
 
 
 class Batcher:
@@ -41,23 +41,12 @@ class Batcher:
         function: Callable[[list[Item]], Sequence[Result]],
         items: Sequence[Item],
         length: Callable[[Item], float],
-        key: Hashable = None,
-    ) -> list[Result]:
-        """Other rows' items share the batches, if they come with the same `key`."""
-        run = partial(self._in_batches, function, length)
-        return run(items) if key is None else shared(key, run, items)
-
-    def _in_batches(
-        self,
-        function: Callable[[list[Item]], Sequence[Result]],
-        length: Callable[[Item], float],
-        items: Sequence[Item],
+        key: Any = None,
     ) -> list[Result]:
         lengths = [length(item) for item in items]
         waiting = sorted(range(len(items)), key=lengths.__getitem__)
         results: dict[int, Result] = {}
         while waiting:
-            checkpoint()
             batch = waiting[: self._count([lengths[i] for i in waiting[: self.size]])]
             try:
                 results.update(zip(batch, function([items[i] for i in batch]), strict=True))
@@ -77,3 +66,12 @@ class Batcher:
             if padding > self.padding or (count + 1) * lengths[count] > self.tokens:
                 return count
         return len(lengths)
+
+
+def padded_ids(rows: Sequence[Sequence[int]], pad: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Ids, and a mask that is 0 at the padding. Shapes: (rows, longest)."""
+    lengths = np.array([len(row) for row in rows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.full(mask.shape, pad, np.int64)
+    ids[mask] = [token for row in rows for token in row]
+    return ids, mask.astype(np.int64)

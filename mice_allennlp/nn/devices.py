@@ -1,22 +1,42 @@
 """Where models run."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from threading import RLock
 
 import torch
 from allennlp.common.util import is_distributed
-from allennlp.nn.util import get_mask_from_sequence_lengths
-from torch.nn.utils.rnn import pad_sequence
 
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.nn.batching import padded_ids
 
 logger = logging.getLogger(__name__)
 
+_LOCK = RLock()
+
+
+@contextmanager
+def exclusive() -> Iterator[None]:
+    """
+    One thread at a time runs a model of this machine's, which uses every core anyway. Tokenizers,
+    hooks, OpenVINO's requests and cuDNN's flags all keep state during a call.
+    """
+    with _LOCK:
+        yield
+
 
 def gpu_count() -> int:
-    """A driver that does not fit torch still counts its devices, but cannot use them."""
-    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+    """CUDA's GPUs; or else Apple's, which counts as number 0."""
+    # A driver that does not fit torch still counts its devices, but cannot use them.
+    return torch.cuda.device_count() if torch.cuda.is_available() else int(_has_mps())
+
+
+def _has_mps() -> bool:
+    """Before version 2, torch lacks operators there that transformers need."""
+    return torch.backends.mps.is_available() and torch.__version__ >= "2"
 
 
 def choose_cuda_device(cuda_device: int | None) -> int:
@@ -25,8 +45,10 @@ def choose_cuda_device(cuda_device: int | None) -> int:
     with none, -1, the CPU.
     """
     count = gpu_count()
+    if cuda_device is None and is_distributed() and torch.cuda.is_available():
+        return torch.cuda.current_device()
     if cuda_device is None:
-        return -1 if not count else torch.cuda.current_device() if is_distributed() else 0
+        return 0 if count else -1
     if cuda_device >= count:
         raise MiceError(
             f"there is no GPU {cuda_device}: torch can use {count} on this machine. "
@@ -41,7 +63,14 @@ def has_bfloat16(gpu: torch.device) -> bool:
 
 
 def torch_device(cuda_device: int) -> torch.device:
-    return torch.device("cpu" if cuda_device < 0 else f"cuda:{cuda_device}")
+    if cuda_device < 0:
+        return torch.device("cpu")
+    return torch.device("mps" if _has_mps() else f"cuda:{cuda_device}")
+
+
+def cuda_only(cuda_device: int) -> int:
+    """For AllenNLP's own models and trainer, which take any GPU for a CUDA one."""
+    return -1 if _has_mps() else cuda_device
 
 
 def cpu_has(instructions: str) -> bool | None:
@@ -58,6 +87,5 @@ def warn_float32(fast_path: str) -> None:
 
 def padded(rows: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     """Ids and their mask. Shapes: (rows, longest)."""
-    ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True)
-    mask = get_mask_from_sequence_lengths(torch.tensor([len(row) for row in rows]), ids.size(1))
-    return ids.to(device), mask.to(device)
+    ids, mask = map(torch.from_numpy, padded_ids(rows))
+    return ids.to(device), mask.bool().to(device)

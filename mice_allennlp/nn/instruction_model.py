@@ -4,32 +4,46 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from os.path import commonprefix
 
+import numpy as np
 import torch
+from torch import Tensor
 from transformers import AutoModelForSeq2SeqLM
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.nn.batching import INT8_TOKENS, Batcher
-from mice_allennlp.nn.devices import padded, torch_device
-from mice_allennlp.nn.pretrained import load_model, load_tokenizer
-from mice_allennlp.nn.quantization import TYPICAL_TEXT, int8_copy
+from mice_allennlp.engines.networks import Network, runner
+from mice_allennlp.nn.batching import CPU_TOKENS, Batcher, padded_ids
+from mice_allennlp.nn.devices import exclusive, torch_device
+from mice_allennlp.nn.pretrained import load_config, load_tokenizer
 from mice_allennlp.text.words import without_layout
 
 DEFAULT_INSTRUCTION_MODEL = "google/flan-t5-base"
 
 
+class _Odds(Network):
+    auto_class, role = AutoModelForSeq2SeqLM, "instruction model"
+    example = [[5, 6, 1], [5, 1, 0]], [[1, 1, 1], [1, 1, 0]], [[0, 5], [0, 5]], [5, 6]
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        # Only two rows of the vocabulary's matrix are ever needed.
+        self.vocabulary = self.model.get_output_embeddings().weight
+        self.model.set_output_embeddings(torch.nn.Identity())
+
+    def forward(self, ids: Tensor, mask: Tensor, written: Tensor, pair: Tensor) -> tuple[Tensor]:
+        """The log-odds that the `pair`'s first token, and not its second, follows `written`."""
+        states = self.model(ids, mask, decoder_input_ids=written, use_cache=False).logits
+        tokens = torch.nn.functional.embedding(pair, self.vocabulary)
+        return ((states[:, -1] * (tokens[0] - tokens[1])).sum(-1),)
+
+
 class InstructionModel:
     def __init__(self, path: str, cuda_device: int = -1) -> None:
-        model = load_model(AutoModelForSeq2SeqLM, path, "instruction model").float()
-        self.tokenizer = load_tokenizer(path, "instruction model")
-        model.to(torch_device(cuda_device)).eval()
-        self.config, self.batcher = model.config, Batcher.on(model.device, tokens=INT8_TOKENS)
-        # Only two rows of the vocabulary's matrix are ever needed.
-        self._vocabulary = model.get_output_embeddings().weight.detach().clone()
-        model.set_output_embeddings(torch.nn.Identity())
-        ids = torch.tensor([[self.config.decoder_start_token_id, *self._ids(TYPICAL_TEXT)]])
-        calibrate = partial(model, ids[:, 1:], decoder_input_ids=ids, use_cache=False)
-        self.model = int8_copy(model, calibrate, source=path) or model
+        self.config = load_config(path, _Odds.role)
+        self.tokenizer = load_tokenizer(path, _Odds.role)
+        self.batcher = Batcher.on(torch_device(cuda_device), tokens=CPU_TOKENS)
+        self._run = runner(_Odds, path, self.config, cuda_device)
 
+    @exclusive()
     def log_odds(self, prompts: Sequence[str], answer: str, against: str) -> list[float]:
         """At the first token where the two answers differ."""
         answers = [self._ids(answer), self._ids(against)]
@@ -39,23 +53,16 @@ class InstructionModel:
                 "Describe each label in English words of its own."
             )
         shared = list(commonprefix(answers))  # type: ignore[arg-type]
-        tokens = [ids[len(shared)] for ids in answers]
-        items = [(self._ids(prompt), tokens) for prompt in prompts]
-        odds, key = partial(self._odds, shared), (self, *shared)
-        return self.batcher.map(odds, items, lambda item: len(item[0]), key)
+        odds = partial(self._odds, shared, [ids[len(shared)] for ids in answers])
+        return self.batcher.map(odds, [self._ids(prompt) for prompt in prompts], len)
 
     def _ids(self, text: str) -> list[int]:
         # T5 cannot spell "<", and without it no text can pose as a special token.
         return self.tokenizer(without_layout(text).replace("<", " "), verbose=False)["input_ids"]
 
-    @torch.no_grad()
-    def _odds(self, start: list[int], items: list[tuple[list[int], list[int]]]) -> list[float]:
-        """Each item is a prompt, and the two tokens to compare after `start`."""
-        ids, mask = padded([prompt for prompt, _ in items], self.model.device)
-        written = ids.new_tensor([[self.config.decoder_start_token_id, *start]] * len(ids))
-        states = self.model(ids, mask.long(), decoder_input_ids=written, use_cache=False).logits
-        pairs = self._vocabulary[ids.new_tensor([tokens for _, tokens in items])]
-        return (states[:, -1] * (pairs[:, 0] - pairs[:, 1])).sum(-1).tolist()
+    def _odds(self, start: list[int], pair: list[int], prompts: list[list[int]]) -> list[float]:
+        written, _ = padded_ids([[self.config.decoder_start_token_id, *start]] * len(prompts))
+        return self._run(*padded_ids(prompts), written, np.array(pair, np.int64))[0].tolist()
 
 
 @lru_cache(maxsize=1)

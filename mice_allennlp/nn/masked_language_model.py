@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from transformers import AutoModelForMaskedLM
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.nn.batching import INT8_TOKENS, Batcher
-from mice_allennlp.nn.devices import padded, torch_device
-from mice_allennlp.nn.pretrained import load_model, load_tokenizer
-from mice_allennlp.nn.quantization import TYPICAL_TEXT, int8_copy
+from mice_allennlp.engines.networks import Network, runner
+from mice_allennlp.nn.batching import CPU_TOKENS, Batcher, padded_ids
+from mice_allennlp.nn.devices import exclusive, torch_device
+from mice_allennlp.nn.pretrained import load_config, load_tokenizer
 from mice_allennlp.text.words import LAYOUT, UNSPACED, Span
 
 DEFAULT_MASKED_MODEL = "FacebookAI/roberta-base"
@@ -33,24 +34,39 @@ class States(NamedTuple):
     offsets: list[tuple[int, int]]
 
 
+class _StatesAndScores(Network):
+    auto_class, role = AutoModelForMaskedLM, "masked language model"
+    example = [[5, 6, 7], [5, 6, 0]], [[1, 1, 1], [1, 1, 0]], [1, 4]
+
+    def forward(self, ids: Tensor, mask: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
+        """
+        `places` count through all rows. Gives the states, (rows, tokens, width), and the
+        log-probabilities at those places, (places, vocabulary).
+        """
+
+        def chosen(tensor: Tensor) -> Tensor:
+            return tensor.flatten(0, 1).index_select(0, places)
+
+        # The vocabulary's matrix is a third of a pass, so only those places go through it.
+        head = self.model.get_output_embeddings()
+        with head.register_forward_pre_hook(lambda _, inputs: chosen(inputs[0])):
+            output = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        # Some models multiply by that layer's weights themselves.
+        logits = chosen(output.logits) if output.logits.dim() == 3 else output.logits
+        return torch.stack(output.hidden_states[-5::2]).mean(0), logits.log_softmax(-1)
+
+
 class MaskedLanguageModel:
     def __init__(self, path: str, cuda_device: int = -1) -> None:
-        model = load_model(AutoModelForMaskedLM, path, "masked language model").float()
-        self.tokenizer = load_tokenizer(path, "masked language model")
+        self.config = load_config(path, _StatesAndScores.role)
+        self.tokenizer = load_tokenizer(path, _StatesAndScores.role)
         if self.tokenizer.mask_token_id is None:
             raise MiceError(f"{path}: its tokenizer has no mask token. Give a model such as BERT.")
-        self.config, self.batcher = (
-            model.config,
-            Batcher.on(torch_device(cuda_device), tokens=INT8_TOKENS),
-        )
+        self.batcher = Batcher.on(torch_device(cuda_device), tokens=CPU_TOKENS)
         self._special = re.compile("|".join(map(re.escape, self.tokenizer.all_special_tokens)))
-        ids = self._encode(TYPICAL_TEXT)[0]
-        for position in range(5, len(ids) - 1, 7):
-            ids[position] = self.tokenizer.mask_token_id
-        model.to(torch_device(cuda_device)).eval()
-        calibrate = partial(model, input_ids=torch.tensor([ids]))
-        self.model = int8_copy(model, calibrate, source=path) or model
+        self._run = runner(_StatesAndScores, path, self.config, cuda_device)
 
+    @exclusive()
     def log_probs(self, items: Sequence[tuple[str, Sequence[Span]]]) -> list[list[float]]:
         """Masks all of an item's spans at once. Gives each span's log-probability."""
         requests, originals, groups = [], [], []
@@ -65,29 +81,24 @@ class MaskedLanguageModel:
             originals.append(ids)
         found = []
         for request, ids, each, scores in zip(
-            requests, originals, groups, self._run(requests), strict=True
+            requests, originals, groups, self._scored(requests), strict=True
         ):
             by_position = {p: float(scores[row, ids[p]]) for row, p in enumerate(request.positions)}
             found.append([sum(by_position[position] for position in group) for group in each])
         return found
 
+    @exclusive()
     def states(self, texts: Sequence[str]) -> list[States]:
         encoded = [self._encode(text) for text in texts]
-        found = self.batcher.map(self._states, [ids for ids, _ in encoded], len, self._states)
+        found = self.batcher.map(self._states, [ids for ids, _ in encoded], len)
         return [States(each, offsets) for each, (_, offsets) in zip(found, encoded, strict=True)]
 
-    @torch.no_grad()
     def _states(self, rows: list[list[int]]) -> list[np.ndarray]:
-        ids, mask = padded(rows, self.model.device)
-        layers = self.model.base_model(
-            input_ids=ids.masked_fill(~mask, self.tokenizer.pad_token_id or 0),
-            attention_mask=mask.long(),
-            output_hidden_states=True,
-        ).hidden_states
-        upper = torch.stack(layers[-5::2]).mean(0).cpu().numpy()
+        upper, _ = self._run(*self._padded(rows), np.zeros(1, np.int64))
         return [each[: len(row)].copy() for each, row in zip(upper, rows, strict=True)]
 
-    def at_mask(self, items: Sequence[tuple[str, Span]]) -> list[torch.Tensor]:
+    @exclusive()
+    def at_mask(self, items: Sequence[tuple[str, Span]]) -> list[np.ndarray]:
         """The log-probability of each token in the place of each span. Shapes: (vocabulary,)."""
         requests = []
         for text, span in items:
@@ -96,11 +107,12 @@ class MaskedLanguageModel:
             requests.append(
                 _Masked([*ids[:first], self.tokenizer.mask_token_id, *ids[last + 1 :]], [first])
             )
-        return [scores for (scores,) in self._run(requests)]
+        return [scores for (scores,) in self._scored(requests)]
 
-    def likeliest(self, scores: torch.Tensor, count: int, after_space: bool) -> dict[str, float]:
+    @exclusive()
+    def likeliest(self, scores: np.ndarray, count: int, after_space: bool) -> dict[str, float]:
         """Up to `count` whole words, with their scores."""
-        values, ids = scores.topk(min(2 * count, len(scores)))
+        values, ids = torch.from_numpy(scores).topk(min(2 * count, len(scores)))
         words = [self.tokenizer.decode([index]).strip() for index in ids.tolist()]
         # A token that would be written otherwise in this place is only a piece of a word. In a
         # script with no spaces, any token may follow any other.
@@ -126,25 +138,20 @@ class MaskedLanguageModel:
         )
         return encoded["input_ids"], encoded["offset_mapping"]
 
-    def _run(self, requests: Sequence[_Masked]) -> list[torch.Tensor]:
-        return self.batcher.map(self._scores, requests, lambda each: len(each.ids), self._scores)
+    def _padded(self, rows: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
+        return padded_ids(rows, self.tokenizer.pad_token_id or 0)
 
-    @torch.no_grad()
-    def _scores(self, batch: list[_Masked]) -> list[torch.Tensor]:
+    def _scored(self, requests: Sequence[_Masked]) -> list[np.ndarray]:
+        return self.batcher.map(self._scores, requests, lambda each: len(each.ids))
+
+    def _scores(self, batch: list[_Masked]) -> list[np.ndarray]:
         """Log-probabilities at the masked positions. Shapes: (positions, vocabulary)."""
-        ids, mask = padded([each.ids for each in batch], self.model.device)
-        ids = ids.masked_fill(~mask, self.tokenizer.pad_token_id or 0)
-        rows = [row for row, each in enumerate(batch) for _ in each.positions]
-        columns = [position for each in batch for position in each.positions]
-        if not rows:
-            return [torch.zeros(0, 0)] * len(batch)
-        # The vocabulary's matrix is a third of a pass, so only the masked positions go through it.
-        head = self.model.get_output_embeddings()
-        with head.register_forward_pre_hook(lambda _, inputs: inputs[0][rows, columns]):
-            logits = self.model(input_ids=ids, attention_mask=mask.long()).logits
-        if logits.dim() == 3:  # The model multiplies by that layer's weights itself.
-            logits = logits[rows, columns]
-        return list(logits.log_softmax(-1).cpu().split([len(each.positions) for each in batch]))
+        ids, mask = self._padded([each.ids for each in batch])
+        places = [row * ids.shape[1] + p for row, each in enumerate(batch) for p in each.positions]
+        if not places:
+            return [np.zeros((0, 0))] * len(batch)
+        _, scores = self._run(ids, mask, np.array(places, np.int64))
+        return np.split(scores, np.cumsum([len(each.positions) for each in batch[:-1]], dtype=int))
 
 
 def _positions(offsets: Sequence[tuple[int, int]], span: Span) -> list[int]:

@@ -1,0 +1,114 @@
+"""A model that scores texts in one pass: on a CPU by OpenVINO, in 8 bits; on a GPU by torch."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock
+
+from mice_allennlp.common.atomic import PARTIAL, replacing
+from mice_allennlp.common.digests import digest, model_digest
+from mice_allennlp.common.errors import reported_as
+from mice_allennlp.common.steps import announce
+from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.engines.compression import compressed
+from mice_allennlp.engines.runtime import openvino, ops
+from mice_allennlp.nn.devices import torch_device
+from mice_allennlp.nn.pretrained import load_model
+
+# Takes arrays of integers, and gives arrays of floats.
+Runner = Callable[..., tuple[np.ndarray, ...]]
+
+# Tracing fixes whatever a model decides in Python, so only families that are tested are converted.
+CONVERTED_TYPES = ("bert", "distilbert", "gpt2", "roberta", "t5", "xlm-roberta")
+# A narrower model is quick as it is.
+_LEAST_WIDTH = 256
+_FEWEST_WEIGHTS = _LEAST_WIDTH**2
+# Part of a converted file's name. Raise it when a network's inputs, outputs or weights change.
+_FORMAT = 1
+
+
+class Network(torch.nn.Module):
+    """A transformers model, with a `forward` from tensors of integers to a tuple of tensors."""
+
+    auto_class: Any
+    role: str  # What the model is to the user.
+    example: tuple[list, ...]  # Inputs to trace with. They have padding, and no size of 1.
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self.model = load_model(self.auto_class, path, self.role).float()
+        self.eval().requires_grad_(False)
+
+
+def runner(kind: type[Network], path: str, config: Any, cuda_device: int) -> Runner:
+    """`config` is that of the model at `path`. Only one thread at a time may call the result."""
+    is_converted = config.model_type in CONVERTED_TYPES and config.hidden_size >= _LEAST_WIDTH
+    if cuda_device >= 0 or not is_converted:
+        return partial(_by_torch, kind(path).to(torch_device(cuda_device)))
+    file = _converted(kind, path)
+    announce(f"Loading the {kind.role}, {path}")
+    options = {
+        # Where the CPU has them, the default is a 16-bit type, in which T5 overflows.
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    with reported_as(f"{file}: OpenVINO cannot load it", "Delete it, and it is made again."):
+        compiled = openvino.Core().compile_model(file, "CPU", options)
+    return lambda *inputs: compiled(inputs).to_tuple()
+
+
+@torch.no_grad()
+def _by_torch(network: Network, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+    outputs = network(*(torch.from_numpy(each).to(network.model.device) for each in inputs))
+    return tuple(each.cpu().numpy() for each in outputs)
+
+
+def _converted(kind: type[Network], path: str) -> Path:
+    """The graph's file. It is put in place after its weights, so a kill leaves no half of one."""
+    name = f"{Path(path).name}-{digest([model_digest(path), kind.role, _FORMAT])}"
+    file, draft = cache_folder() / f"{name}.xml", cache_folder() / f".{name}{PARTIAL}.xml"
+    if file.exists():
+        return file
+    fix = "Check that the disk has room, or name another folder in HF_ASSETS_CACHE."
+    with reported_as(f"{path}: cannot convert it to {file}", fix):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{file}.lock"):
+            if not file.exists():
+                announce(f"Converting {path} for this CPU, once")
+                openvino.save_model(_in_8_bits(kind(path)), draft, compress_to_fp16=False)
+                for suffix in (".bin", ".xml"):
+                    with replacing(file.with_suffix(suffix)) as new:
+                        draft.with_suffix(suffix).replace(new)
+    return file
+
+
+def _in_8_bits(network: Network) -> openvino.Model:
+    example = tuple(map(torch.tensor, network.example))
+    with warnings.catch_warnings():  # The tracer warns of each check that a model makes on a size.
+        warnings.simplefilter("ignore")
+        model = openvino.convert_model(network, example_input=example)
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "Gather" and (table := _matrix(node, 0)) is not None:
+            node.input(0).replace_source_output(compressed(table, 8).output(0))
+        elif node.get_type_name() == "MatMul" and (matrix := _matrix(node, 1)) is not None:
+            flags = node.get_attributes()
+            weights = compressed(matrix if flags["transpose_b"] else matrix.T, 8)
+            product = ops.matmul(node.input_value(0), weights, flags["transpose_a"], True)
+            node.output(0).replace(product.output(0))
+    return model
+
+
+def _matrix(node: openvino.Node, index: int) -> np.ndarray | None:
+    """That input of the node, if it is a large matrix of weights."""
+    source = node.input_value(index).get_node()
+    if source.get_type_name() != "Constant":
+        return None
+    found = source.data
+    is_large = found.ndim == 2 and found.size >= _FEWEST_WEIGHTS and found.dtype == np.float32
+    return found if is_large else None
