@@ -1,3 +1,4 @@
+import copy
 from collections.abc import Collection, Sequence
 from typing import Any, Dict, List, Optional
 
@@ -38,6 +39,12 @@ class ChatClassifier(Classifier):
         super().__init__(batch_size=64)
         self.prompt, self.max_tokens = ClassifierPrompt(prompt, labels), max_tokens
         self.model = Endpoint(path, endpoint, part="classifier", **(client or {}))
+
+    def uncached(self) -> "ChatClassifier":
+        """A copy that asks the server even where a reply is stored."""
+        twin = copy.copy(self)
+        twin.model = self.model.uncached()
+        return twin
 
     def signature(self, row_keys: Collection[str]) -> Signature:
         return self.prompt.signature

@@ -107,6 +107,10 @@ class Classifier(Registrable):
         """
         return self.logits(examples), None
 
+    def stand_in(self) -> "Classifier":
+        """What a search scores its candidates with. No answer that is reported comes from it."""
+        return self
+
     def quantized(self) -> "Classifier":
         """A faster stand-in for screening candidates, where there is one. It confirms no flip."""
         return self

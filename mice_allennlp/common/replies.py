@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple
 
 # A row with no request and no reply is there only to be counted.
@@ -12,7 +13,6 @@ _TABLE = """CREATE TABLE IF NOT EXISTS replies
     (request TEXT PRIMARY KEY, reply TEXT, prompt_tokens INTEGER, completion_tokens INTEGER)"""
 _TOTALS = "SELECT count(*), total(prompt_tokens), total(completion_tokens) FROM replies"
 _file: ContextVar[Path | None] = ContextVar("replies", default=None)
-_is_bypassed = ContextVar("is_bypassed", default=False)
 
 
 class Cost(NamedTuple):
@@ -22,11 +22,6 @@ class Cost(NamedTuple):
 
 def kept_in(file: Path) -> AbstractContextManager[None]:
     return _setting(_file, file)
-
-
-def bypassed() -> AbstractContextManager[None]:
-    """Within it every question goes to the server, and its reply is counted but not kept."""
-    return _setting(_is_bypassed, True)
 
 
 @contextmanager
@@ -39,30 +34,31 @@ def _setting(variable: ContextVar, value: Any) -> Iterator[None]:
 
 
 class Replies:
-    """By a digest of the request. In the run's file if there is a run, and else in memory."""
+    """By a digest of the request. In a run's `file`, or else in memory. Threads may share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: str | Path | None = None) -> None:
+        self._lock = Lock()
         self._database = sqlite3.connect(
-            _file.get() or ":memory:", isolation_level=None, check_same_thread=False
+            file or _file.get() or ":memory:", isolation_level=None, check_same_thread=False
         )
         self._database.execute(_TABLE)
 
     def get(self, request: str) -> str | None:
-        if _is_bypassed.get():
-            return None
-        query = "SELECT reply FROM replies WHERE request = ?"
-        return next((reply for (reply,) in self._database.execute(query, [request])), None)
+        found = self._execute("SELECT reply FROM replies WHERE request = ?", request)
+        return found[0][0] if found else None
 
     def add(self, request: str, reply: str | None, costs: Sequence[Cost]) -> None:
         """`costs` has one for each request that it took. With no `reply`, they are only counted."""
-        rows: list[list[Any]] = [[None, None, *cost] for cost in costs]
-        if reply and not _is_bypassed.get():
-            rows[-1][:2] = request, reply
-        self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", rows)
+        for number, cost in enumerate(costs, 1):
+            kept = (request, reply) if reply and number == len(costs) else (None, None)
+            self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", *kept, *cost)
 
     def forget(self, request: str) -> None:
-        query = "UPDATE replies SET request = NULL, reply = NULL WHERE request = ?"
-        self._database.execute(query, [request])
+        self._execute("UPDATE replies SET request = NULL, reply = NULL WHERE request = ?", request)
+
+    def _execute(self, query: str, *values: Any) -> list[Any]:
+        with self._lock:
+            return self._database.execute(query, values).fetchall()
 
 
 def clear(file: Path) -> None:

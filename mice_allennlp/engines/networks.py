@@ -1,5 +1,6 @@
 """A model that scores texts in one pass: on a CPU by OpenVINO, in 8 bits; on a GPU by torch."""
 
+import gc
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -45,16 +46,27 @@ class Network(torch.nn.Module):
         self.eval().requires_grad_(False)
 
 
+def torch_runner(kind: type[Network], path: str, cuda_device: int) -> Runner:
+    """In float32."""
+    return partial(_by_torch, kind(path).to(torch_device(cuda_device)))
+
+
+def is_converted(config: Any, cuda_device: int) -> bool:
+    is_tested = config.model_type in CONVERTED_TYPES
+    return cuda_device < 0 and is_tested and config.hidden_size >= _LEAST_WIDTH
+
+
 def runner(kind: type[Network], path: str, config: Any, cuda_device: int) -> Runner:
     """`config` is that of the model at `path`. Only one thread at a time may call the result."""
-    is_converted = config.model_type in CONVERTED_TYPES and config.hidden_size >= _LEAST_WIDTH
-    if cuda_device >= 0 or not is_converted:
-        return partial(_by_torch, kind(path).to(torch_device(cuda_device)))
+    if not is_converted(config, cuda_device):
+        return torch_runner(kind, path, cuda_device)
     file = _converted(kind, path)
     announce(f"Loading the {kind.role}, {path}")
     options = {
         # Where the CPU has them, the default is a 16-bit type, in which T5 overflows.
         "INFERENCE_PRECISION_HINT": "f32",
+        # Inputs are rounded to 8 bits too, each token's by themselves, in groups of this many.
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "ENABLE_CPU_PINNING": False,
     }
@@ -82,6 +94,7 @@ def _converted(kind: type[Network], path: str) -> Path:
             if not file.exists():
                 announce(f"Converting {path} for this CPU, once")
                 openvino.save_model(_in_8_bits(kind(path)), draft, compress_to_fp16=False)
+                gc.collect()  # The traced model is in reference cycles.
                 for suffix in (".bin", ".xml"):
                     with replacing(file.with_suffix(suffix)) as new:
                         draft.with_suffix(suffix).replace(new)
@@ -94,9 +107,10 @@ def _in_8_bits(network: Network) -> openvino.Model:
         warnings.simplefilter("ignore")
         model = openvino.convert_model(network, example_input=example)
     for node in model.get_ordered_ops():
-        if node.get_type_name() == "Gather" and (table := _matrix(node, 0)) is not None:
+        kind = node.get_type_name()
+        if kind in ("Gather", "ShapeOf") and (table := _matrix(node, 0)) is not None:
             node.input(0).replace_source_output(compressed(table, 8).output(0))
-        elif node.get_type_name() == "MatMul" and (matrix := _matrix(node, 1)) is not None:
+        elif kind == "MatMul" and (matrix := _matrix(node, 1)) is not None:
             flags = node.get_attributes()
             weights = compressed(matrix if flags["transpose_b"] else matrix.T, 8)
             product = ops.matmul(node.input_value(0), weights, flags["transpose_a"], True)

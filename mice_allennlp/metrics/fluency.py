@@ -10,7 +10,7 @@ from mice_allennlp.editors.t5.windows import MAX_WORDS, Window, windows
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics.edit_metric import EditMetric
 from mice_allennlp.nn.batching import Batcher
-from mice_allennlp.nn.devices import padded, torch_device
+from mice_allennlp.nn.devices import exclusive, padded, torch_device
 from mice_allennlp.tasks import Prompt
 from mice_allennlp.text.words import word_spans
 
@@ -43,6 +43,7 @@ class Fluency(EditMetric):
             lambda original: {}
         )
 
+    @exclusive()
     def score(self, explanation: Explanation) -> float | None:
         if not explanation.flipped:
             return None

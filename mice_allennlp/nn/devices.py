@@ -21,8 +21,8 @@ _LOCK = RLock()
 @contextmanager
 def exclusive() -> Iterator[None]:
     """
-    One thread at a time runs a model of this machine's, which uses every core anyway. Tokenizers,
-    hooks, OpenVINO's requests and cuDNN's flags all keep state during a call.
+    One thread at a time runs a judge's, an editor's or a metric's local model, which uses every
+    core anyway. Tokenizers, hooks and OpenVINO's requests all keep state during a call.
     """
     with _LOCK:
         yield

@@ -1,13 +1,13 @@
 """A small causal language model, which judges how well a passage reads."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from torch import Tensor
 from transformers import AutoModelForCausalLM
 
-from mice_allennlp.engines.networks import Network, runner
+from mice_allennlp.engines.networks import Network, Runner, is_converted, runner, torch_runner
 from mice_allennlp.nn.batching import Batcher, padded_ids
 from mice_allennlp.nn.devices import exclusive, torch_device
 from mice_allennlp.nn.pretrained import load_config, load_tokenizer
@@ -40,16 +40,23 @@ class _Losses(Network):
 
 class LanguageModel:
     def __init__(self, path: str, cuda_device: int = -1) -> None:
-        config = load_config(path, _Losses.role)
+        self.config, self.cuda_device = load_config(path, _Losses.role), cuda_device
         self.path, self.tokenizer = path, load_tokenizer(path, _Losses.role)
         self.start = self.tokenizer.bos_token_id
         if self.start is None:
             self.start = self.tokenizer.eos_token_id
         self.batcher = Batcher.on(torch_device(cuda_device), 16, tokens=_MAX_TOKENS)
-        self._run = runner(_Losses, path, config, cuda_device)
+        self._exact = torch_runner(_Losses, path, cuda_device)
+
+    @cached_property
+    def _quantized(self) -> Runner:
+        if not is_converted(self.config, self.cuda_device):
+            return self._exact
+        return runner(_Losses, self.path, self.config, self.cuda_device)
 
     @exclusive()
     def losses(self, passages: Sequence[str], quantized: bool = False) -> list[Loss]:
+        """`quantized` losses are quicker on a CPU, and off by about 0.05 nats a token."""
         if not passages:
             return []
         cleaned = [without_layout(passage).strip() for passage in passages]
@@ -61,14 +68,15 @@ class LanguageModel:
             for start in range(0, len(ids), _MAX_TOKENS)
         ]
         totals = [0.0] * len(passages)
-        scored = self.batcher.map(self._totals, [ids for _, ids in pieces], len)
+        run = self._quantized if quantized else self._exact
+        scored = self.batcher.map(partial(self._totals, run), [ids for _, ids in pieces], len)
         for (index, _), total in zip(pieces, scored, strict=True):
             totals[index] += total
         return [Loss(total, len(ids)) for total, ids in zip(totals, encoded, strict=True)]
 
-    def _totals(self, rows: list[list[int]]) -> list[float]:
+    def _totals(self, run: Runner, rows: list[list[int]]) -> list[float]:
         ids, mask = padded_ids([[self.start, *row[:-1]] for row in rows])
-        (losses,) = self._run(ids, mask, padded_ids(rows)[0])
+        (losses,) = run(ids, mask, padded_ids(rows)[0])
         return (losses * mask).sum(1).tolist()
 
 

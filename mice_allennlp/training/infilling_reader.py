@@ -1,5 +1,4 @@
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from functools import cached_property, partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -11,9 +10,8 @@ from allennlp.data import DatasetReader, Instance
 
 from mice_allennlp.classifiers import Classifier, Scorer, Target
 from mice_allennlp.classifiers.loading import load_classifier, task_config
-from mice_allennlp.common.components import build, is_built_in
+from mice_allennlp.common.components import build
 from mice_allennlp.common.errors import MiceError, at
-from mice_allennlp.common.interleaving import interleaved
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.editors.t5.checkpoint import Tuning
 from mice_allennlp.editors.t5.windows import MAX_WORDS, windows
@@ -23,8 +21,6 @@ from mice_allennlp.text.words import top_share, word_spans
 from mice_allennlp.training.excerpts import excerpts
 from mice_allennlp.training.infill_field import InfillField
 from mice_allennlp.training.rankings import Ranking, RankingCache
-
-_SORTED_TEXTS, _TEXTS_AT_ONCE = 128, 32
 
 
 @DatasetReader.register("mice_infilling")
@@ -109,28 +105,14 @@ class InfillingReader(DatasetReader):
     ) -> Iterator[Instance]:
         template = task.template if self.use_label else task.unlabelled_prompt
         tuning = Tuning(task.kind, [task.display_name(name) for name in task.labels], template)
-        for example, (label, ranked) in self._ranked(iter(texts)):
+        for example, gold in texts:
+            rank = partial(self.rank, example, gold)
+            label, ranked = self.rankings.get([dict(example.inputs), gold], rank)
             prompt = task.prompt(example, task.display_name(label) if self.use_label else None)
             for _ in range(self.masks_per_text if ranked else 0):
                 mask = top_share(example.text, ranked, rng.uniform(*self.mask_share))
                 for window in windows(example.text, mask, MAX_WORDS):
                     yield Instance({"infill": InfillField(prompt, window, tuning)})
-
-    def _ranked(
-        self, texts: Iterator[tuple[Example, str | None]]
-    ) -> Iterator[tuple[Example, Ranking]]:
-        """In their order. Texts of like length are ranked side by side, and share batches."""
-
-        def ranking(text: tuple[Example, str | None]) -> Ranking:
-            return self.rankings.get([dict(text[0].inputs), text[1]], partial(self.rank, *text))
-
-        while chunk := list(islice(texts, _SORTED_TEXTS)):
-            width = _TEXTS_AT_ONCE if is_built_in(self.masker) else 1
-            by_length = sorted(chunk, key=lambda text: len(text[0].text))
-            with closing(interleaved(ranking, by_length, width)) as outcomes:
-                for _, outcome in outcomes:
-                    outcome.result()
-            yield from ((text[0], ranking(text)) for text in chunk)
 
     def texts(self, part: str) -> tuple[Task, list[tuple[Example, str | None]]]:
         """The task, and the texts of one part, with their gold labels if those are used."""
@@ -166,19 +148,8 @@ class InfillingReader(DatasetReader):
 
     def rank(self, example: Example, gold: str | None) -> Ranking:
         scorer = Scorer(self.classifier, example)
-        scorer.scores_alone = False
         read = self.classifier.read_span(example)
         words = [word for word in word_spans(example.text) if word.overlaps(read)]
-
-        def predicted(quantized: bool) -> str:
-            if gold or not quantized:
-                return gold or scorer.prediction(example.text).label
-            return example.labels[scorer.log_probs([example.text])[0].argmax()]
-
-        def toward(label: str) -> Ranking:
-            rng = Random(f"{self.seed} {example.text!r}")
-            return Ranking(label, self.masker.rank(scorer, example.text, words, Target(label), rng))
-
-        # The gradient's own pass gives the exact label, so a quick guess at it will do before.
-        guessed = toward(predicted(type(self.masker) is GradientMasker))
-        return guessed if guessed.label == predicted(False) else toward(predicted(False))
+        label = gold or scorer.prediction(example.text).label
+        rng = Random(f"{self.seed} {example.text!r}")
+        return Ranking(label, self.masker.rank(scorer, example.text, words, Target(label), rng))

@@ -23,7 +23,7 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.components import build
 from mice_allennlp.common.errors import MiceError, describe
-from mice_allennlp.nn.devices import torch_device
+from mice_allennlp.nn.devices import cuda_only, torch_device
 from mice_allennlp.nn.weights import TORCH_RESTRICTS, read_tensors
 from mice_allennlp.training.infilling_reader import InfillingReader
 
@@ -37,7 +37,7 @@ class Tuner:
     def __init__(
         self, config: dict[str, Any], workspace: Path, classifier: Classifier, cuda_device: int
     ) -> None:
-        self.config, self.workspace, self.cuda_device = config, workspace, cuda_device
+        self.config, self.workspace, self.cuda_device = config, workspace, cuda_only(cuda_device)
         name, folder = "stage1.dataset_reader", str(workspace)
         reader = build(DatasetReader, config["dataset_reader"], name, serialization_dir=folder)
         if not isinstance(reader, InfillingReader):

@@ -7,7 +7,6 @@ import transformers
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.editors import T5Editor
 from mice_allennlp.editors.t5.checkpoint import Checkpoint
-from mice_allennlp.editors.t5.fast_decoder import FastDecoder
 from mice_allennlp.editors.t5.windows import MAX_SPANS, Window, windows
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.tasks import ClassificationTask, Prompt
@@ -15,57 +14,6 @@ from mice_allennlp.text.words import word_spans
 from tests import toys
 
 TASK = ClassificationTask(["text"], ["negative", "positive"])
-SOURCES = [[5, 9, 12, 7, 30, 1], [8, 6, 1]]
-
-
-def logits_of_both(model, reduced):
-    """Three samples of two prompts, one of which is dropped on the way, for 20 steps."""
-    tokens = torch.randint(3, 30, (3, 20), generator=torch.Generator().manual_seed(0)).tolist()
-    state = FastDecoder(model, reduced).start(SOURCES)
-    state.keep([0, 0, 1])
-    for step in range(10):
-        state.step([each[step] for each in tokens])
-    state.keep([1, 2])
-    ours = torch.stack([state.step([t[step] for t in tokens[1:]]) for step in range(10, 20)], 1)
-    with torch.no_grad():
-        theirs = [
-            model(torch.tensor([source]), decoder_input_ids=torch.tensor([[0, *written]])).logits
-            for source, written in zip(SOURCES, tokens[1:], strict=True)
-        ]
-    return ours, torch.cat(theirs)[:, 11:]
-
-
-@pytest.mark.parametrize("flan", [False, True])
-def test_the_fast_decoder_gives_transformers_own_logits(flan):
-    model = toys.t5_model(140, flan)
-    ours, theirs = logits_of_both(model, reduced=False)
-    assert torch.allclose(ours, theirs, atol=1e-4)
-    ours, theirs = logits_of_both(model, reduced=True)
-    assert 0 < (ours - theirs).abs().mean() < 0.05 * theirs.std()
-
-
-@pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
-def test_it_does_for_the_real_models_too(shared, name):
-    model = Checkpoint.from_pretrained(name).model.eval()
-    ours, theirs = logits_of_both(model, reduced=False)
-    assert torch.allclose(ours, theirs, atol=2e-3)
-    ours, theirs = logits_of_both(model, reduced=True)
-    assert (ours.softmax(-1) - theirs.softmax(-1)).abs().sum(-1).mean() / 2 < 0.15
-
-
-@pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
-def test_the_real_models_open_a_fill_in_int8_as_in_float32(shared, name):
-    example = TASK.example({"text": "The plot is fine, but the acting is awful and far too loud."})
-    parts = [windows(example.text, [word], 20)[0] for word in word_spans(example.text)]
-
-    def first_tokens(decoder):
-        editor = T5Editor(TASK, name, decoder=decoder)
-        sources = [editor.codec.source(TASK.prompt(example, "positive"), each) for each in parts]
-        state = editor.decoder.start(sources)
-        return state.step([editor.codec.sentinels[0]] * len(parts)).log_softmax(-1)
-
-    quick, exact = first_tokens("fast"), first_tokens("fast_float32")
-    assert 0 < (exact.exp() * (exact - quick)).sum(-1).mean() < 0.3  # nats
 
 
 @pytest.fixture(scope="module")
@@ -75,14 +23,11 @@ def untrained(tmp_path_factory):
     return toys.save(tmp_path_factory.mktemp("t5"), tokenizer, toys.t5_model(len(tokenizer) + 5))
 
 
-@pytest.mark.parametrize("decoder", ["fast", "fast_float32", "generate"])
-def test_every_span_is_filled_with_plain_words_whatever_the_model_does(
-    untrained, decoder, monkeypatch
-):
+def test_every_span_is_filled_with_plain_words_whatever_the_model_does(untrained, monkeypatch):
     text = "the <extra_id_0> was </s> great {í} 😴. " * 12
     mask = word_spans(text)[::4]
     assert len(mask) > MAX_SPANS
-    editor = T5Editor(TASK, untrained, decoder=decoder)
+    editor = T5Editor(TASK, untrained)
     # Decoding to text hides special tokens, so look at the ids.
     written, codec = [], editor.codec
     monkeypatch.setattr(codec, "decode", lambda ids: written.append(ids) or "word")
@@ -95,17 +40,31 @@ def test_every_span_is_filled_with_plain_words_whatever_the_model_does(
     assert {token for span in written for token in span} & not_words  # So the grammar did it.
 
 
-def test_the_decoders_write_the_same_for_one_seed(t5):
+def test_each_prompt_gets_its_own_fills_with_the_models_probabilities(t5):
     example = TASK.example({"text": "the film was great. the plot was long."})
-    words = word_spans(example.text)
-    written = []
-    for decoder in ("fast_float32", "generate"):
-        editor = T5Editor(TASK, t5, decoder=decoder)
-        samples = editor.sample(example, [words[1], words[3]], "negative", 5, Random(0))
-        (suggestions,) = editor.suggest(example, [words[6]], "negative", 6, Random(0))
-        written.append([filling.texts for filling in samples + suggestions])
-    assert written[0] == written[1]
-    assert len({filling.texts[0] for filling in suggestions} & set(toys.NOUNS)) >= 5
+    editor, words = T5Editor(TASK, t5, context=3), word_spans(example.text)
+    nouns, verbs = editor.suggest(example, [words[1], words[7]], "negative", 6, Random(0))
+    assert len({filling.texts[0] for filling in nouns} & set(toys.NOUNS)) >= 5
+    assert verbs[0].texts == ("was",)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(t5)
+    source, target = (
+        tokenizer(text, return_tensors="pt")["input_ids"]
+        for text in (
+            "label: negative. input: the<extra_id_0> was great.</s>",
+            f"<extra_id_0> {nouns[0].texts[0]}<extra_id_1>",
+        )
+    )
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(t5)
+    scores = model(source, labels=target).logits[0].log_softmax(-1)
+    expected = scores[1, target[0, 1]] + scores[2, target[0, 2]]
+    assert nouns[0].log_prob == pytest.approx(expected.item(), abs=0.02)
+
+
+def test_a_seed_decides_the_samples(t5):
+    example = TASK.example({"text": "the film was great."})
+    editor, noun = T5Editor(TASK, t5), word_spans(example.text)[1:2]
+    one, again, other = (editor.sample(example, noun, "negative", 9, Random(n)) for n in (0, 0, 1))
+    assert one == again != other
 
 
 def test_top_k_of_one_is_greedy(t5):
@@ -118,7 +77,7 @@ def test_top_k_of_one_is_greedy(t5):
 
 @pytest.mark.parametrize("use_label", [True, False])
 def test_a_switch_leaves_the_label_out(t5, use_label):
-    editor = T5Editor(TASK, t5, use_label=use_label, decoder="fast_float32")
+    editor = T5Editor(TASK, t5, use_label=use_label)
     example = TASK.example({"text": "the film was great."})
     one, other = (
         editor.suggest(example, word_spans(example.text)[3:4], label, 3, Random(0))
@@ -141,7 +100,7 @@ def test_windows_hold_each_span_once():
     assert max(len(window.masked) for window in found) <= MAX_SPANS
 
 
-def test_another_family_of_model_goes_through_generate(bert, tmp_path):
+def test_another_family_of_model_edits_too(bert, tmp_path):
     tokenizer = toys.sentence_piece_tokenizer()
     sizes = {"d_model": 16, "d_kv": 4, "d_ff": 16, "num_layers": 1, "num_heads": 2}
     config = transformers.MT5Config(vocab_size=len(tokenizer), **sizes)

@@ -22,6 +22,7 @@ from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.archives import unpacked
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.nn.devices import cuda_only
 from mice_allennlp.nn.embedding_hooks import to_numpy
 from mice_allennlp.nn.weights import TORCH_RESTRICTS, read_tensors
 from mice_allennlp.tasks import Example
@@ -96,6 +97,7 @@ class AllenNlpClassifier(TorchClassifier):
         config turn on code that comes with a Hugging Face model.
         """
         import_plugins()
+        device = cuda_only(cuda_device)
         moved = option("classifier.overrides", {"dotted.key": "new/path"})
         fix = (
             f"If its config names a path that has moved, pass {moved}; if it names your own "
@@ -108,7 +110,7 @@ class AllenNlpClassifier(TorchClassifier):
                 if predictor:  # The user's own word, so it may be the path of any class.
                     Predictor.by_name(predictor)
                 with only_trusted_code(folder, trust_remote_code):
-                    archive = load_archive(folder, cuda_device, overrides or "", weights_file)  # type: ignore[arg-type]
+                    archive = load_archive(folder, device, overrides or "", weights_file)  # type: ignore[arg-type]
                     name = predictor or getattr(
                         archive.validation_dataset_reader, "predictor", None
                     )

@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from math import inf
 from random import Random
 from typing import Optional
@@ -9,17 +8,14 @@ import torch
 
 from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.errors import MiceError, at, quoted
-from mice_allennlp.common.interleaving import shared
 from mice_allennlp.editors.editor import Editor, Filling, TunedForAnotherTask
 from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
-from mice_allennlp.editors.t5.fast_decoder import FastDecoder
-from mice_allennlp.editors.t5.generate_decoder import GenerateDecoder
+from mice_allennlp.editors.t5.decoding import complete
 from mice_allennlp.editors.t5.grammar import Drafts, Grammar, Request, Sampling
 from mice_allennlp.editors.t5.windows import Window, windows
 from mice_allennlp.nn.batching import Batcher
-from mice_allennlp.nn.devices import torch_device
-from mice_allennlp.nn.quantization import TYPICAL_TEXT
-from mice_allennlp.tasks import Example, Prompt, Task
+from mice_allennlp.nn.devices import exclusive, torch_device
+from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, word_spans
 
 DEFAULT_MODEL = "google-t5/t5-small"
@@ -36,8 +32,6 @@ class T5Editor(Editor):
     use_label : whether the prompt holds the label. Default: as in tuning, or else true.
     top_k, top_p : the sampling's cut-offs.
     context : the most words shown on either side of the masked spans.
-    decoder : `fast` (int8 on a CPU, bfloat16 on a GPU), `fast_float32`, or `generate`, which
-        models other than T5 and Flan-T5 always use.
     base_model : the model that a `.pth` file holds weights for.
     batch_size : the most prompts decoded at once.
     """
@@ -50,15 +44,10 @@ class T5Editor(Editor):
         top_k: int = 30,
         top_p: float = 0.95,
         context: int = 20,
-        decoder: str = "fast",
         base_model: str = PUBLISHED_BASE,
         batch_size: int = 16,
         cuda_device: int = -1,
     ) -> None:
-        if decoder not in ("fast", "fast_float32", "generate"):
-            raise MiceError(
-                f'editor.decoder is "{decoder}". Use "fast", "fast_float32" or "generate".'
-            )
         if top_k < 1 or not 0 < top_p <= 1:
             raise MiceError("editor.top_k must be 1 or more, and editor.top_p above 0, at most 1.")
         checkpoint = Checkpoint.load(path, base_model)
@@ -71,19 +60,8 @@ class T5Editor(Editor):
         self.template = self.tuning.prompt if self.tuning and tuned_with_label else None
         self.sampling, self.context = Sampling(top_k, top_p), context
         self.batcher = Batcher(batch_size)
-        model = checkpoint.model.to(torch_device(cuda_device)).eval().requires_grad_(False)
-        self.grammar = Grammar(self.codec, model.config.vocab_size, model.device)
-        self.decoder = (
-            GenerateDecoder(model)
-            if decoder == "generate" or model.config.model_type != "t5"
-            else FastDecoder(model, decoder == "fast", self._typical_source())
-        )
-        self._is_int8 = isinstance(self.decoder, FastDecoder) and self.decoder.is_int8
-
-    def _typical_source(self) -> list[int]:
-        start, middle, end = TYPICAL_TEXT.partition("slow")
-        window = Window([start, *end.split("loved")], [middle, "loved"])
-        return self.codec.source(Prompt("label: other. input: ", ""), window)
+        self.model = checkpoint.model.to(torch_device(cuda_device)).eval().requires_grad_(False)
+        self.grammar = Grammar(self.codec, self.model.config.vocab_size, self.model.device)
 
     def _check_fit(self) -> None:
         if self.tuning is None:
@@ -115,6 +93,7 @@ class T5Editor(Editor):
         filled = self._fill(example, parts, label, count, None, rng)
         return [[filling for filling in each if filling.log_prob > -inf] for each in filled]
 
+    @exclusive()
     def _fill(
         self,
         example: Example,
@@ -136,26 +115,17 @@ class T5Editor(Editor):
             )
             for part in parts
         ]
-
-        def decode(batch: list[Request]) -> list[list[Filling]]:
-            work, own = partial(self._decode, count, sampling), [(batch, rng.getrandbits(63))]
-            # In int8, padding to another row's prompts would change this row's fills.
-            return (work(own) if self._is_int8 else shared((self, count, sampling), work, own))[0]
-
+        decode = partial(self._decode, count, sampling, rng)
         return self.batcher.map(decode, requests, lambda request: len(request.source))
 
     def _decode(
-        self, count: int, sampling: Sampling | None, batches: list[tuple[list[Request], int]]
-    ) -> list[list[list[Filling]]]:
-        """Each batch is one row's, with the seed of its samples."""
-        requests = []
-        for batch, seed in batches:
-            generator = torch.Generator(self.grammar.closers.device).manual_seed(seed)
-            requests += [request._replace(generator=generator) for request in batch]
-        drafts = Drafts(self.grammar, requests, count, sampling)
-        self.decoder.complete(drafts)
-        fillings = (
+        self, count: int, sampling: Sampling | None, rng: Random, requests: list[Request]
+    ) -> list[list[Filling]]:
+        generator = torch.Generator().manual_seed(rng.getrandbits(63))
+        drafts = Drafts(self.grammar, requests, count, sampling, generator)
+        complete(self.model, drafts)
+        fillings = [
             Filling(tuple(map(self.codec.decode, spans)), log_prob)
             for spans, log_prob in zip(drafts.spans, drafts.log_probs, strict=True)
-        )
-        return [[list(islice(fillings, count)) for _ in batch] for batch, _ in batches]
+        ]
+        return [fillings[start : start + count] for start in range(0, len(fillings), count)]

@@ -1,6 +1,5 @@
 """Decoding under a constraint, so that the output is always `<0> words <1> words … <n>`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
@@ -17,7 +16,6 @@ class Request(NamedTuple):
 
     source: list[int]
     limits: list[int]
-    generator: torch.Generator | None = None  # for its samples
 
 
 class Sampling(NamedTuple):
@@ -52,12 +50,13 @@ class Drafts:
         requests: Sequence[Request],
         count: int,
         sampling: Sampling | None,
+        generator: torch.Generator,
     ) -> None:
         self.grammar, self.requests, self.count, self.sampling = grammar, requests, count, sampling
         self.spans: list[list[list[int]]] = [[[]] for _ in range(len(requests) * count)]
         self.log_probs = [0.0] * len(self.spans)
         self.unfinished = list(range(len(self.spans)))
-        self._started = False
+        self._generator, self._started = generator, False
 
     def advance(self, logits: torch.Tensor) -> torch.Tensor:
         """Chooses each unfinished draft's next token. `logits`: (unfinished, vocabulary)."""
@@ -117,9 +116,6 @@ class Drafts:
         values, tokens = scores.topk(min(self.sampling.top_k, scores.size(1)))
         probs = values.softmax(-1)
         probs[probs.cumsum(-1) - probs >= self.sampling.top_p] = 0
-        sizes = Counter(self.requests[row // self.count].generator for row in self.unfinished)
-        drawn = [
-            torch.multinomial(part, 1, generator=generator)
-            for generator, part in zip(sizes, probs.split(list(sizes.values())), strict=True)
-        ]
-        return tokens.gather(1, torch.cat(drawn))[:, 0]
+        # Drawn on the CPU, so that a seed means the same on every device.
+        drawn = torch.multinomial(probs.cpu(), 1, generator=self._generator)
+        return tokens.gather(1, drawn.to(tokens.device))[:, 0]

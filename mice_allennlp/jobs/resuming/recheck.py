@@ -5,7 +5,6 @@ from itertools import islice
 
 from mice_allennlp.classifiers import Classifier, Scorer
 from mice_allennlp.classifiers.chat import ChatClassifier
-from mice_allennlp.common import replies
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.tasks import Example, Task
 
@@ -31,9 +30,10 @@ def changed_scores(folder: RunFolder, classifier: Classifier, task: Task) -> lis
 def _repeats(classifier: Classifier, example: Example, stored: Mapping[str, float]) -> bool:
     is_served = isinstance(classifier, ChatClassifier)
     tolerance, tries = (_SERVER_TOLERANCE, _SERVER_TRIES) if is_served else (_TOLERANCE, 1)
+    if isinstance(classifier, ChatClassifier):
+        classifier = classifier.uncached()
     for _ in range(tries):
-        with replies.bypassed():
-            now = Scorer(classifier, example).prediction(example.text).probs
+        now = Scorer(classifier, example).prediction(example.text).probs
         if all(abs(now.get(label, 2) - p) <= tolerance for label, p in stored.items()):
             return True
     return False

@@ -1,17 +1,16 @@
 """Asking a chat model: several questions at once, and none twice."""
 
+import copy
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
-from functools import partial
+from threading import Event
 from typing import Any
 
-from mice_allennlp.common.checkpoints import checkpoint
 from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import MiceError, describe
 from mice_allennlp.common.extras import extra
-from mice_allennlp.common.interleaving import shared
 from mice_allennlp.common.replies import Cost, Replies
 from mice_allennlp.nn.endpoint.credentials import Credentials, check_url
 from mice_allennlp.nn.endpoint.reply import Reply, reply_of, without_thinking
@@ -33,10 +32,11 @@ class Endpoint:
     endpoint : the server's base URL. It has no default, so that nothing is sent unasked.
     key_variable : the environment variable that holds the key, if the server needs one. For
         OpenAI, and for the server in `OPENAI_BASE_URL`, it defaults to `OPENAI_API_KEY`.
-    concurrency : the most requests at once.
+    concurrency : the most requests at once, from all threads together.
     timeout : seconds to wait for one reply.
     retries : after a time-out, a 429 or a server's error; with back-off, as `Retry-After` says.
     part : the setting that this model serves, such as `editor`, for advice.
+    replies : the file in which a run keeps its replies. Default: they are kept in memory.
     """
 
     def __init__(
@@ -48,6 +48,7 @@ class Endpoint:
         timeout: float = 120,
         retries: int = 4,
         part: str | None = None,
+        replies: str | None = None,
     ) -> None:
         check_url(endpoint)
         if concurrency < 1 or timeout <= 0 or retries < 0:
@@ -59,7 +60,14 @@ class Endpoint:
             self._openai, base_url=endpoint, timeout=timeout, max_retries=retries
         )
         self._requests = Requests(client, path, self._openai.APIStatusError)
-        self._replies = Replies()
+        self._replies, self._is_cached = Replies(replies), True
+        self._pool = ThreadPoolExecutor(concurrency)
+
+    def uncached(self) -> "Endpoint":
+        """A copy that sends every question. Its replies are counted, but not kept."""
+        twin = copy.copy(self)
+        twin._is_cached = False
+        return twin
 
     def check(self) -> None:
         """Fails now, if it would fail on every row."""
@@ -70,12 +78,33 @@ class Endpoint:
         Replies of at most `tokens`, without the model's thinking. If `scored`, they have
         log-probabilities where there are any.
         """
-        checkpoint()
-        return shared((self, tokens, scored), partial(self._ask, tokens, scored), questions)
+        keys = [self._key(each, tokens, scored) for each in questions]
+        found = {key: reply for key in keys if (reply := self._kept(key))}
+        new = {key: each for key, each in zip(keys, questions, strict=True) if key not in found}
+        over = Event()
+
+        def answer(key: str) -> None:
+            try:
+                if not over.is_set():  # Another thread may have asked the same meanwhile.
+                    found[key] = self._kept(key) or self._fetched(key, new[key], tokens, scored)
+            except BaseException:
+                over.set()
+                raise
+
+        # With our context, so that an error's advice is in its reader's terms.
+        sent = [self._pool.submit(copy_context().run, answer, key) for key in new]
+        try:
+            wait(sent)  # After a failure too: those under way are paid for, so they are kept.
+        finally:
+            over.set()
+        for each in sent:
+            each.result()
+        return [found[key] for key in keys]
 
     def forget(self, question: Question, tokens: int, scored: bool = False) -> None:
         """For a reply that was of no use, so that the next try asks the server."""
-        self._replies.forget(self._key(question, tokens, scored))
+        if self._is_cached:
+            self._replies.forget(self._key(question, tokens, scored))
 
     def _key(self, question: Question, tokens: int, scored: bool) -> str:
         asked = [question.instruction, question.data, *question.examples]
@@ -83,36 +112,14 @@ class Endpoint:
 
     def _kept(self, key: str) -> Reply | None:
         """Release 2's files also hold thinking, and empty replies."""
-        stored = self._replies.get(key)
+        stored = self._replies.get(key) if self._is_cached else None
         reply = without_thinking(Reply(*json.loads(stored))) if stored else None
         return reply if reply and reply.text else None
 
-    def _ask(self, tokens: int, scored: bool, questions: list[Question]) -> list[Reply]:
-        keys = [self._key(each, tokens, scored) for each in questions]
-        found = {key: reply for key in keys if (reply := self._kept(key))}
-        new = {key: each for key, each in zip(keys, questions, strict=True) if key not in found}
-        pool, failure = ThreadPoolExecutor(self.concurrency), None
-        try:
-            sent = {  # With our context, so that an error's advice is in its reader's terms.
-                pool.submit(copy_context().run, self._send, question, tokens, scored): key
-                for key, question in new.items()
-            }
-            for future in as_completed(sent):
-                if future.cancelled():
-                    continue
-                if future.exception():  # Those under way are paid for, so they are still kept.
-                    failure = failure or future.exception()
-                    for each in sent:
-                        each.cancel()
-                else:
-                    (reply, costs), key = future.result(), sent[future]
-                    self._replies.add(key, json.dumps(reply) if reply.text else None, costs)
-                    found[key] = reply
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        if failure:
-            raise failure
-        return [found[key] for key in keys]
+    def _fetched(self, key: str, question: Question, tokens: int, scored: bool) -> Reply:
+        reply, costs = self._send(question, tokens, scored)
+        self._replies.add(key, json.dumps(reply) if reply.text and self._is_cached else None, costs)
+        return reply
 
     def _send(self, question: Question, tokens: int, scored: bool) -> tuple[Reply, list[Cost]]:
         fix = "Check the server and its URL."
