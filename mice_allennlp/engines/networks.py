@@ -17,7 +17,7 @@ from mice_allennlp.common.errors import reported_as
 from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.hub_cache import cache_folder
 from mice_allennlp.engines.compression import compressed
-from mice_allennlp.engines.runtime import openvino, ops
+from mice_allennlp.engines.runtime import openvino
 from mice_allennlp.nn.devices import torch_device
 from mice_allennlp.nn.pretrained import load_model
 
@@ -25,10 +25,12 @@ from mice_allennlp.nn.pretrained import load_model
 Runner = Callable[..., tuple[np.ndarray, ...]]
 
 # Tracing fixes whatever a model decides in Python, so only families that are tested are converted.
-CONVERTED_TYPES = ("bert", "distilbert", "gpt2", "roberta", "t5", "xlm-roberta")
+CONVERTED_TYPES = ("bert", "distilbert", "roberta", "t5", "xlm-roberta")
 # A narrower model is quick as it is.
 _LEAST_WIDTH = 256
 _FEWEST_WEIGHTS = _LEAST_WIDTH**2
+# Which input of a node holds a table of embeddings, or the matrix of a linear layer.
+_WEIGHTS_INPUT = {"Gather": 0, "MatMul": 1}
 # Part of a converted file's name. Raise it when a network's inputs, outputs or weights change.
 _FORMAT = 1
 
@@ -46,20 +48,11 @@ class Network(torch.nn.Module):
         self.eval().requires_grad_(False)
 
 
-def torch_runner(kind: type[Network], path: str, cuda_device: int) -> Runner:
-    """In float32."""
-    return partial(_by_torch, kind(path).to(torch_device(cuda_device)))
-
-
-def is_converted(config: Any, cuda_device: int) -> bool:
-    is_tested = config.model_type in CONVERTED_TYPES
-    return cuda_device < 0 and is_tested and config.hidden_size >= _LEAST_WIDTH
-
-
 def runner(kind: type[Network], path: str, config: Any, cuda_device: int) -> Runner:
     """`config` is that of the model at `path`. Only one thread at a time may call the result."""
-    if not is_converted(config, cuda_device):
-        return torch_runner(kind, path, cuda_device)
+    is_converted = config.model_type in CONVERTED_TYPES and config.hidden_size >= _LEAST_WIDTH
+    if cuda_device >= 0 or not is_converted:
+        return partial(_by_torch, kind(path).to(torch_device(cuda_device)))
     file = _converted(kind, path)
     announce(f"Loading the {kind.role}, {path}")
     options = {
@@ -107,14 +100,9 @@ def _in_8_bits(network: Network) -> openvino.Model:
         warnings.simplefilter("ignore")
         model = openvino.convert_model(network, example_input=example)
     for node in model.get_ordered_ops():
-        kind = node.get_type_name()
-        if kind in ("Gather", "ShapeOf") and (table := _matrix(node, 0)) is not None:
-            node.input(0).replace_source_output(compressed(table, 8).output(0))
-        elif kind == "MatMul" and (matrix := _matrix(node, 1)) is not None:
-            flags = node.get_attributes()
-            weights = compressed(matrix if flags["transpose_b"] else matrix.T, 8)
-            product = ops.matmul(node.input_value(0), weights, flags["transpose_a"], True)
-            node.output(0).replace(product.output(0))
+        index = _WEIGHTS_INPUT.get(node.get_type_name())
+        if index is not None and (matrix := _matrix(node, index)) is not None:
+            node.input(index).replace_source_output(compressed(matrix, 8).output(0))
     return model
 
 

@@ -42,7 +42,7 @@ def test_every_span_is_filled_with_plain_words_whatever_the_model_does(untrained
 
 def test_each_prompt_gets_its_own_fills_with_the_models_probabilities(t5):
     example = TASK.example({"text": "the film was great. the plot was long."})
-    editor, words = T5Editor(TASK, t5, context=3), word_spans(example.text)
+    editor, words = T5Editor(TASK, t5), word_spans(example.text)
     nouns, verbs = editor.suggest(example, [words[1], words[7]], "negative", 6, Random(0))
     assert len({filling.texts[0] for filling in nouns} & set(toys.NOUNS)) >= 5
     assert verbs[0].texts == ("was",)
@@ -50,7 +50,7 @@ def test_each_prompt_gets_its_own_fills_with_the_models_probabilities(t5):
     source, target = (
         tokenizer(text, return_tensors="pt")["input_ids"]
         for text in (
-            "label: negative. input: the<extra_id_0> was great.</s>",
+            "label: negative. input: the<extra_id_0> was great. the plot was long.</s>",
             f"<extra_id_0> {nouns[0].texts[0]}<extra_id_1>",
         )
     )

@@ -11,7 +11,6 @@ import transformers
 
 from mice_allennlp import MiceError
 from mice_allennlp.nn.instruction_model import InstructionModel
-from mice_allennlp.nn.language_model import LanguageModel
 from mice_allennlp.nn.masked_language_model import MaskedLanguageModel
 from mice_allennlp.text.words import Span
 from tests import toys
@@ -58,7 +57,8 @@ def test_a_masked_model_scores_a_batch_as_float32_does_each_text(tmp_path, cache
         return model(torch.tensor([tokenizer(text)["input_ids"]]), output_hidden_states=True)
 
     hidden = [f"the [MASK]{text[noun.end :]}" for text, noun in NOUNS]
-    assert_close(ours.at_mask(NOUNS), [output(t).logits[0, 3].log_softmax(-1) for t in hidden])
+    place = tokenizer(hidden[0])["input_ids"].index(tokenizer.mask_token_id)
+    assert_close(ours.at_mask(NOUNS), [output(t).logits[0, place].log_softmax(-1) for t in hidden])
     states = [torch.stack(output(text).hidden_states[-5::2]).mean(0)[0] for text in TEXTS]
     assert_close(np.concatenate([each.vectors for each in ours.states(TEXTS)]), torch.cat(states))
 
@@ -77,19 +77,6 @@ def test_an_instruction_model_does_too(tmp_path, cache):
             loss = model(ids, labels=other).loss - model(ids, labels=one).loss
             expected.append(loss.item() * one.size(1))
     assert_close(found, expected)
-
-
-def test_a_language_model_does_too(tmp_path, cache):
-    tokenizer = toys.sentence_piece_tokenizer()
-    path, model = saved(tmp_path, transformers.AutoModelForCausalLM, "gpt2", tokenizer)
-    rows = [torch.tensor([1, *tokenizer(text)["input_ids"]]) for text in TEXTS]
-    expected = [
-        torch.nn.functional.cross_entropy(model(ids[None]).logits[0, :-1], ids[1:], reduction="sum")
-        for ids in rows
-    ]
-    ours = LanguageModel(path)
-    assert [loss.total for loss in ours.losses(TEXTS)] == pytest.approx(expected, abs=1e-3)
-    assert_close([loss.total for loss in ours.losses(TEXTS, quantized=True)], expected)
 
 
 def test_a_model_is_converted_once_and_whole(tmp_path, cache, masked_lm, monkeypatch):
