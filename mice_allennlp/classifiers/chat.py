@@ -24,7 +24,7 @@ class ChatClassifier(Classifier):
     client : `key_variable`, `concurrency`, `timeout` and `retries`.
     """
 
-    may_abstain = reads_label_names = mixes_rows = True
+    may_abstain = reads_label_names = True
     has_probabilities = False  # Until a reply comes with some.
 
     def __init__(

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from allennlp.common import Registrable
@@ -39,12 +39,6 @@ class Target(NamedTuple):
         return weight(self.label) - weight(self.against)
 
 
-class GradientRequest(NamedTuple):
-    example: Example
-    target: Target
-    scale: float = 1.0
-
-
 @dataclass(frozen=True)
 class Gradients:
     """A target's gradient at each token of the editable text, and the logits of that pass."""
@@ -81,10 +75,8 @@ class Classifier(Registrable):
     has_probabilities = True  # If not, its scores say only which label it gives.
     may_abstain = False  # If so, a row of NaN means that it gave no label for that text.
     reads_label_names = False  # If so, an edit may not write one into the text.
-    mixes_rows = False  # If so, a batch may hold pairs or questions whose other inputs differ.
-    screening = True  # Whether the search may use `quantized`.
+    screening = True  # Whether the search may use a `stand_in`.
     output_head = Head([])
-    _in_bfloat16: Any = None  # A closer stand-in than `quantized`, and slower.
     # The user's object, called as the user calls it, where `logits` goes by way of its parts.
     own_call: Callable[[Example], OwnAnswer] | None = None
     own_call_is_stock = False  # Whether that call runs none of the user's code.
@@ -111,28 +103,16 @@ class Classifier(Registrable):
         """What a search scores its candidates with. No answer that is reported comes from it."""
         return self
 
-    def quantized(self) -> "Classifier":
-        """A faster stand-in for screening candidates, where there is one. It confirms no flip."""
-        return self
-
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         """The gradient of `target` at the editable text's embeddings, multiplied by `scale`."""
         raise MiceError(
             f"this predictor has no gradients. Pass {option('masker.type', 'occlusion')}."
         )
 
-    def many_gradients(self, requests: Sequence[GradientRequest]) -> list[Gradients]:
-        """`gradients` for several rows, in one pass where a subclass knows how."""
-        return [self.gradients(*request) for request in requests]
-
     def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
         """Each phrase's input embeddings, as `gradients` has them. Shapes: (tokens, width)."""
         raise NotImplementedError
 
-    def read_length(self, example: Example) -> int:
-        """How many code points of the editable text the model reads."""
-        return len(example.text)
-
     def read_span(self, example: Example) -> Span:
-        """The part of the editable text that the model reads, if that may not be its start."""
-        return Span(0, self.read_length(example))
+        """The part of the editable text that the model reads."""
+        return Span(0, len(example.text))

@@ -29,7 +29,7 @@ from mice_allennlp.common.components import (
     without_defaults,
 )
 from mice_allennlp.common.errors import MiceError, at, quoted
-from mice_allennlp.common.time_limit import time_limit
+from mice_allennlp.common.watch import Stopped, Watch
 from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.nn.devices import choose_cuda_device
 
@@ -48,9 +48,14 @@ def load_classifier(
     It must pass the self-check, within `timeout` seconds.
     """
     classifier = _built(config, choose_cuda_device(cuda_device), loaded, labels)
-    late = f"it did not score a short text in {timeout} seconds. Check it, or raise --row-timeout."
-    with at(config.get("path", "predictor")), time_limit(timeout, late):
-        return checked(classifier)
+    with at(config.get("path", "predictor")):
+        try:
+            return Watch(timeout or 0, may_hang=True).call(checked, classifier)
+        except Stopped:
+            raise MiceError(
+                f"it did not score a short text in {timeout} seconds. "
+                "Check it, or raise --row-timeout."
+            ) from None
 
 
 def _built(

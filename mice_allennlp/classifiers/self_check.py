@@ -15,7 +15,7 @@ from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.common.errors import MiceError, describe, quoted
 from mice_allennlp.common.json_values import clipped
-from mice_allennlp.common.time_limit import row_time_limit
+from mice_allennlp.common.watch import Watch
 from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
@@ -57,7 +57,7 @@ def checked(classifier: Classifier) -> Classifier:
     except Exception:  # A function or a class of the user's may know only the user's own rows.
         logger.info("The predictor does not take a made-up row", exc_info=True)
         return classifier
-    if classifier.has_gradients and (cause := _gradient_fault(classifier, example)):
+    if classifier.has_gradients and (cause := _gradient_fault(classifier.stand_in(), example)):
         logger.warning("The predictor's gradients fail (%s), so occlusion ranks the words.", cause)
         classifier = copy.copy(classifier)
         classifier.has_gradients = False
@@ -71,8 +71,7 @@ def checked_on_rows(
     usable = (e for e in examples if e.text.strip() and characters(e) <= _MOST_CHARACTERS)
     for example in islice(usable, 0 if classifier.may_abstain else ROWS_CHECKED):
         try:
-            with row_time_limit(timeout):
-                classifier = _checked_on(classifier, example)
+            classifier = Watch(timeout, may_hang=True).call(_checked_on, classifier, example)
         except (WrongAnswers, SigTermReceived):
             raise
         except Exception:  # The row's own record will tell.
@@ -82,7 +81,7 @@ def checked_on_rows(
 
 def checked_prediction(scorer: Scorer, text: str) -> Prediction:
     """Raises, if the user's own object answers otherwise than we do with its parts."""
-    own = _own_answer(scorer.classifier, scorer.example.with_text(text))
+    own = scorer.watch.call(_own_answer, scorer.classifier, scorer.example.with_text(text))
     if _differences(own, scorer.prediction(text)):
         scorer.confirmed(text)  # A batch may be the cause.
     ours = scorer.prediction(text)
@@ -141,7 +140,9 @@ def _checked_on(classifier: Classifier, example: Example) -> Classifier:
         )
     if classifier.own_call:
         checked_prediction(Scorer(classifier, example), example.text)
-    if classifier.batcher.size > 1 and (cause := _batch_fault(classifier, example, first)):
+    if (batching := classifier.stand_in()) is not classifier:
+        (first,) = _scores(batching, [example])
+    if classifier.batcher.size > 1 and (cause := _batch_fault(batching, example, first)):
         logger.warning("The predictor %s, so texts are scored one at a time.", cause)
         classifier = copy.copy(classifier)
         classifier.batcher = Batcher(1)

@@ -18,7 +18,6 @@ Result = TypeVar("Result")
 _CPU_PADDING = 40
 # For a judge or an editor on a CPU. A larger batch is no quicker, and its buffers are kept.
 CPU_TOKENS = 512
-INT8_TOKENS = CPU_TOKENS
 
 
 class Batcher:
@@ -41,7 +40,6 @@ class Batcher:
         function: Callable[[list[Item]], Sequence[Result]],
         items: Sequence[Item],
         length: Callable[[Item], float],
-        key: Any = None,
     ) -> list[Result]:
         lengths = [length(item) for item in items]
         waiting = sorted(range(len(items)), key=lengths.__getitem__)

@@ -1,9 +1,7 @@
 """Where models run."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from threading import RLock
 
 import torch
@@ -11,9 +9,8 @@ from allennlp.common.util import is_distributed
 
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.compat.old_torch import has_mps
 from mice_allennlp.nn.batching import padded_ids
-
-logger = logging.getLogger(__name__)
 
 _LOCK = RLock()
 
@@ -31,12 +28,7 @@ def exclusive() -> Iterator[None]:
 def gpu_count() -> int:
     """CUDA's GPUs; or else Apple's, which counts as number 0."""
     # A driver that does not fit torch still counts its devices, but cannot use them.
-    return torch.cuda.device_count() if torch.cuda.is_available() else int(_has_mps())
-
-
-def _has_mps() -> bool:
-    """Before version 2, torch lacks operators there that transformers need."""
-    return torch.backends.mps.is_available() and torch.__version__ >= "2"
+    return torch.cuda.device_count() if torch.cuda.is_available() else int(has_mps())
 
 
 def choose_cuda_device(cuda_device: int | None) -> int:
@@ -57,32 +49,15 @@ def choose_cuda_device(cuda_device: int | None) -> int:
     return cuda_device
 
 
-def has_bfloat16(gpu: torch.device) -> bool:
-    """In hardware. `is_bf16_supported` also says yes to an emulation, which is slow."""
-    return torch.cuda.get_device_capability(gpu)[0] >= 8
-
-
 def torch_device(cuda_device: int) -> torch.device:
     if cuda_device < 0:
         return torch.device("cpu")
-    return torch.device("mps" if _has_mps() else f"cuda:{cuda_device}")
+    return torch.device("mps" if has_mps() else f"cuda:{cuda_device}")
 
 
 def cuda_only(cuda_device: int) -> int:
     """For AllenNLP's own models and trainer, which take any GPU for a CUDA one."""
-    return -1 if _has_mps() else cuda_device
-
-
-def cpu_has(instructions: str) -> bool | None:
-    """`vnni` or `avx512_bf16`. An old torch cannot tell."""
-    probe = getattr(torch.cpu, f"_is_{instructions}_supported", None)
-    return probe() if probe else None
-
-
-@cache
-def warn_float32(fast_path: str) -> None:
-    """Says once that this torch lacks something."""
-    logger.warning("torch %s cannot %s, so that runs in float32.", torch.__version__, fast_path)
+    return -1 if has_mps() else cuda_device
 
 
 def padded(rows: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:

@@ -7,9 +7,10 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.models.archival import get_weights_path
 
+from mice_allennlp.compat.old_torch import cpu_has_bfloat16
 from mice_allennlp.editors.t5.checkpoint import Checkpoint
 from mice_allennlp.editors.t5.editor import DEFAULT_MODEL
-from mice_allennlp.nn.devices import cpu_has, padded, warn_float32
+from mice_allennlp.nn.devices import padded
 from mice_allennlp.training.infill_field import InfillField, tuning_in
 
 
@@ -46,7 +47,7 @@ class EditorModel(Model):
             checkpoint.tuning = tuning_in(vocab)
         self.checkpoint = checkpoint
         self.t5 = checkpoint.model
-        self.cpu_bfloat16 = cpu_bfloat16 and cpu_has("avx512_bf16")
+        self.cpu_bfloat16 = cpu_bfloat16 and cpu_has_bfloat16()
         for layer in (self.t5.get_input_embeddings(), self.t5.get_output_embeddings()):
             layer.requires_grad_(train_embeddings)
 
@@ -55,9 +56,7 @@ class EditorModel(Model):
         ids, mask = padded([codec.source(each.prompt, each.window) for each in infill], device)
         targets, written = padded([codec.target(each.window) for each in infill], device)
         labels = targets.masked_fill(~written, -100)
-        if self.cpu_bfloat16 is None and device.type == "cpu":
-            warn_float32("tune an editor in bfloat16")
-        with torch.autocast("cpu", enabled=bool(self.cpu_bfloat16)):
+        with torch.autocast("cpu", enabled=self.cpu_bfloat16):
             output = self.t5(input_ids=ids, attention_mask=mask, labels=labels, use_cache=False)
         return {"loss": output.loss}
 

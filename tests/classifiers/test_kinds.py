@@ -190,7 +190,7 @@ def test_a_prompt_tells_the_task_and_a_long_text_is_cut_to_fit(gpt):
     pair = load(gpt, ["new", "old"], prompt="{premise} and {hypothesis} label:", max_length=40)
     row = {"premise": "the film", "hypothesis": "the cast was </s> long" + " and new" * 40}
     example = pair.task.example(row)
-    assert pair.task.kind == "text_pair" and pair.classifier.read_length(example) < 160
+    assert pair.task.kind == "text_pair" and pair.classifier.read_span(example).end < 160
     assert 1 not in pair.classifier._encode(example).ids  # The id of </s>.
     with pytest.raises(MiceError, match="placeholders"):
         load(gpt, ["new", "old"], prompt="no text")

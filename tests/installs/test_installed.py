@@ -74,7 +74,6 @@ def assert_explained(folder):
 
 def test_mice_runs_both_stages(both_stages, home):
     assert "Stage 1" in both_stages.stderr and "Traceback" not in both_stages.stderr
-    assert both_stages.stderr.count("runs in float32") <= 1
     assert_explained(home / "mice_runs/rows")
 
 

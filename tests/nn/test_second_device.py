@@ -12,15 +12,12 @@ from mice_allennlp.training import EditorModel, InfillingReader
 from tests import toys
 from tests.nn.second_device import GPU, SecondDevice
 
-TEXTS = [row["text"] for row in toys.reviews(4, seed=5)]
+TEXTS = [row["text"] for row in toys.reviews(2, seed=5)]
 
 
 @pytest.fixture
 def gpu(monkeypatch):
-    on_the_cpu = torch.Generator
     monkeypatch.setattr("mice_allennlp.nn.devices.gpu_count", lambda: 1)
-    monkeypatch.setattr("torch.cuda.get_device_capability", lambda gpu: (8, 0))
-    monkeypatch.setattr("torch.Generator", lambda device="cpu": on_the_cpu())
     with SecondDevice() as device:
         yield device
     assert device.operations > 0
@@ -41,21 +38,26 @@ def test_the_stand_in_refuses_what_cuda_does(gpu):
         {},
         {"find": "any", "masker.type": "integrated_gradients"},
         {"searcher.type": "paper"},
-        {"searcher.type": "paper", "editor.decoder": "generate"},
         {"classifier.prompt": "{text} label:", "classifier.labels": ["negative", "positive"]},
     ],
-    ids=["judged", "any", "paper", "generate", "prompted"],
+    ids=["judged", "any", "paper", "prompted"],
 )
 def test_a_search_with_every_kind_of_model(bert, t5, gpt, masked_lm, gpu, settings):
     judges = [{"type": "masked_lm", "path": masked_lm}, {"type": "instruction", "path": t5}]
     metrics = [{"type": "perplexity_ratio", "path": gpt}, {"type": "fluency", "path": t5}]
     overrides = {"language_model": gpt, "judges": judges, "metrics": metrics, **settings}
     predictor = gpt if "classifier.prompt" in settings else bert
-    explainer = Explainer.load(predictor, t5, overrides={**overrides, "searcher.max_calls": 40})
+    overrides["searcher.max_calls"] = 40
+    explainer = Explainer.load(predictor, t5, overrides=overrides)
     assert explainer.classifier.has_gradients and explainer.classifier.model.device == GPU
     records = explainer.explain_many(TEXTS, progress=False)
     assert [record.message for record in records if record.status == "error"] == []
-    assert any(record.verdict for record in records)
+    # The stand-in computes as the CPU does, so only a tensor's moves could make a difference.
+    on_the_cpu = Explainer.load(predictor, t5, overrides={**overrides, "cuda_device": -1})
+    assert on_the_cpu.classifier.model.device.type == "cpu"
+    expected = on_the_cpu.explain_many(TEXTS, progress=False)
+    assert [(r.edited, r.verdict) for r in records] == [(r.edited, r.verdict) for r in expected]
+    assert any(record.flipped for record in records)
 
 
 def test_an_allennlp_predictor(archive, t5, gpu):

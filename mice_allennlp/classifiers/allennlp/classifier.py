@@ -22,9 +22,10 @@ from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.archives import unpacked
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
 from mice_allennlp.nn.devices import cuda_only
 from mice_allennlp.nn.embedding_hooks import to_numpy
-from mice_allennlp.nn.weights import TORCH_RESTRICTS, read_tensors
+from mice_allennlp.nn.weights import read_tensors
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span
@@ -44,7 +45,7 @@ class AllenNlpClassifier(TorchClassifier):
     keys : the input keys. Default: those that the predictor asks a row for.
     output : the model's output that holds logits or probabilities. Default: found by its name.
     label_namespace : the vocabulary's namespace of the labels. Default: the one that fits.
-    screening : whether a CPU may screen candidates with faster copies of the model.
+    screening : whether a CPU may search with a float32 copy of a model that is in half precision.
     """
 
     def __init__(
@@ -60,7 +61,7 @@ class AllenNlpClassifier(TorchClassifier):
         self.model, self.reader = predictor._model, predictor._dataset_reader
         self.device = next(self.model.parameters()).device
         self.keys, self._to_instance = inspection.find_inputs(predictor, self.reader, keys)
-        probe = self.instance(self._probe().inputs)
+        probe = self.instance({key: inspection.probe_value(key) for key in self.keys})
         name = type(self.model).__name__
         failure = f"{name} fails on a plain text"
         fix = f"Name its Predictor with {option('classifier.predictor', 'NAME')}."
@@ -116,9 +117,6 @@ class AllenNlpClassifier(TorchClassifier):
                     )
                     loaded = Predictor.from_archive(archive, name, extra_args=predictor_args)  # type: ignore[arg-type]
             return cls(loaded, keys, output, label_namespace, screening, batch_size)
-
-    def _probe(self) -> Example:
-        return Example({key: inspection.probe_value(key) for key in self.keys}, "", "", ())
 
     def _find_labels(self, count: int, namespace: str | None) -> list[str]:
         vocab = self.model.vocab
@@ -229,21 +227,19 @@ class AllenNlpClassifier(TorchClassifier):
         vectors = to_numpy(_joined([source.embed(tensors[key]) for source, key in sources]))
         return [vectors[row, positions] for row, positions in enumerate(kept)]
 
-    def read_length(self, example: Example) -> int:
-        ends = [span.end for o in self._locate(example)[1] for span in o.spans.values()]
-        # Readers also drop tokens that they have read, so see whether more text would be read.
-        more = self.instance(example.with_text(example.text + " and then more").inputs)
-        if _token_texts(more) != _token_texts(self.instance(example.inputs)):
-            return len(example.text)
-        return max(ends, default=len(example.text))
-
     def read_span(self, example: Example) -> Span:
-        start = min(
-            (s.start for o in self._locate(example)[1] for s in o.spans.values()), default=0
+        instance, found = self._locate(example)
+        spans, text = [span for each in found for span in each.spans.values()], example.text
+
+        def is_unread(longer: str) -> bool:
+            """Readers also drop tokens that they have read, so see whether more would be read."""
+            more = self.instance(example.with_text(longer).inputs)
+            return bool(spans) and _token_texts(more) == _token_texts(instance)
+
+        return Span(
+            min(span.start for span in spans) if is_unread(f"More comes first. {text}") else 0,
+            max(span.end for span in spans) if is_unread(f"{text} and then more") else len(text),
         )
-        more = self.instance(example.with_text("More comes first. " + example.text).inputs)
-        cuts_left = _token_texts(more) == _token_texts(self.instance(example.inputs))
-        return Span(start if cuts_left else 0, self.read_length(example))
 
     def _locate(self, example: Example) -> tuple[Instance, list[Occurrence]]:
         instance = self.instance(example.inputs)

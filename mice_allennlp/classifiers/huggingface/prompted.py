@@ -14,9 +14,8 @@ from mice_allennlp.classifiers.classifier import (
     Signature,
     Target,
 )
-from mice_allennlp.classifiers.huggingface.source import InMemory, config_of, model_and_tokenizer
+from mice_allennlp.classifiers.huggingface.source import config_of, model_and_tokenizer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
-from mice_allennlp.classifiers.self_check import probe
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.nn import thinking
@@ -57,7 +56,7 @@ class PromptedClassifier(TorchClassifier):
     trust_remote_code : whether Python code that comes with the model may run.
     """
 
-    reads_label_names = mixes_rows = True
+    reads_label_names = True
 
     def __init__(
         self,
@@ -77,8 +76,6 @@ class PromptedClassifier(TorchClassifier):
         self.batcher = Batcher.on(self.model.device, self.batcher.size)
         if not self.tokenizer.is_fast:
             raise MiceError(f"{path}: a prompted model needs a fast tokenizer (tokenizer.json).")
-        if self.model.device.type == "cpu" and not isinstance(path, InMemory):
-            self.model.float()  # Few CPUs are quick in half precision.
         positions = getattr(config, "max_position_embeddings", None) or _MOST_TOKENS
         room = min(positions - _ANSWER_TOKENS, self.tokenizer.model_max_length, _MOST_TOKENS)
         self.max_length = max_length or room
@@ -108,9 +105,6 @@ class PromptedClassifier(TorchClassifier):
                 break
         return text
 
-    def _probe(self) -> Example:
-        return probe(self)
-
     def signature(self, row_keys: Collection[str]) -> Signature:
         return self.prompt.signature
 
@@ -132,9 +126,9 @@ class PromptedClassifier(TorchClassifier):
     def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
         return embedded(self.model, self.tokenizer, phrases)
 
-    def read_length(self, example: Example) -> int:
+    def read_span(self, example: Example) -> Span:
         _, spans, is_cut = self._encode(example)
-        return max(span.end for span in spans.values()) if is_cut else len(example.text)
+        return Span(0, max(span.end for span in spans.values()) if is_cut else len(example.text))
 
     def _encode(self, example: Example) -> _Encoded:
         # A special token in a row becomes spaces, so that it cannot end the user's turn.

@@ -1,6 +1,5 @@
 import logging
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import Any, Dict, List, Optional
 
@@ -10,7 +9,6 @@ import torch
 from mice_allennlp.classifiers.classifier import (
     PROBE_TEXT,
     Classifier,
-    GradientRequest,
     Gradients,
     Signature,
     Target,
@@ -33,7 +31,6 @@ from mice_allennlp.nn.embedding_hooks import (
     to_numpy,
     word_embedding_layers,
 )
-from mice_allennlp.nn.first_token import first_token_layers
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.task import find_key
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
@@ -59,10 +56,8 @@ class HuggingFaceClassifier(TorchClassifier):
     tokenizer_args : further arguments of each call of the tokenizer, such as `padding`.
     architecture : the name of its class. Default: the one that it was saved as.
     trust_remote_code : whether Python code that comes with the model may run.
-    screening : whether a CPU may screen candidates with faster copies of the model.
+    screening : whether a CPU may search with a float32 copy of a model that is in half precision.
     """
-
-    mixes_rows = True
 
     def __init__(
         self,
@@ -138,16 +133,6 @@ class HuggingFaceClassifier(TorchClassifier):
         limits = [n for n in (self.tokenizer.model_max_length, positions) if 0 < n < 10**6]
         return asked or min(limits, default=None)
 
-    def _probe(self) -> Example:
-        return Example({"text": PROBE_TEXT}, "text", "text", ())
-
-    @cached_property
-    def _first_token_layers(self) -> list[str]:
-        is_stock = type(self.model).__module__.startswith("transformers.")
-        return (
-            first_token_layers(self.model, lambda: self.logits([self._probe()])) if is_stock else []
-        )
-
     def signature(self, row_keys: Collection[str]) -> Signature:
         for pair in PAIR_KEYS:
             if all(find_key(row_keys, [key]) for key in pair):
@@ -164,48 +149,30 @@ class HuggingFaceClassifier(TorchClassifier):
         return _logits_in(self.model(**encoded))
 
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
-        return self._gradients([GradientRequest(example, target, scale)])[0]
-
-    def many_gradients(self, requests: Sequence[GradientRequest]) -> list[Gradients]:
-        is_ours = type(self).gradients is HuggingFaceClassifier.gradients
-        if is_ours and self.tokenizer.is_fast and len({each.scale for each in requests}) == 1:
-            return self._gradients(requests)
-        return super().many_gradients(requests)
-
-    def _gradients(self, requests: Sequence[GradientRequest]) -> list[Gradients]:
-        encoded = self._encode([each.example for each in requests]).to(self.device)
-        hook = EmbeddingHook(word_embedding_layers(self.model), requests[0].scale)
-        weights = [self.output_head.output_weights(r.target.weights(self.labels)) for r in requests]
+        encoded = self._encode([example]).to(self.device)
+        hook = EmbeddingHook(word_embedding_layers(self.model), scale)
+        weights = self.output_head.output_weights(target.weights(self.labels))
         with hooked([hook]):
-            outputs = self._outputs(encoded)
-            score = (outputs * outputs.new_tensor(np.array(weights))).sum()
+            (output,) = self._outputs(encoded)
+            score = (output * output.new_tensor(weights)).sum()
             (gradient,) = torch.autograd.grad(score, hook.leaves)
         embeddings, gradients = (
             to_numpy(by_sequence(hook, tensor, encoded["input_ids"]))
             for tensor in (hook.leaves[0], gradient)
         )
         # A zero-shot model reads a text once for each label, and the gradients add up.
-        found, sequences = [], np.arange(len(gradients)).reshape(len(requests), -1).tolist()
-        for request, rows, output in zip(requests, sequences, to_numpy(outputs), strict=True):
-            spans = [self._token_spans(encoded, request.example, row) for row in rows]
-            count = min(map(len, spans))
-            positions = [list(each)[:count] for each in spans]
-            own = [gradients[row, each] for row, each in zip(rows, positions, strict=True)]
-            found.append(
-                Gradients(
-                    list(spans[0].values())[:count],
-                    embeddings[rows[0], positions[0]],
-                    np.sum(own, 0),
-                    self.output_head.logits(output),
-                )
-            )
-        return found
+        spans = [self._token_spans(encoded, example, row) for row in range(len(gradients))]
+        count = min(map(len, spans))
+        positions = [list(each)[:count] for each in spans]
+        return Gradients(
+            list(spans[0].values())[:count],
+            embeddings[0, positions[0]],
+            np.sum([gradients[row, each] for row, each in enumerate(positions)], 0),
+            self.output_head.logits(to_numpy(output)),
+        )
 
     def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
         return embedded(self.model, self.tokenizer, phrases)
-
-    def read_length(self, example: Example) -> int:
-        return self.read_span(example).end
 
     def read_span(self, example: Example) -> Span:
         encoded, whole = self._encode([example]), Span(0, len(example.text))

@@ -1,0 +1,45 @@
+"""What the torch of AllenNLP's own pins lacks."""
+
+import inspect
+import pickle
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+
+_PARTS_OF_A_STATE_DICT = {
+    ("collections", "OrderedDict"),
+    ("torch._utils", "_rebuild_tensor_v2"),
+    ("torch._utils", "_rebuild_parameter"),
+}
+
+
+class _TensorUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        is_storage = module == "torch" and name.isidentifier() and name.endswith("Storage")
+        if not is_storage and (module, name) not in _PARTS_OF_A_STATE_DICT:
+            raise pickle.UnpicklingError(f"it names {module}.{name}")
+        return super().find_class(module, name)
+
+
+_RESTRICTED_PICKLE = SimpleNamespace(
+    __name__="restricted pickle",
+    Unpickler=_TensorUnpickler,
+    load=lambda file, **options: _TensorUnpickler(file, **options).load(),
+)
+
+# If it does not, `torch.load` would unpickle anything.
+TORCH_RESTRICTS = "weights_only" in inspect.signature(torch.load).parameters
+# Arguments of `torch.load`.
+TENSORS_ONLY: dict[str, Any] = (
+    {"weights_only": True} if TORCH_RESTRICTS else {"pickle_module": _RESTRICTED_PICKLE}
+)
+
+
+def cpu_has_bfloat16() -> bool:
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+
+
+def has_mps() -> bool:
+    """Apple's GPU. Before version 2, torch lacks operators there that transformers need."""
+    return torch.backends.mps.is_available() and torch.__version__ >= "2"
