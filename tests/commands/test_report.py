@@ -26,7 +26,7 @@ def test_a_run_in_progress_is_reported_and_left_as_it_is(mice, allennlp, data, t
 
 
 def test_a_pipe_of_windows_takes_any_text(allennlp, tmp_path, monkeypatch):
-    run = write_run(tmp_path / "run", [flip("很好 good", "很好 bad")])
+    run = write_run(tmp_path / "很好", [flip("good", "bad")])
     monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert allennlp("mice-report", run).status == 0
     pipe.flush()

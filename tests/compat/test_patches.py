@@ -12,6 +12,8 @@ from allennlp.data.tokenizers import PretrainedTransformerTokenizer, SpacyTokeni
 from allennlp.models import Model
 from allennlp.training.optimizers import Optimizer
 
+from mice_allennlp import __version__
+
 # Any use of the network ends this program.
 QUIET_START = """
 import os, sys
@@ -22,14 +24,17 @@ from allennlp.common.plugins import import_plugins
 import_plugins()
 assert "mice_allennlp" not in sys.modules
 print(allennlp.models.Model.by_name("crf_tagger").__name__)
+sys.argv = ["allennlp", "mice", "--version"]
+allennlp.commands.main()
 """
 
 
-def test_allennlp_starts_quietly_and_whole_before_any_plugin_loads(tmp_path):
+def test_allennlp_starts_quietly_and_whole_in_any_folder_and_knows_our_commands(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", QUIET_START], cwd=tmp_path, capture_output=True, text=True
     )
-    assert (done.returncode, done.stdout, done.stderr) == (0, "CrfTagger\n", "")
+    printed = f"CrfTagger\nmice-allennlp {__version__}\n"
+    assert (done.returncode, done.stdout, done.stderr) == (0, printed, "")
 
 
 def test_huggingface_adamw_takes_a_step():

@@ -1,6 +1,6 @@
 """
 The package as installed in another environment, which MICE_INSTALLED names. `make test-wheel` and
-`make test-stock` build one and run these.
+`make test-stock` build one and run these. Only the second runs those with `stock` in their name.
 """
 
 import json
@@ -84,7 +84,7 @@ def assert_the_same_on_both_stacks(there, editor):
     assert theirs == pytest.approx(here["fills"], abs=1e-3) and len(theirs) > 2
 
 
-def test_an_editor_tuned_there_opens_here(both_stages, there, home):
+def test_an_editor_tuned_on_the_stock_stack_opens_here(both_stages, there, home):
     assert_the_same_on_both_stacks(there, home / "mice_runs/rows/editor/model.tar.gz")
 
 
@@ -115,7 +115,7 @@ def test_the_default_editors_engine_runs(there, home):
     assert notes["labels"]["POSITIVE"]["words"][0] == "great"
 
 
-def test_weights_that_hold_code_are_refused(there, home):
+def test_the_stock_stack_refuses_weights_that_hold_code(there, home):
     torch.save({"weight": archives.Touches(home / "touched")}, home / "editor.pth")
     options = ["--editor", "editor.pth", "-o", '{"language_model": null}']
     done = there("mice", "bert", "rows.jsonl", *options, "-s", "third", status=1)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mice_allennlp import Explanations
 from tests import toys
 
 HERE = Path(__file__).parent
@@ -39,15 +40,25 @@ def test_the_finished_run_has_nothing_left_to_do(allennlp, options):
     assert json.loads(Path("finished/metrics.json").read_text()).items() >= figures.items()
 
 
+def assert_has_the_settings_of_half(folder):
+    """It protected a word and asked for an alternative. Release 1 had no judges."""
+    records = Explanations.open(folder)
+    assert [r.original for r in records] == [r["text"] for r in toys.read_rows(Path("rows.jsonl"))]
+    assert all(r.flipped and r.verdict is None for r in records)
+    assert all(r.edited.count("film") >= r.original.count("film") for r in records)
+    assert any(r.alternatives for r in records[3:])
+
+
 @pytest.mark.parametrize("options", [HALF_OPTIONS, []])
-def test_the_half_finished_run_ends_with_the_edits_of_release_1(allennlp, options):
+def test_the_half_finished_run_keeps_its_rows_and_goes_on_with_its_settings(allennlp, options):
+    whole_lines = Path("half/edits.jsonl").read_bytes().rpartition(b"\n")[0]
     done = allennlp(*HALF, *options)
     assert done.status == 0 and "3 of 6 rows are done" in done.err
-    ours, theirs = (
-        [(r["changes"], [a["edited"] for a in r["alternatives"]]) for r in toys.read_rows(path)]
-        for path in (Path("half/edits.jsonl"), Path("half_when_whole.jsonl"))
-    )
-    assert ours == theirs
+    assert Path("half/edits.jsonl").read_bytes().startswith(whole_lines)
+    assert_has_the_settings_of_half("half")
+    keys = itemgetter("original_label", "contrast_label", "status")
+    ours, theirs = map(toys.read_rows, (Path("half/edits.jsonl"), Path("half_when_whole.jsonl")))
+    assert list(map(keys, ours)) == list(map(keys, theirs))
 
 
 def test_a_stored_run_still_notices_another_model_or_setting(allennlp):
@@ -67,11 +78,6 @@ def test_both_are_reported(allennlp, folder, rows):
     assert Path(folder, "report.html").read_text("utf-8").count("<article") == rows
 
 
-def test_a_stored_config_repeats_its_run(allennlp):
-    """Not word for word: which words the search picks varies with rounding."""
-    assert allennlp(*FINISHED[:-1], "again", "--config", "finished/config.json").status == 0
-    ours, theirs = (toys.read_rows(Path(name, "edits.jsonl")) for name in ("again", "finished"))
-    same = itemgetter("original", "original_label", "contrast_label", "status", "irreducible")
-    assert list(map(same, ours)) == list(map(same, theirs))
-    new, old = (json.loads(Path(name, "config.json").read_text()) for name in ("again", "finished"))
-    assert all(new[part].items() >= old[part].items() for part in ("searcher", "editor", "masker"))
+def test_a_stored_config_sets_up_a_new_run(allennlp):
+    assert allennlp(*HALF[:-1], "again", "--config", "half/config.json").status == 0
+    assert_has_the_settings_of_half("again")

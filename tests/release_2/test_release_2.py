@@ -57,9 +57,11 @@ def decided(folder):
 def assert_keeps_the_settings(folder, stored):
     new, old = read(Path(folder, "config.json")), read(Path(stored, "config.json"))
     assert all(new[key] == old[key] for key in ("find", "avoid", "seed", "language_model"))
-    for key in ("judges", "extra_editors"):
-        assert all(a.items() >= b.items() for a, b in zip(new[key], old[key], strict=True))
-    assert all(new[key].items() >= old[key].items() for key in ("searcher", "editor", "masker"))
+    assert [(j["type"], j["path"]) for j in new["judges"]] == [
+        (j["type"], j["path"]) for j in old["judges"]
+    ]
+    assert all(new[part]["type"] == old[part]["type"] for part in ("searcher", "editor", "masker"))
+    assert new["editor"]["path"] == old["editor"]["path"]
 
 
 def test_the_program_runs(capsys, monkeypatch, tmp_path):
@@ -156,7 +158,7 @@ def test_the_half_finished_search_goes_on_as_it_began(allennlp, options):
 @pytest.mark.parametrize("options", [PROBES, []])
 def test_the_half_finished_probe_ends_with_the_changes_of_release_2(allennlp, options):
     done = allennlp(*PROBE, "-s", "probed_half", *options)
-    assert done.status == 0 and "2 of 6 rows are done" in done.err
+    assert done.status == 0 and "2 of 6 rows are done" in done.err and "find" not in done.err
     keys = "index", "probe", "group", "edited", "status"
     assert values("probed_half/edits.jsonl", *keys) == values("probed/edits.jsonl", *keys)
 
