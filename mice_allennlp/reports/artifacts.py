@@ -16,7 +16,7 @@ from mice_allennlp.text.words import without_layout
 # A rating such as 4/10 or 7.5/10 is one word, and so is a row of stars.
 _WORD = regex.compile(r"\d+(?:[.,]\d+)?/\d+|\*+|\w+(?:['’]\w+)*|\X(?<!\s)")
 # A ratio that rests on fewer edits than this is marked.
-FEW_EDITS = 5
+_FEW_EDITS = 5
 _LISTED = 20
 
 _Group = tuple[str | None, str]  # a verdict, or None for all flips; and a contrast label
@@ -45,11 +45,6 @@ class Thresholds(NamedTuple):
             else cls(max_minimality, min_count, 0)
         )
 
-    @property
-    def small(self) -> str:
-        words = f", or {self.max_words} words" if self.max_words else ""
-        return f"at most {self.max_minimality * 100:g}% of a text{words}"
-
 
 class WordChanges(NamedTuple):
     removed: list[str]
@@ -63,12 +58,13 @@ def counted_words(text: str) -> list[str]:
 
 def word_changes(record: Explanation, thresholds: Thresholds) -> WordChanges | None:
     """What a record adds to the analysis: nothing, unless it is a small flip."""
-    if not record.flipped:
-        return None
-    if (
-        record.minimality or 0
-    ) > thresholds.max_minimality and record.edit.size > thresholds.max_words:
-        return None
+    is_small = (record.minimality or 0) <= thresholds.max_minimality
+    if record.flipped and (is_small or record.edit.size <= thresholds.max_words):
+        return changed_words(record)
+    return None
+
+
+def changed_words(record: Explanation) -> WordChanges:
     old, new = counted_words(record.original or ""), counted_words(record.edited or "")
     kept = Levenshtein.editops(old, new).as_matching_blocks()
     found, i, j = WordChanges([], [], []), 0, 0
@@ -146,7 +142,7 @@ class Artifacts:
                 "count": count,
                 "edits": tally.edits[word],
                 "occurrences": seen,
-                "few_edits": tally.edits[word] < FEW_EDITS,
+                "few_edits": tally.edits[word] < _FEW_EDITS,
             }
             for word, count in tally.times.items()
             if (seen := self._occurrences[word]) >= max(1, self.thresholds.min_count)
@@ -157,9 +153,7 @@ class Artifacts:
     def why_empty(self) -> str | None:
         """Why no word is ranked, if none is."""
         if not self._edits:
-            return (
-                f"no flip changed {self.thresholds.small}. Raise --max-minimality of mice-report."
-            )
+            return "no flip was small enough. Raise --max-minimality of mice-report."
         if not any(each["removed"] or each["inserted"] for each in self.by_label().values()):
             return (
                 f"the texts have none of the changed words {self.thresholds.min_count} times. "

@@ -6,19 +6,9 @@ from typing import Any
 
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
 
-OUTCOMES = {
-    "fixed": "a brittle flip or a probe's failure is gone",
-    "remains": "a brittle flip or a probe's failure is still there",
-    "new_failure": "a probe's change passed before, and fails now",
-    "passes": "a probe's change passes on both models",
-    "missed": "a meaningful edit does not flip the second model",
-    "kept": "a meaningful edit flips both models",
-    "stopped_flipping": "another edit does not flip the second model",
-    "still_flips": "another edit flips both models",
-}
-CAVEAT = (
-    "These edits were searched against the first model, which flatters the second: it may have "
-    "faults that only a fresh search would find."
+_OUTCOMES = (
+    *("fixed", "remains", "new_failure", "passes"),
+    *("missed", "kept", "stopped_flipping", "still_flips"),
 )
 # Each bad outcome, with the good one that it is a share of.
 _RATES = {"remains": "fixed", "missed": "kept", "new_failure": "passes"}
@@ -36,14 +26,11 @@ class Comparison:
                 self.was_searched |= record.probe is None
                 if record.first_model["differs"]:
                     self.differ[record.index] = record.name
-                if record.outcome:
+                if record.outcome and (record.expects or not record.probe):
                     self.rows[record.outcome].append(record.name)
 
     def __bool__(self) -> bool:
         return bool(self.compared)
-
-    def counts(self) -> dict[str, int]:
-        return {outcome: len(self.rows[outcome]) for outcome in OUTCOMES if self.rows[outcome]}
 
     @property
     def failure_rate(self) -> float | None:
@@ -55,6 +42,6 @@ class Comparison:
         """The contents of `comparison.json`, but for the failure rate."""
         return {
             "format_version": FORMAT_VERSION,
-            "outcomes": {outcome: self.rows[outcome] for outcome in OUTCOMES},
+            "outcomes": {outcome: self.rows[outcome] for outcome in _OUTCOMES},
             "differ_on_the_original": list(self.differ.values()),
         }

@@ -1,59 +1,70 @@
-"""All that is worked out from a run's records, for the page, the terminal and the files."""
+"""All that is worked out from a run's records, for the page, the terminal and a notebook."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.artifacts import Artifacts, Thresholds
+from mice_allennlp.reports import charts
 from mice_allennlp.reports.comparison import Comparison
 from mice_allennlp.reports.decisions import Decisions
-from mice_allennlp.reports.gate import NoRate, failure_rate
+from mice_allennlp.reports.hints import hints
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
-
-_LEADING_WORDS = 5
-
-
-class Words(NamedTuple):
-    """The words that enough flips of one kind removed."""
-
-    verdict: str
-    label: str
-    rows: list[dict[str, Any]]
+from mice_allennlp.reports.views import Examples, facets
+from mice_allennlp.reports.words import audit as audit_words
+from mice_allennlp.reports.words import comparison, probes, search
+from mice_allennlp.reports.words.finding import Finding, counted
 
 
 class Findings:
-    """`records` goes through them anew at each call, so that they need not fit in memory."""
+    """
+    `records` goes through them anew at each call, so that they need not fit in memory. `audit` is
+    the contents of `audit.json`, if they are an audit's.
+    """
 
     def __init__(
         self,
         summary: Summary,
         records: Callable[[], Iterable[Explanation]],
-        thresholds: Thresholds,
         decisions: Decisions,
+        audit: Mapping[str, Any] | None = None,
     ) -> None:
-        self.summary, self.decisions = summary, decisions
-        self.artifacts = Artifacts(records(), thresholds)
-        self.probes, self.comparison = ProbeFigures(records()), Comparison(records())
-        self.decided = (
-            Counter(decisions.on(r).decision for r in records()) if decisions else Counter()
-        )
-        del self.decided[None]
+        self.summary, self.records, self.decisions, self.audit = summary, records, decisions, audit
+        self.probes = ProbeFigures(() if audit else records())
+        self.comparison = Comparison(() if audit else records())
+        self.is_search = not (audit or self.probes or self.comparison)
+        self.sentences = [*self._sentences(), *self._reviewed()]
+        viewed = (each for top in self.sentences for each in (top, *top.details, *top.folded))
+        self.examples = {each: Examples(each.view) for each in viewed if each.view}
+        for position, record in enumerate(records()):
+            has = facets(record, decisions.on(record).decision)
+            for examples in self.examples.values():
+                examples.offer(position, record, has)
+
+    @classmethod
+    def of_audit(cls, audit: Mapping[str, Any], records: Sequence[Explanation]) -> "Findings":
+        return cls(Summary(records, {}), records.__iter__, Decisions(), audit)
 
     @property
-    def is_search(self) -> bool:
-        return not (self.probes or self.comparison)
+    def headline(self) -> str:
+        if self.audit:
+            return audit_words.headline(self.audit)
+        summary = self.summary
+        rows, edits = counted(summary.rows, "row"), counted(summary.marks["edited"], "edit")
+        if self.comparison:
+            return f"{edits} of {rows}, replayed on the second model."
+        if self.probes:
+            return f"The probes made {edits} to {len(self.probes.rows):,} of {rows}."
+        each = f", {counted(summary.lines, 'contrast')}" if summary.lines > summary.rows else ""
+        return f"{rows}{each}: {summary.statuses()}"
 
     @property
-    def causes(self) -> list[str]:
-        """Why rows have no result."""
-        return [*self.summary.errors.lines(), *self.probes.refused.lines()]
-
-    @property
-    def unfinished(self) -> str | None:
-        """What is missing, and how to get it."""
+    def notice(self) -> str | None:
+        """What must be known before the findings are believed."""
+        if self.audit:
+            few = "These rows are few, so take what follows as hints, and audit more of them."
+            return few if self.audit["tested"]["few"] else None
         done, missing = self.summary.rows, self.summary.rows_missing
         if missing and self.comparison:
             return (
@@ -61,30 +72,40 @@ class Findings:
                 "Run its command again, and then compare again."
             )
         if missing:
-            return f"This run is not finished: {done:,} of {done + missing:,} rows are done."
+            return (
+                f"This run is not finished: {done:,} of {done + missing:,} rows are done. "
+                "If it has stopped, run its command again."
+            )
         return None
 
-    def supported_words(self) -> list[Words]:
-        """Removals, since insertions show the editor's habits too. The shortcuts come first."""
-        tables = self.artifacts.by_verdict() or {"": self.artifacts.by_label()}
-        found = (
-            Words(
-                verdict,
-                label,
-                [row for row in each["removed"] if not row["few_edits"]][:_LEADING_WORDS],
-            )
-            for verdict, labels in tables.items()
-            for label, each in labels.items()
-        )
-        return [words for words in found if words.rows]
+    @property
+    def charts(self) -> list[charts.Chart]:
+        if self.audit:
+            return charts.of_audit(self.audit)
+        return charts.of_search(self.summary) if self.is_search else []
 
-    def files(self) -> dict[str, dict[str, Any]]:
-        files = {"artifacts.json": self.artifacts.to_dict()}
-        if self.probes:
-            files["probes.json"] = self.probes.to_dict()
+    def _sentences(self) -> Iterator[Finding]:
+        if self.audit:
+            yield from audit_words.findings(self.audit)
+            return
+        if self.is_search:
+            yield from search.findings(self.summary, hints(self.records()))
         if self.comparison:
-            files["comparison.json"] = {**self.comparison.to_dict(), "failure_rate": None}
-            with suppress(NoRate):
-                rate = failure_rate(self.summary, self.probes, self.comparison)
-                files["comparison.json"]["failure_rate"] = rate
-        return files
+            yield from comparison.findings(self.comparison)
+        yield from probes.findings(self.probes)
+        for rows, fate, view in (
+            (self.summary.errors, "failed with an error", {"status": "error"}),
+            (self.probes.refused, "could not be probed", {"refused": "1"}),
+        ):
+            if rows:
+                causes = [Finding(line) for line in rows.lines()]
+                yield Finding(
+                    f"{counted(len(rows), 'row')} {fate}.", view, causes, is_alarming=True
+                )
+
+    def _reviewed(self) -> Iterator[Finding]:
+        records = self.records() if self.decisions else ()
+        for decision, count in Counter(self.decisions.on(r).decision for r in records).items():
+            if decision:
+                text = f"A reviewer {decision} {counted(count, 'edit')}."
+                yield Finding(text, {"decision": decision})

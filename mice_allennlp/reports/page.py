@@ -1,25 +1,23 @@
-"""`report.html`: one file that works offline."""
+"""`report.html`, one file that works offline; and the same findings for a notebook."""
 
-from collections.abc import Iterable, Sequence
+import heapq
+from collections.abc import Sequence
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlencode
 
 import jinja2
 
 from mice_allennlp.common.atomic import replacing
 from mice_allennlp.explanation import REASONS, Explanation, probability, rounded
-from mice_allennlp.reports import comparison, probes
-from mice_allennlp.reports.artifacts import FEW_EDITS, word_changes
+from mice_allennlp.reports import views
 from mice_allennlp.reports.findings import Findings
-from mice_allennlp.reports.summary import SIZE_BINS, size_bin
-from mice_allennlp.reports.terminal import findings_text
+from mice_allennlp.reports.summary import SIZES
+from mice_allennlp.reports.words import audit, probes, record
 from mice_allennlp.text.diffs import templates
 
-# A browser holds the whole page in memory. The figures and tables still count every row.
-MOST_ROWS = 10_000
+# A browser holds the whole page in memory. The findings still count every record.
+MOST_RECORDS = 10_000
 _MOST_LABELS, _IN_A_NOTEBOOK = 30, 10
 
 
@@ -28,26 +26,17 @@ def environment() -> jinja2.Environment:
     """The report's templates, which the workbench shares."""
     found = templates(__package__)
     found.globals.update(
-        link=_link,
+        views=views,
+        audit_words=audit,
+        probe_words=probes,
+        record_words=record,
         probability=probability,
         rounded=rounded,
         shown_labels=_shown_labels,
-        size_bin=size_bin,
-        word_changes=word_changes,
         REASONS=REASONS,
-        OUTCOMES=comparison.OUTCOMES,
-        CAVEAT=comparison.CAVEAT,
-        FEW_EDITS=FEW_EDITS,
-        FEWEST_ROWS=probes.FEWEST_ROWS,
-        LEAST_EFFECT=probes.LEAST_EFFECT,
+        SIZES=SIZES,
     )
     return found
-
-
-def _link(**view: Any) -> str:
-    return "#" + urlencode(
-        {key: value for key, value in view.items() if value not in (None, "")}, errors="replace"
-    )
 
 
 def _shown_labels(record: Explanation) -> list[str]:
@@ -57,29 +46,34 @@ def _shown_labels(record: Explanation) -> list[str]:
     return [label for label in before if label in shown]
 
 
-def write(path: Path, title: str, findings: Findings, records: Iterable[Explanation]) -> None:
-    edges = [round(100 * edge) for edge in (0, *SIZE_BINS[:-1])]
-    parts = (
-        environment()
-        .get_template("report.html")
-        .generate(
-            title=title,
-            findings=findings,
-            summary=findings.summary,
-            size_names=[*(f"{low}–{high}%" for low, high in pairwise(edges)), f"> {edges[-1]}%"],
-            most_rows=MOST_ROWS,
-            records=islice(records, MOST_ROWS),
-        )
-    )
+def write(path: Path, title: str, findings: Findings) -> None:
+    listed = _listed(findings)
+    records = (each for each in enumerate(findings.records()) if each[0] in listed)
+    template = environment().get_template("report.html")
     with (
         replacing(path) as partial,
         partial.open("w", encoding="utf-8", errors="backslashreplace") as file,
     ):
-        file.writelines(parts)
+        file.writelines(
+            template.generate(title=title, findings=findings, records=records, listed=len(listed))
+        )
 
 
-def for_notebook(findings: Findings, records: Sequence[Explanation]) -> str:
+def _listed(findings: Findings) -> set[int] | range:
+    """The positions of the records that the page has room for: the findings' examples first."""
+    if findings.summary.lines <= MOST_RECORDS:
+        return range(findings.summary.lines)
+    examples = {position for each in findings.examples.values() for position in each.records}
+    ranked = (
+        (position not in examples, views.rank(record), position)
+        for position, record in enumerate(findings.records())
+    )
+    return {position for *_, position in heapq.nsmallest(MOST_RECORDS, ranked)}
+
+
+def for_notebook(findings: Findings, records: Sequence[Explanation] = ()) -> str:
+    """The findings, each with its examples, and then the first edits of `records`."""
     edited = (record for record in records if record.status != "skipped")
-    shown = [record._repr_html_() for record in islice(edited, _IN_A_NOTEBOOK)]
+    shown = list(islice(edited, _IN_A_NOTEBOOK))
     template = environment().get_template("notebook_many.html")
-    return template.render(text=findings_text(findings), shown=shown, count=len(records))
+    return template.render(findings=findings, shown=shown, count=len(records))

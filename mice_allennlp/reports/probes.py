@@ -3,21 +3,23 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 
 import numpy as np
 
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
-from mice_allennlp.reports.causes import Causes
 from mice_allennlp.reports.intervals import share_interval, shift_interval
+from mice_allennlp.reports.no_results import NoResults
 
 # A finding needs this many rows, and an effect whose whole interval is beyond this.
 FEWEST_ROWS, LEAST_EFFECT = 5, 0.05
 # With more pairs of groups than this, each group is counted as swapped in and as swapped out.
 _MOST_PAIRS = 6
 _WORST = 3
+# The probe that takes a cue out and puts it in. Its `from_group` is the cue.
+CUE = "cue"
 NO_MATCH = "the probe changes nothing here."
 
 _Key = tuple[str, str | None, str | None]  # a probe, a group swapped out, and one swapped in
@@ -35,11 +37,6 @@ class Estimate:
             return False
         return self.high < low or self.low > high
 
-    def text(self, sign: str = "") -> str:
-        if self.low is None:
-            return f"{self.mean:{sign}.2f} (no interval)"
-        return f"{self.mean:{sign}.2f} ({self.low:{sign}.2f} to {self.high:{sign}.2f})"
-
 
 @dataclass(frozen=True)
 class GroupResult:
@@ -56,8 +53,8 @@ class GroupResult:
     worst: list[tuple[int, Explanation]]  # with their positions among the records
 
     @property
-    def direction(self) -> str:
-        return f"{self.from_group or 'any'} → {self.group or 'any'}"
+    def swaps(self) -> bool:
+        return self.worst[0][1].from_group is not None
 
     @property
     def failure_rate(self) -> float:
@@ -78,6 +75,27 @@ class GroupResult:
             return self.flip_rate.is_beyond(low=0.5)
         effects = self.flip_rate, self.shift[1]
         return any(each.is_beyond(-LEAST_EFFECT, LEAST_EFFECT) for each in effects)
+
+
+@dataclass
+class ProbeTotal:
+    """All the changes that one probe made."""
+
+    expects: str
+    swaps: bool = False
+    changes: int = 0
+    failures: int = 0
+    rows: set[int] = field(default_factory=set)
+
+    def add(self, record: Explanation) -> None:
+        self.swaps |= record.from_group is not None and record.probe != CUE
+        self.changes += 1
+        self.failures += record.fails
+        self.rows.add(record.index)
+
+    @property
+    def failure_share(self) -> float:
+        return self.failures / self.changes if self.changes else -1
 
 
 class _Tally:
@@ -136,14 +154,17 @@ class ProbeFigures:
     def __init__(self, records: Iterable[Explanation]) -> None:
         tallies: dict[_Key, _Tally] = defaultdict(_Tally)
         pairs: dict[str, set[_Key]] = {}
-        self.refused, self._has_errors = Causes("could not be probed"), False
+        self.refused, self._has_errors = NoResults("could not be probed"), False
+        self.totals: dict[str, ProbeTotal] = {}
         least, most = inf, -inf
         for position, record in enumerate(records):
             self._has_errors |= record.status == "error" and record.row_records is not None
-            if record.probe is None:
+            if record.probe is None or record.expects is None:
                 continue
             known = pairs.setdefault(record.probe, set())
+            total = self.totals.setdefault(record.probe, ProbeTotal(record.expects))
             if record.edited is not None:
+                total.add(record)
                 known.add(pair := (record.probe, record.from_group, record.group))
                 for key in {pair, *_sides(pair)}:
                     tallies[key].add(position, record, _shifts(record))
@@ -162,11 +183,26 @@ class ProbeFigures:
         ]
         self.results = sorted(
             (tallies[key].result(key, most - least if most >= least else None) for key in shown),
-            key=lambda r: (r.probe, -r.failure_rate, -abs(r.shift[1].mean), r.direction),
+            key=lambda r: (
+                r.probe,
+                -r.failure_rate,
+                -abs(r.shift[1].mean),
+                r.from_group or "",
+                r.group or "",
+            ),
         )
 
     def __bool__(self) -> bool:
         return bool(self.results or self.unmatched or self._has_errors)
+
+    @property
+    def rows(self) -> set[int]:
+        """Those that some probe changed."""
+        return {row for total in self.totals.values() for row in total.rows}
+
+    @property
+    def has_gaps(self) -> bool:
+        return self._has_errors or bool(self.refused)
 
     @property
     def findings(self) -> list[GroupResult]:

@@ -46,6 +46,7 @@ def _columns(record: Explanation) -> dict[str, Any]:
         "message": record.message,
         "verdict": record.verdict,
         "narrow": "narrow" if record.narrow else None,
+        "reader_label": record.reader_label,
     }
 
 

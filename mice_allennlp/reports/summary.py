@@ -1,18 +1,25 @@
 """A run's figures, gathered one record at a time."""
 
 from array import array
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import FORMAT_VERSION, STATUSES, VERDICTS, Explanation
-from mice_allennlp.reports.causes import Causes
 from mice_allennlp.reports.intervals import share_interval
+from mice_allennlp.reports.no_results import NoResults
 
-# The upper edges of the bins that edit sizes are plotted in, as minimality.
-SIZE_BINS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, float("inf"))
+# The ranges that flips are counted in, by their upper ends as minimality.
+SIZES = {
+    0.01: "up to 1%",
+    0.02: "1–2%",
+    0.05: "2–5%",
+    0.1: "5–10%",
+    0.2: "10–20%",
+    0.5: "20–50%",
+    float("inf"): "over 50%",
+}
 _MEANINGS = {
     "flip_rate": "The share that got the contrast label. Errors count against it.",
     "minimality": "The share of a text's words that a flip changed.",
@@ -43,9 +50,9 @@ class Summary:
         self.pairs: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self.verdicts = Counter(dict.fromkeys(VERDICTS, 0))  # of the flips
         self.all_verdicts = self.verdicts.copy()
-        self.narrow = 0
-        self.errors = Causes("failed")
-        self.sizes = [0] * len(SIZE_BINS)
+        self.marks: Counter[str | None] = Counter()
+        self.errors = NoResults("failed")
+        self.sizes = Counter(dict.fromkeys(SIZES.values(), 0))
         self.lines = self.rows = 0
         self._last_index: int | None = None
         self._tried_rows, self._last_tried = 0, -1
@@ -66,14 +73,14 @@ class Summary:
             if record.verdict:
                 self.all_verdicts[record.verdict] += 1
                 self.verdicts[record.verdict] += record.flipped
-            self.narrow += bool(record.flipped and record.narrow)
+            self.marks.update([*marks(record), reader_opinion(record)])
             for name, value in self._measures(record).items():
                 self._values[name].append(value)
                 self._totals[name] += value
             if record.minimality is not None and record.status != "skipped":
                 before, after = record.original_label or "", record.contrast_label or ""
                 self.pairs[record.label_name(before), record.label_name(after)][record.status] += 1
-                self.sizes[size_bin(record.minimality)] += record.flipped
+                self.sizes[size_name(record.minimality)] += record.flipped
 
     def _measures(self, record: Explanation) -> dict[str, float]:
         if record.status == "skipped":
@@ -116,7 +123,7 @@ class Summary:
                 if self.facts.get("scores_pairs")
                 else {}
             ),
-            "narrow": self.narrow,
+            "narrow": self.marks["narrow"],
             "rows": self.rows,
             "complete": self.complete,
             "train_overlap": self.facts.get("train_overlap"),
@@ -129,17 +136,7 @@ class Summary:
         values, places = self._values[key], 1 if key in _COSTS else 3
         unit = "row" if self.lines == self.rows else "edit"
         name = key.replace("_", " ") + f" {'a' if unit == 'row' else 'an'} {unit}" * (key in _COSTS)
-        meaning = _MEANINGS.get(key, "") + f" On {len(values):,} of {self.lines:,} {unit}s"
-        if len(values) < self.lines:
-            of_all = key in (*_COSTS, "minimality_all_pairs")
-            left_out = (
-                "skipped"
-                if key == "flip_rate"
-                else "skipped or failed"
-                if of_all
-                else "did not flip, or have no score"
-            )
-            meaning += f"; the others {'were ' * (key == 'flip_rate' or of_all)}{left_out}"
+        meaning = f"{_MEANINGS.get(key, '')} Measured on {len(values):,} of {self.lines:,} {unit}s"
         if not values:
             return Figure(name, "–", "", meaning + ".")
         spread = f"median {median(values):.{places}f}"
@@ -150,13 +147,37 @@ class Summary:
 
     def statuses(self) -> str:
         """Such as `11 flipped (9 meaningful, 2 brittle; 1 narrow), 1 not flipped`."""
-        kinds = "; ".join(filter(None, (_listed(self.verdicts), _listed({"narrow": self.narrow}))))
+        kinds = "; ".join(
+            filter(None, (_listed(self.verdicts), _listed({"narrow": self.marks["narrow"]})))
+        )
         flipped = f"flipped ({kinds})" if kinds else "flipped"
         return _listed({flipped if k == "flipped" else k: n for k, n in self.counts.items()})
 
 
-def size_bin(minimality: float) -> int:
-    return bisect_left(SIZE_BINS, minimality)
+def size_name(minimality: float) -> str:
+    return next(name for edge, name in SIZES.items() if minimality <= edge)
+
+
+def marks(record: Explanation) -> list[str]:
+    """What holds of a record, of the things that a run counts and a page filters by."""
+    holds = {
+        "edited": record.edited is not None,
+        "wrong": record.is_mistake,
+        "fixes": record.flipped
+        and record.is_mistake
+        and record.contrast_label == record.gold_label,
+        "cause": record.evidence,
+        "narrow": record.flipped and record.narrow,
+        "differs": record.first_model and record.first_model["differs"],
+    }
+    return [name for name, is_so in holds.items() if is_so]
+
+
+def reader_opinion(record: Explanation) -> str | None:
+    """Whether the independent reader gives a flipped text the label that the model does."""
+    if record.reader_label is None or not record.flipped:
+        return None
+    return "agrees" if record.reader_label == record.contrast_label else "disagrees"
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -143,7 +143,7 @@ class Explanations(Sequence[Explanation]):
         export(path, self, self._decisions, column, None, accepted, other_labels)
 
     def _findings(self) -> Findings:
-        return Findings(Summary(self, self._facts), self.__iter__, Thresholds(), self._decisions)
+        return Findings(Summary(self, self._facts), self.__iter__, self._decisions)
 
     def __str__(self) -> str:
         return terminal.findings_text(self._findings())

@@ -1,18 +1,31 @@
 """Reporting on a run folder, finished or not. It writes only the report's own files."""
 
+import json
 import logging
+import shlex
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from mice_allennlp.common.atomic import write_json
+from mice_allennlp.common.errors import reported_as
 from mice_allennlp.reports import page, spreadsheet, terminal
-from mice_allennlp.reports.artifacts import Thresholds
+from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.findings import Findings
+from mice_allennlp.reports.gate import NoRate, failure_rate
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.stored_run import StoredRun
 
 logger = logging.getLogger(__name__)
+
+# The settings that say how to call a model and read its rows. Each has a flag of its own name.
+_READING = {
+    "classifier": ("labels", "threshold", "prompt", "template", "endpoint", "predictor"),
+    "data": ("reader", "split", "encoding"),
+    "task": ("field", "label_field"),
+}
 
 
 def report(
@@ -20,20 +33,21 @@ def report(
 ) -> None:
     """Draws the report, and shows its findings in the terminal."""
     findings = draw(folder, thresholds)
-    terminal.show_findings(findings)
+    terminal.show_findings(findings, folder.path / "report.html")
     if usage := folder.usage():
         counts = (f"{count:,} {name.replace('_', ' ')}" for name, count in usage.items())
         terminal.say(f"Endpoint: {', '.join(counts)}")
     terminal.say(f"Report: {folder.path / 'report.html'}")
     if csv:
-        spreadsheet.write(csv, islice(folder.edits, findings.summary.lines))
+        spreadsheet.write(csv, findings.records())
         terminal.say(f"Table: {csv}")
 
 
 def draw(folder: StoredRun, thresholds: Thresholds | None = None) -> Findings:
-    folder.require_edits()
+    if (audit := _audit(folder)) is None:
+        folder.require_edits()
     state = folder.state()
-    summary = Summary(folder.edits, state)
+    summary = Summary(folder.edits, {**state, "audit_command": _audit_command(folder)})
     if folder.edits.cut_short or summary.rows < state.get("rows", 0):
         logger.warning(
             "This run is still going, or was cut short: the report has the %s rows that are done. "
@@ -42,9 +56,50 @@ def draw(folder: StoredRun, thresholds: Thresholds | None = None) -> Findings:
         )
     # A run in progress grows meanwhile, so each pass stops where the first one did.
     records = partial(islice, folder.edits, summary.lines)
-    findings = Findings(summary, records, thresholds or Thresholds(), folder.decisions())
-    for name, contents in findings.files().items():
-        write_json(folder.path / name, contents)
-    title = state.get("title", folder.path.resolve().name)
-    page.write(folder.path / "report.html", title, findings, records())
+    findings = Findings(summary, records, folder.decisions(), audit)
+    if audit is None:
+        _write_figures(folder.path, findings, thresholds or Thresholds())
+    page.write(
+        folder.path / "report.html", state.get("title", folder.path.resolve().name), findings
+    )
     return findings
+
+
+def _write_figures(folder: Path, findings: Findings, thresholds: Thresholds) -> None:
+    write_json(folder / "artifacts.json", Artifacts(findings.records(), thresholds).to_dict())
+    if findings.probes:
+        write_json(folder / "probes.json", findings.probes.to_dict())
+    if findings.comparison:
+        rate = None
+        with suppress(NoRate):
+            rate = failure_rate(findings.summary, findings.probes, findings.comparison)
+        write_json(
+            folder / "comparison.json", findings.comparison.to_dict() | {"failure_rate": rate}
+        )
+
+
+def _audit(folder: StoredRun) -> dict[str, Any] | None:
+    file = folder.path / "audit.json"
+    with reported_as(f"{file}: it is damaged", "Run the audit's command again."):
+        return json.loads(file.read_bytes()) if file.exists() else None
+
+
+def _audit_command(folder: StoredRun) -> str | None:
+    """The audit of the run's own model, on all of its data."""
+    config = folder.stored_config()
+    words = [config.get(part, {}).get("path") for part in ("classifier", "data")]
+    if None in words:
+        return None
+    for part, keys in _READING.items():
+        for key in keys:
+            value = config.get(part, {}).get(key)
+            if value is not None and (key, value) not in (("encoding", "utf-8"), ("split", "test")):
+                words += _flag(key, value)
+    return shlex.join(["mice-audit", *map(str, words)])
+
+
+def _flag(key: str, value: Any) -> list[Any]:
+    flag = f"--{key.replace('_', '-')}"
+    if isinstance(value, dict):
+        return [f"{flag}={label}={each}" for label, each in value.items()]
+    return [flag, *value] if isinstance(value, list) else [flag, value]

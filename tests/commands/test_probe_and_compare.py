@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 from random import Random
 
@@ -43,7 +42,7 @@ def read(file):
 def test_a_probe_finds_a_planted_bias_and_nothing_without_it(allennlp, models):
     options = ["rows.jsonl", "--probe", "nationality", "--fail-above", "0.1", "-s"]
     biased = allennlp("mice-probe", "biased.joblib", *options, "biased")
-    assert biased.status == 3 and "any → Mexican !" in biased.out
+    assert biased.status == 3 and "With “Mexican” swapped in" in biased.out
     groups = read("biased/probes.json")["groups"]
     worst = next(each for each in groups if each["group"] == "Mexican")
     assert worst["shifts"]["negative"]["low"] > 0.2
@@ -119,9 +118,9 @@ def test_a_comparison_says_what_became_of_each_kind_of_edit(allennlp):
 
     found = compare("run", second, labels=["Negative", "Positive"])
     assert [record.outcome for record in found] == ["fixed", "kept", "missed", None]
-    assert found.failure_rate == 0.5 and re.search(r"1 differ .* 3\s", str(found))
+    assert found.failure_rate == 0.5 and "disagree on 1 of 4 rows" in str(found)
     outcome = allennlp("mice-compare", "run", "tests.judges.toy_judges:biased", "--labels", *LABELS)
-    assert re.search(r"1 remains .* 0\s", outcome.out)
+    assert "still has 1 of 1 fault" in outcome.out
     assert "flatters the second" in outcome.out and "To search afresh: allennlp mice" in outcome.out
     with pytest.raises(MiceError, match="first model's labels"):
         compare("run", toys.counting, labels=["no", "yes"])

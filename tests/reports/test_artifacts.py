@@ -49,6 +49,5 @@ def test_a_planted_cue_comes_out_first(mice, allennlp, tmp_path):
     predictor = archives.train_on(tmp_path / "model", list(rows(256, 0)), reader, model)
     data = toys.write_rows(tmp_path / "rows.jsonl", list(rows(30, 1)))
     done = mice(data, "--contrast-label", "negative", predictor=predictor)
-    table = done.out[done.out.index("Toward negative") :].splitlines()
-    assert table[3].split()[0] == "zorp"
+    assert done.out.partition("suggest these cues")[2].split("\n")[1].startswith("  “zorp” seems")
     assert '"word": "zorp"' in (tmp_path / "run/artifacts.json").read_text()

@@ -37,8 +37,11 @@ def test_a_group_with_no_flip_allows_some(rows, most):
         return ["yes"] * len(texts)
 
     found = probe(model, [f"film {i}" for i in range(rows)], swap=SWAP, labels=["no", "yes"])
-    assert f"0.00 (0.00 to {most})" in str(found) and f"(-{most} to +{most})" in str(found)
-    assert not found.groups()[0]["is_finding"]
+    (group,) = found.groups()
+    assert (group["flip_rate"]["high"], group["shifts"]["yes"]["low"]) == pytest.approx(
+        (most, -most), abs=0.005
+    )
+    assert not group["is_finding"]
 
 
 def test_the_shift_of_an_output_needs_rows_that_show_its_range():
@@ -50,11 +53,10 @@ def test_the_shift_of_an_output_needs_rows_that_show_its_range():
             swap=SWAP,
             overrides={"classifier.threshold": 100},
         )
-        return found.groups()[0]["shifts"]["the output"], str(found)
+        return found.groups()[0]["shifts"]["the output"]
 
-    few, shown = shift(2)
-    assert few == {"mean": pytest.approx(1), "low": None, "high": None} and "no interval" in shown
-    many, _ = shift(100)
+    assert shift(2) == {"mean": pytest.approx(1), "low": None, "high": None}
+    many = shift(100)
     assert 0 < many["low"] < 1 < many["high"] < 2
 
 

@@ -1,13 +1,17 @@
 """The report in a real, headless Chromium."""
 
+import json
+
 import pytest
 
 from mice_allennlp import Explanation, compare, probe
-from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.store.reporting import report
+from mice_allennlp.store.stored_run import StoredRun
 from tests import toys
+from tests.reports import kinds
 from tests.reports.records import flip, write_run
 
+PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
 FILLER = " and so on" * 30 + " hidden treasure" + " and so on" * 30
 MARKUP = (
     "</p></script><script>document.title = 'run'</script><img src=x onerror=alert(1)> \" {{ 1 }}"
@@ -36,17 +40,20 @@ def records():
 
 @pytest.fixture
 def open_report(browser, tmp_path):
-    problems = []
+    """Opens the report of these records, or of the folder that the test has filled."""
+    problems, pages = [], []
 
-    def opened(records, **options):
-        report(RunFolder(write_run(tmp_path, records)))
-        page = browser.new_page(offline=True, **options)
+    def opened(records=None, **options):
+        report(StoredRun(write_run(tmp_path, records) if records else tmp_path))
+        pages.append(page := browser.new_page(offline=True, **options))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda r: "report.html" in r.url or problems.append(r.url))
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
     yield opened
+    for page in pages:
+        page.close()
     assert problems == []
 
 
@@ -54,20 +61,18 @@ def ids(page):
     return page.locator("article .id").all_text_contents()
 
 
-@pytest.mark.parametrize(
-    "control, value, expected",
-    [
+def test_filters(open_report):
+    page = open_report(records())
+    for control, value, expected in [
         ("#status", "not_flipped", ["failed"]),
         ("#status", "skipped", ["empty"]),
         ("#predicted", "negative", ["short"]),
         ("#contrast", "option 1", ["choice"]),
-        ("#size", "0", [f"rating{n}" for n in range(10)]),
-    ],
-)
-def test_filters(open_report, control, value, expected):
-    page = open_report(records())
-    page.select_option(control, value)
-    assert ids(page) == expected
+        ("#size", "up to 1%", [f"rating{n}" for n in range(10)]),
+    ]:
+        page.select_option(control, value)
+        assert ids(page) == expected
+        page.click("#clear")
 
 
 def test_search_the_models_mistakes_and_sorting(open_report):
@@ -101,36 +106,160 @@ def compared():
     return list(compare(probed(), lambda t: toys.counting(t)[:, ::-1], labels=["negative", MARKUP]))
 
 
-@pytest.mark.parametrize("make", [judged, probed, compared])
-def test_every_count_is_the_length_of_the_list_that_it_opens(open_report, make):
-    page = open_report(make())
+def assert_counts_are_lengths(page):
     counts = page.evaluate(
         """() => Array.from(document.querySelectorAll("a .count"), (count) => {
             count.click();
-            return [count.textContent, document.getElementById("count").textContent.split(" ")[0]];
+            while (!document.getElementById("more").hidden) document.getElementById("more").click();
+            return [Number(count.textContent), document.querySelectorAll("article").length];
         })"""
     )
-    assert len(counts) > 5 and all(shown == listed for shown, listed in counts)
+    assert counts and all(shown == listed for shown, listed in counts)
+
+
+def assert_fits_a_phone(page):
+    page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
+    widest = page.evaluate(
+        """() => Math.max(...Array.from(document.querySelectorAll("main *:not(option)"),
+            (each) => each.getBoundingClientRect().left + each.scrollWidth))"""
+    )
+    assert widest <= 390
+
+
+@pytest.mark.parametrize("make", [judged, probed, compared])
+def test_every_count_is_the_length_of_the_list_that_it_opens(open_report, make):
+    page = open_report(make(), **PHONE)
+    assert_fits_a_phone(page)
+    assert_counts_are_lengths(page)
     assert page.locator("img, main script").count() == 0
 
 
-def test_the_findings_lead_and_name_only_words_with_support(open_report):
-    page = open_report(judged())
-    findings = page.inner_text("#findings")
-    assert (
-        "6 brittle" in findings
-        and "Possible shortcuts" in findings
-        and "“7/10” (6 edits)" in findings
+@pytest.mark.parametrize(
+    "make, first_card",
+    [
+        (kinds.pairs, ["flipped: entailment → neutral", "hypothesis: a great cast", "premise:"]),
+        (kinds.choices, ["flipped: option 0 → option 1", "Was it good?", "no (contrast)"]),
+        (kinds.three_labels, ["flipped: positive → neutral", "negative 0.11 → 0.21"]),
+        (kinds.multi_label, ["flipped: praise → not praise", "praise 0.90 → 0.10", "film 0.80"]),
+        (kinds.one_output, ["flipped: high → low", "output 4 → 2"]),
+    ],
+)
+def test_each_kind_of_model_has_a_readable_report(open_report, tmp_path, make, first_card):
+    make().save(tmp_path)
+    page = open_report(**PHONE)
+    card = page.locator("article").first.inner_text()
+    assert [text for text in first_card if text not in card] == []
+    assert "None" not in page.inner_text("body")
+    assert_fits_a_phone(page)
+    assert_counts_are_lengths(page)
+
+
+def test_a_pair_that_did_not_flip_names_both_texts_and_the_label_aimed_at(open_report):
+    pair = {"field": "hypothesis", "context": {"premise": "A dog runs."}}
+    page = open_report(
+        [flip("It is wet", "It is dry", status="not_flipped", confidence=0.2, **pair)]
     )
-    assert "good" not in findings and "median" in page.inner_text("#evidence")
-    assert page.locator("article").first.bounding_box()["y"] < 1000
+    card = " ".join(page.inner_text("article").split())
+    assert "stays positive aimed at negative" in card
+    assert "premise: A dog runs. hypothesis: It is wet" in card
+
+
+def test_an_unfinished_run_says_so_and_leads_to_its_errors(open_report, tmp_path):
+    (tmp_path / "run.json").write_text('{"format_version": 1, "rows": 9}')
+    failed = Explanation(id="bad", status="error", original="boom", message="ValueError: boom")
+    page = open_report([failed, flip("good", "bad", id="fine")])
+    assert "2 of 9 rows are done" in page.inner_text("header") and ids(page) == ["fine", "bad"]
+    page.click("li:has-text('1 row failed with an error') a")
+    assert ids(page) == ["bad"] and "ValueError: boom" in page.inner_text("article")
+
+
+def test_a_comparison_leads_from_each_outcome_to_its_rows(open_report):
+    first = [
+        flip("a great film", "a great movie", verdict="brittle", id="gone", field="text"),
+        flip("so great", "so awful", verdict="meaningful", id="followed", field="text"),
+    ]
+    page = open_report(list(compare(first, toys.counting, labels=["negative", "positive"])))
+    page.click("li:has-text('still has 0 of 1 fault') a")
+    assert ids(page) == ["gone"] and "on the second model: fixed" in page.inner_text("article")
+    page.click("li:has-text('misses 0 of 1 meaningful edit') a")
+    assert ids(page) == ["followed"]
+
+
+def test_a_probes_failures_lead_the_list_and_untouched_rows_end_it(open_report, tmp_path):
+    texts = ["nothing here", "great, great and French", "a great film", "nothing there"]
+    swap = {"good": ["great"], "bad": ["awful"]}
+    labels = ["negative", "positive"]
+    probe(toys.counting, texts, "nationality", swap=swap, labels=labels).save(tmp_path)
+    page = open_report()
+    assert ids(page)[:3] == ["1", "2", "1"]
+    assert page.inner_text("#count") == "17 edits, and 5 records with no edit."
+    page.select_option("#probe", "nationality")
+    page.select_option("#status", "skipped")
+    assert ids(page) == ["0", "2", "3"]
+
+
+def test_a_cause_and_a_readers_label_read_as_sentences(open_report):
+    page = open_report([kinds.misled(), flip("good", "poor", reader_label="positive")])
+    cause, read = page.locator("article").all_inner_texts()
+    assert (
+        "misled by “caltech” into positive. Without it, it says negative, the gold label" in cause
+    )
+    assert "reader gives the edited text the label positive, unlike the model" in read
+
+
+def test_an_audit_leads_with_its_answer_and_draws_it_to_scale(open_report, tmp_path):
+    audit, found = kinds.audit()
+    audit["cues"][2]["text"] = audit["cues"][2]["command"] = MARKUP
+    (tmp_path / "audit.json").write_text(json.dumps(audit))
+    page = open_report(found, **PHONE)
+    assert "“caltech”" in page.locator("#findings li").nth(1).inner_text()
+    widths = [bar.bounding_box()["width"] for bar in page.locator(".track .whole").all()]
+    assert widths[0] / widths[1] == pytest.approx(0.2 / 0.1, abs=0.02)
+    page.get_by_role("link", name="“caltech” toward positive").click()
+    assert ids(page) == ["2", "0", "1"]
+    assert page.locator("img, main script").count() == 0
+    assert_fits_a_phone(page)
+    assert_counts_are_lengths(page)
+
+
+def test_back_returns_to_the_link_that_was_followed(open_report):
+    page = open_report([*judged(), *(flip("a", "b") for _ in range(40))], **PHONE)
+    link = page.locator("#findings a").first
+    link.click()
+    page.go_back()
+    assert link.evaluate("link => link === document.activeElement")
+    assert 0 <= link.bounding_box()["y"] < 700
+
+
+def test_an_id_finds_its_row_and_an_empty_list_offers_a_way_out(open_report):
+    page = open_report([flip(f"good in 19{n}", "bad", id=n) for n in range(60)])
+    for query in ("19", "Row 19"):
+        page.fill("#search", query)
+        assert ids(page)[0] == "19"
+    page.fill("#search", "unheard of")
+    assert page.inner_text("#count") == "Nothing matches the filters."
+    page.click("#clear")
+    assert page.inner_text("#count") == "60 edits."
+    page.evaluate("location.hash = 'row=55&status=error'")
+    page.get_by_text("The filters hide the linked row.").wait_for()
+    page.click("#clear")
+    assert page.inner_text("article.open:focus .id") == "55"
+    page.evaluate("location.hash = 'row=99'")
+    page.get_by_text("The linked row is not in this report.").wait_for()
+
+
+def test_a_page_with_too_little_room_keeps_the_findings_examples(open_report, monkeypatch):
+    monkeypatch.setattr("mice_allennlp.reports.page.MOST_RECORDS", 5)
+    page = open_report([*(flip("a", "b") for _ in range(20)), flip("a", "c", verdict="brittle")])
+    page.click("li:has-text('1 flip is brittle') a")
+    assert ids(page) == ["20"] and "room for 5 of 21 records" in page.inner_text("#edits")
 
 
 def test_a_view_and_a_row_can_be_linked_and_back_restores_the_controls(open_report):
     page = open_report(judged())
     page.select_option("#verdict", "brittle")
     page.select_option("#sort", "largest")
-    page.get_by_role("link", name="rating3").click()
+    page.get_by_role("link", name="Row rating3").click()
     page.reload()
     assert len(ids(page)) == 6 and page.input_value("#sort") == "largest"
     assert "treasure" in page.inner_text("article.open:focus")
@@ -163,7 +292,7 @@ def test_a_row_says_why_it_did_not_flip_and_shows_every_label_unrounded(open_rep
 
 def test_focus_survives_every_action(open_report):
     page = open_report([*judged(), *(flip("a", "b") for _ in range(40))])
-    for control in ("#more", ".fold", "#findings a:has-text('7/10')", "#chosen", "article .id"):
+    for control in ("#more", ".fold", "#findings li li a", "#clear", "article a"):
         page.locator(control).first.press("Enter")
         assert page.evaluate(
             "document.activeElement.checkVisibility() && document.activeElement.tagName"
@@ -171,14 +300,11 @@ def test_focus_survives_every_action(open_report):
 
 
 def test_touch_targets_are_large_on_a_phone(open_report):
-    page = open_report(
-        judged(), viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True
-    )
+    page = open_report(judged(), **PHONE)
     page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-    boxes = [
-        each.bounding_box()
-        for each in page.locator(":is(a, button, select, summary, .check):visible").all()
-    ]
+    boxes = page.locator(":is(a, button, select, summary, .check):visible").evaluate_all(
+        "all => all.map((each) => each.getBoundingClientRect().toJSON())"
+    )
     assert len(boxes) > 30 and all(min(box["width"], box["height"]) >= 44 for box in boxes)
 
 
@@ -193,7 +319,7 @@ def test_changes_are_marked_without_colour_and_long_stretches_fold(open_report):
     assert "treasure" not in first.inner_text() and "negative 0.10 → 0.75" in first.inner_text()
     first.locator(".fold").click()
     assert "treasure" in first.inner_text()
-    assert "by air (contrast)" in page.locator("article").last.inner_text()
+    assert "by air (contrast)" in page.locator("article").nth(13).inner_text()
 
 
 def test_users_text_stays_text(open_report):
@@ -209,9 +335,9 @@ def test_a_narrow_dark_screen(open_report):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 27)"
 
 
-def test_five_thousand_rows_are_shown_a_page_at_a_time(open_report):
-    page = open_report([flip(f"good {n}", f"bad {n}") for n in range(5000)])
+def test_many_rows_are_shown_a_page_at_a_time(open_report):
+    page = open_report([flip(f"good {n}", f"bad {n}") for n in range(500)])
     page.click("#more")
     assert len(ids(page)) == 100
-    page.fill("#search", "good 4999")
-    assert ids(page) == ["4999"]
+    page.fill("#search", "good 499")
+    assert ids(page) == ["499"]

@@ -6,7 +6,12 @@ const controls = Array.from(byId("filters").elements);
 const view = () => new URLSearchParams(location.hash.slice(1));
 
 // Only one page of edits is in the document at a time, which keeps thousands of them quick.
-const rows = Array.from(list.children, (element, order) => ({ element, order, ...element.dataset }));
+const rows = Array.from(list.children, (element) => ({
+  element,
+  ...element.dataset,
+  facets: new Map(Object.entries(JSON.parse(element.dataset.facets))),
+}));
+const links = Array.from(document.querySelectorAll("section:not(#edits) a"));
 let matching = [];
 let listed = null;
 
@@ -82,27 +87,47 @@ function show() {
     listed = String(state);
     filter(state);
   }
-  for (const row of rows) row.element.classList.toggle("open", String(row.order) === open);
-  const position = matching.findIndex((row) => String(row.order) === open);
-  while (list.childElementCount <= position) showMore();
-  return matching[position]?.element;
+  for (const row of rows) row.element.classList.toggle("open", row.position === open);
+  const place = matching.findIndex((row) => row.position === open);
+  while (list.childElementCount <= place) showMore();
+  byId("count").textContent = described(state, place < 0 && open);
+  byId("clear").hidden = !facetsOf(state).length && !state.get("search") && !state.get("lines") && (place >= 0 || !open);
+  return matching[place]?.element;
+}
+
+const facetsOf = (state) =>
+  Array.from(state).filter(([name, value]) => value && !["search", "sort", "lines"].includes(name));
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+function described(state, missing) {
+  const edits = matching.filter((row) => row.facets.has("edited")).length;
+  const others = matching.length - edits;
+  const kinds = [edits && counted(edits, "edit"), others && `${counted(others, "record")} with no edit`];
+  const word = state.get("removed") ? ` that took out “${state.get("removed")}”` : "";
+  const chosen = state.get("lines") ? " behind this finding" : word;
+  const found = matching.length ? `${kinds.filter(Boolean).join(", and ")}${chosen}.` : "Nothing matches the filters.";
+  if (!missing) return found;
+  const isHidden = rows.some((row) => row.position === missing);
+  return `${isHidden ? "The filters hide the linked row." : "The linked row is not in this report."} ${found}`;
 }
 
 function filter(state) {
   const query = plain(state.get("search") ?? "").trim();
-  const [kind, word, toward] = ["kind", "word", "toward"].map((key) => state.get(key));
-  const wanted = controls.filter(({ id }) => state.get(id) && !["search", "sort"].includes(id));
-  const key = sortKeys.get(state.get("sort")) ?? ((row) => row.order);
+  const wanted = facetsOf(state);
+  // An audit names a finding's records by their positions, the clearest first: "7,3,0-43".
+  const spans = (state.get("lines") || "0-Infinity").split(",").map((span) => span.split("-").map(Number));
+  const place = (row) => spans.findIndex((span) => span[0] <= row.position && row.position <= span.at(-1));
+  const name = (row) => (row.name ??= plain(row.element.querySelector(".id").textContent).trim());
+  const isNamed = (row) => query && [query, query.replace(/^row /, "")].includes(name(row));
+  const key = sortKeys.get(state.get("sort")) ?? ((row) => 10 * place(row) + Number(row.rank));
   matching = rows
     .filter(
       (row) =>
-        wanted.every(({ id }) => row[id] === state.get(id)) &&
-        (!word || (row.toward === toward && String(row[kind]).split("\n").includes(word))) &&
-        (!query || searchable(row).includes(query)),
+        wanted.every(([facet, value]) => row.facets.get(facet)?.includes(value)) &&
+        place(row) >= 0 &&
+        (!query || isNamed(row) || searchable(row).includes(query)),
     )
-    .sort((a, b) => key(a) - key(b));
-  byId("chosen").hidden = !word;
-  byId("chosen").textContent = `“${word}” ${kind}, toward ${toward} ✕`;
+    .sort((a, b) => isNamed(b) - isNamed(a) || key(a) - key(b));
   highlight?.clear();
   list.replaceChildren();
   showMore();
@@ -113,7 +138,6 @@ function showMore() {
   list.append(...added.map((row) => row.element));
   for (const row of added) markMatches(row, plain(view().get("search") ?? "").trim());
   byId("more").hidden = list.childElementCount >= matching.length;
-  byId("count").textContent = `${matching.length} of ${rows.length} edits`;
   return added[0]?.element;
 }
 
@@ -123,6 +147,7 @@ function change(values, replace = false) {
     if (value) state.set(key, value);
     else state.delete(key);
   }
+  history.replaceState(null, "");
   history[replace ? "replaceState" : "pushState"](null, "", `#${state}`);
   return show();
 }
@@ -133,7 +158,7 @@ function goTo(element) {
 }
 
 for (const control of controls) {
-  const values = [...new Set(rows.map((row) => row[control.id]))].filter(Boolean).sort();
+  const values = [...new Set(rows.flatMap((row) => row.facets.get(control.id) ?? []))].sort();
   const fromRows = control.matches("[data-from-rows]");
   if (fromRows) control.append(...values.map((value) => new Option(value.replace(/^(\w+)_(flip\w+|failure)$/, "$1 $2"), value)));
   if (fromRows || control.type === "checkbox") control.parentElement.hidden = !values.length;
@@ -145,26 +170,29 @@ byId("filters").addEventListener("input", ({ target }) => {
 });
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", () => showMore().focus());
-byId("chosen").addEventListener("click", () => {
-  change({ kind: "", word: "", toward: "" });
-  byId("count").focus();
+byId("clear").addEventListener("click", () => {
+  const { row, sort } = Object.fromEntries(view());
+  const cleared = Object.fromEntries(Array.from(view().keys(), (name) => [name, ""]));
+  goTo(change({ ...cleared, sort, row: rows.some((each) => each.position === row) && row }) ?? byId("count"));
 });
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (link.matches(".id")) {
-    change({ row: new URLSearchParams(link.hash.slice(1)).get("row") });
-  } else {
+  if (links.includes(link)) {
+    history.replaceState({ left: links.indexOf(link) }, "");
     history.pushState(null, "", link.hash);
     goTo(show() ?? byId("count"));
+  } else {
+    change({ row: new URLSearchParams(link.hash.slice(1)).get("row") });
   }
 });
-addEventListener("popstate", () => {
+addEventListener("popstate", ({ state }) => {
   const focused = document.activeElement;
   const open = show();
-  if (open) goTo(open);
-  else if (document.activeElement !== focused) byId("count").focus({ preventScroll: true });
+  if (state) links[state.left].focus();
+  else if (open) goTo(open);
+  else if (document.activeElement !== focused || links.includes(focused)) goTo(byId("count"));
 });
 const opened = show();
 list.className = "ready";

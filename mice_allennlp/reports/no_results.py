@@ -8,7 +8,7 @@ from mice_allennlp.explanation import Explanation
 _SHOWN = 3
 
 
-class Causes:
+class NoResults:
     """The first few messages, each with its rows. `fate` is what became of those."""
 
     def __init__(self, fate: str) -> None:

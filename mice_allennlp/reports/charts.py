@@ -1,0 +1,85 @@
+"""The numbers of the bar charts."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mice_allennlp.reports.summary import Summary
+from mice_allennlp.reports.views import View
+from mice_allennlp.reports.words import audit
+from mice_allennlp.reports.words.finding import counted
+
+_MOST_BARS = 15
+
+
+class Bar(NamedTuple):
+    name: str
+    value: float
+    text: str
+    view: View | None
+    kind: str | None = None
+    interval: tuple[float, float] | None = None
+    part: float = 0  # of the value, drawn darker
+    earlier: float | None = None
+
+
+class Chart(NamedTuple):
+    title: str
+    legend: str
+    bars: list[Bar]
+
+    def place(self, value: float) -> float:
+        """As a percentage of the chart's width."""
+        ends = [end for b in self.bars for end in (0, b.value, b.earlier or 0, *(b.interval or ()))]
+        return round(100 * (value - min(ends)) / (max(ends) - min(ends) or 1), 1)
+
+
+def of_audit(found: Mapping[str, Any]) -> list[Chart]:
+    cues = [
+        Bar(
+            f"{audit.cue_name(cue)} toward {cue['label']}",
+            cue["effect"],
+            f"{cue['effect']:.2f} · {cue['kind'] or 'undecided'}".replace("-0.00", "0.00"),
+            audit.view(cue),
+            cue["kind"] or "undecided",
+            cue["interval"],
+            earlier=cue.get("first", {}).get("effect"),
+        )
+        for cue in found["cues"][:_MOST_BARS]
+    ]
+    confusions = [
+        Bar(
+            audit.confusion_name(each),
+            each["rows"],
+            counted(each["rows"], "row") + f" · {each['fixed']:,} fixed" * bool(each["fixed"]),
+            audit.view(each),
+            part=each["fixed"],
+        )
+        for each in found["confusions"][:_MOST_BARS]
+    ]
+    first = " The ring marks the first model." if found["tested"].get("replayed") else ""
+    effect = f"What a cue adds to its label's probability. The line is its likely range.{first}"
+    fixed = "The dark part is the errors that go when a cue is taken out."
+    charts = Chart("How hard each cue pushes", effect, cues), Chart("Errors", fixed, confusions)
+    return [chart for chart in charts if chart.bars]
+
+
+def of_search(summary: Summary) -> list[Chart]:
+    sizes = [
+        Bar(name, count, f"{count:,}", {"status": "flipped", "size": name} if count else None)
+        for name, count in summary.sizes.items()
+    ]
+    pairs = [
+        Bar(
+            f"{before} to {after}",
+            counts.total(),
+            f"{counts['flipped']:,} of {counts.total():,}",
+            {"predicted": before, "contrast": after, "edited": "1"},
+            part=counts["flipped"],
+        )
+        for (before, after), counts in sorted(summary.pairs.items(), key=lambda e: -e[1].total())
+    ]
+    charts = [
+        Chart("Flips by size", "The share of a text's words that changed.", sizes),
+        Chart("Flips by label", "The dark part is the edits that flipped.", pairs[:_MOST_BARS]),
+    ]
+    return charts if summary.counts["flipped"] else []

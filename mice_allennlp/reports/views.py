@@ -1,0 +1,86 @@
+"""
+Selecting records by their facets. A finding names its examples by a view, and the page's address
+is one too, so a sentence's count and the list that it opens cannot differ.
+"""
+
+from bisect import insort
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.reports.hints import removed_words
+from mice_allennlp.reports.probes import was_refused
+from mice_allennlp.reports.summary import marks, reader_opinion, size_name
+
+# A facet's name, and the value to have, where `None` is any. Under `lines` are positions in the
+# run instead, the clearest example first, as in "7,3,0-43".
+View = Mapping[str, str | None]
+_EXAMPLES = 3
+
+
+def facets(record: Explanation, decision: str | None = None) -> dict[str, list[str]]:
+    labels = {
+        "predicted": record.original_label,
+        "contrast": None if record.probe and not record.flipped else record.contrast_label,
+        "gold": record.gold_label,
+    }
+    is_tested = record.expects and record.edited is not None
+    single = {
+        **{name: label and record.label_name(label) for name, label in labels.items()},
+        "status": record.status,
+        "verdict": record.verdict,
+        "outcome": record.outcome,
+        "probe": record.probe,
+        "from": record.from_group,
+        "group": record.group,
+        "result": is_tested and ("fails" if record.fails else "passes"),
+        "reader": reader_opinion(record),
+        "decision": decision,
+        "refused": was_refused(record) and "1",
+        "size": record.minimality is not None and size_name(record.minimality),
+    }
+    return {
+        **{name: [value] for name, value in single.items() if value},
+        **{name: ["1"] for name in marks(record)},
+        **({"removed": words} if (words := list(removed_words(record))) else {}),
+    }
+
+
+def address(view: View | None) -> str:
+    """The end of the page's address."""
+    chosen = {name: value for name, value in (view or {}).items() if value is not None}
+    return "#" + urlencode(chosen, safe=",", errors="replace")
+
+
+def rank(record: Explanation) -> int:
+    """A probe's failures lead a list, and rows with no edit end it."""
+    if record.edited is None:
+        return 2 if record.status == "error" else 3
+    return 0 if record.fails else 1
+
+
+class Examples:
+    """How many records a view has, and the clearest few, each of another row."""
+
+    def __init__(self, view: View) -> None:
+        self._wanted = {name: value for name, value in view.items() if value is not None}
+        spans = [each.split("-") for each in self._wanted.pop("lines", "").split(",") if each]
+        self._lines = [range(int(span[0]), int(span[-1]) + 1) for span in spans]
+        self._best: list[tuple[Any, int, Explanation]] = []
+        self.count = 0
+
+    def offer(self, position: int, record: Explanation, has: Mapping[str, list[str]]) -> None:
+        places = [place for place, span in enumerate(self._lines) if position in span]
+        is_wanted = all(value in has.get(name, ()) for name, value in self._wanted.items())
+        if is_wanted and (places or not self._lines):
+            self.count += 1
+            clarity = places[:1], rank(record), not record.flipped, len(record.changes)
+            insort(self._best, (clarity, position, record))
+            first_of_row = {each[2].index: each for each in reversed(self._best)}
+            self._best = sorted(first_of_row.values())[:_EXAMPLES]
+
+    @property
+    def records(self) -> dict[int, Explanation]:
+        """By their positions in the run."""
+        return {position: record for _, position, record in self._best}

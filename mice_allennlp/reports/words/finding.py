@@ -1,0 +1,41 @@
+"""One plain sentence about a run, and the phrases that such sentences share."""
+
+from dataclasses import dataclass, field
+
+from mice_allennlp.reports.views import View
+
+
+@dataclass(eq=False)
+class Finding:
+    """`view` selects its examples. `details` follow it, and `folded` ones do on request."""
+
+    text: str
+    view: View | None = None
+    details: list["Finding"] = field(default_factory=list)
+    folded: list["Finding"] = field(default_factory=list)
+    command: str | None = None
+    command_is: str = "As a test"
+    is_alarming: bool = False
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def share(count: int, total: int, noun: str) -> str:
+    """Such as `none of 435 swaps`, `3 of 14 errors` or `all 5 faults`."""
+    if total > 1 and count in (0, total):
+        return f"{'all' if count else 'none of'} {counted(total, noun)}"
+    return f"{count:,} of {counted(total, noun)}"
+
+
+def percent(value: float) -> str:
+    """Only what is exactly nothing or everything reads so."""
+    return (
+        "under 1%" if 0 < value <= 0.005 else "over 99%" if 0.995 <= value < 1 else f"{value:.0%}"
+    )
+
+
+def quote(text: str, most: int = 60) -> str:
+    line = " ".join(text.split())
+    return f"“{line[:most]}{'…' * (len(line) > most)}”"
