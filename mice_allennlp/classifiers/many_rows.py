@@ -1,5 +1,6 @@
 """Scoring the texts of many rows, in full batches."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -15,6 +16,8 @@ _CLOSE = 0.02
 
 def predictions(classifier: Classifier, examples: Sequence[Example]) -> list[Prediction]:
     """From the model itself. A text that is close to a decision is scored again alone."""
+    classifier = copy.copy(classifier)
+    classifier.screening = False
     # A classifier takes variants of one row together: those whose other inputs are the same.
     groups = defaultdict(list)
     for position, example in enumerate(examples):

@@ -9,13 +9,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
 
-from mice_allennlp.common.atomic import PARTIAL, replacing
-from mice_allennlp.common.digests import digest, model_digest
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.common.steps import announce
-from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.compression import compressed
 from mice_allennlp.engines.runtime import openvino
 from mice_allennlp.nn.devices import torch_device
@@ -31,8 +28,9 @@ _LEAST_WIDTH = 256
 _FEWEST_WEIGHTS = _LEAST_WIDTH**2
 # Which input of a node holds a table of embeddings, or the matrix of a linear layer.
 _WEIGHTS_INPUT = {"Gather": 0, "MatMul": 1}
-# Part of a converted file's name. Raise it when a network's inputs, outputs or weights change.
+# Raise it when a network's inputs, outputs or weights change, so that it is converted again.
 _FORMAT = 1
+_GRAPH = "model.xml"
 
 
 class Network(torch.nn.Module):
@@ -53,7 +51,7 @@ def runner(kind: type[Network], path: str, config: Any, cuda_device: int) -> Run
     is_converted = config.model_type in CONVERTED_TYPES and config.hidden_size >= _LEAST_WIDTH
     if cuda_device >= 0 or not is_converted:
         return partial(_by_torch, kind(path).to(torch_device(cuda_device)))
-    file = _converted(kind, path)
+    folder = made_once(path, f"{kind.role} {_FORMAT}", partial(_convert, kind, path))
     announce(f"Loading the {kind.role}, {path}")
     options = {
         # Where the CPU has them, the default is a 16-bit type, in which T5 overflows.
@@ -63,8 +61,8 @@ def runner(kind: type[Network], path: str, config: Any, cuda_device: int) -> Run
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "ENABLE_CPU_PINNING": False,
     }
-    with reported_as(f"{file}: OpenVINO cannot load it", "Delete it, and it is made again."):
-        compiled = openvino.Core().compile_model(file, "CPU", options)
+    with reported_as(f"{folder}: OpenVINO cannot load it", "Delete it, and it is made again."):
+        compiled = openvino.Core().compile_model(folder / _GRAPH, "CPU", options)
     return lambda *inputs: compiled(inputs).to_tuple()
 
 
@@ -74,24 +72,10 @@ def _by_torch(network: Network, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:
     return tuple(each.cpu().numpy() for each in outputs)
 
 
-def _converted(kind: type[Network], path: str) -> Path:
-    """The graph's file. It is put in place after its weights, so a kill leaves no half of one."""
-    name = f"{Path(path).name}-{digest([model_digest(path), kind.role, _FORMAT])}"
-    file, draft = cache_folder() / f"{name}.xml", cache_folder() / f".{name}{PARTIAL}.xml"
-    if file.exists():
-        return file
-    fix = "Check that the disk has room, or name another folder in HF_ASSETS_CACHE."
-    with reported_as(f"{path}: cannot convert it to {file}", fix):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{file}.lock"):
-            if not file.exists():
-                announce(f"Converting {path} for this CPU, once")
-                openvino.save_model(_in_8_bits(kind(path)), draft, compress_to_fp16=False)
-                gc.collect()  # The traced model is in reference cycles.
-                for suffix in (".bin", ".xml"):
-                    with replacing(file.with_suffix(suffix)) as new:
-                        draft.with_suffix(suffix).replace(new)
-    return file
+def _convert(kind: type[Network], path: str, folder: Path) -> None:
+    announce(f"Converting {path} for this CPU, once")
+    openvino.save_model(_in_8_bits(kind(path)), folder / _GRAPH, compress_to_fp16=False)
+    gc.collect()  # The traced model is in reference cycles.
 
 
 def _in_8_bits(network: Network) -> openvino.Model:

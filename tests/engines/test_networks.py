@@ -21,7 +21,7 @@ NOUNS = [(text, Span(4, text.index(" was"))) for text in TEXTS]
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("mice_allennlp.engines.networks.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("mice_allennlp.engines.cache.cache_folder", lambda: tmp_path / "cache")
     return tmp_path / "cache"
 
 
@@ -44,7 +44,7 @@ def masked_model(folder, masked_lm, kind="bert", seed=0):
 
 def assert_close(found, expected):
     """Rounding to 8 bits moves a score a little."""
-    found, expected = np.array(found), np.array(expected)
+    found, expected = np.asarray(found), np.asarray(expected)
     assert 1e-5 < np.abs(found - expected).mean() < 0.05 * expected.std()
 
 
@@ -90,7 +90,7 @@ def test_a_model_is_converted_once_and_whole(tmp_path, cache, masked_lm, monkeyp
         patch.setattr("mice_allennlp.engines.networks.openvino.save_model", interrupted)
         MaskedLanguageModel(path)
     first = MaskedLanguageModel(path).at_mask(NOUNS)
-    (weights,) = cache.glob("*.bin")
+    (weights,) = cache.glob("*/*.bin")
     assert weights.stat().st_size < 0.5 * Path(path, "model.safetensors").stat().st_size
     assert not list(cache.glob(".*"))
 
@@ -103,7 +103,7 @@ def test_a_model_is_converted_once_and_whole(tmp_path, cache, masked_lm, monkeyp
 
     del again
     weights.unlink()
-    with pytest.raises(MiceError, match=r"\.xml: OpenVINO cannot load it.*Delete it"):
+    with pytest.raises(MiceError, match=r"model-\w+: OpenVINO cannot load it.*Delete it"):
         MaskedLanguageModel(path)
 
     shutil.rmtree(path)

@@ -1,0 +1,36 @@
+"""What is made from a model once, and kept for every later run."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from mice_allennlp.common.digests import digest, model_digest
+from mice_allennlp.common.errors import reported_as
+from mice_allennlp.compat.hub_cache import cache_folder
+
+
+def made_once(name: str, recipe: str, write: Callable[[Path], None]) -> Path:
+    """
+    The folder that `write` fills for the model `name`. Other weights or another `recipe` get
+    another folder. After a kill, only a whole one is found.
+    """
+    folder = cache_folder() / f"{Path(name).name}-{digest([model_digest(name), recipe])}"
+    if folder.exists():
+        return folder
+    partial = folder.with_name(f".{folder.name}.partial")
+    fix = "Check that the disk has room, or name another folder in HF_ASSETS_CACHE."
+    with reported_as(f"{name}: cannot convert it to {folder}", fix):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                write(partial)
+                for path in partial.iterdir():
+                    with path.open("rb+") as file:
+                        os.fsync(file.fileno())
+                partial.rename(folder)
+    return folder
