@@ -39,6 +39,8 @@ class Network(torch.nn.Module):
     auto_class: Any
     role: str  # What the model is to the user.
     example: tuple[list, ...]  # Inputs to trace with. They have padding, and no size of 1.
+    # Activations are rounded to 8 bits too: each token's by themselves, in groups of this many.
+    group_size = 32
 
     def __init__(self, path: str) -> None:
         super().__init__()
@@ -56,8 +58,7 @@ def runner(kind: type[Network], path: str, config: Any, cuda_device: int) -> Run
     options = {
         # Where the CPU has them, the default is a 16-bit type, in which T5 overflows.
         "INFERENCE_PRECISION_HINT": "f32",
-        # Inputs are rounded to 8 bits too, each token's by themselves, in groups of this many.
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": kind.group_size,
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "ENABLE_CPU_PINNING": False,
     }

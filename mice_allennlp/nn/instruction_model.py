@@ -22,6 +22,7 @@ DEFAULT_INSTRUCTION_MODEL = "google/flan-t5-base"
 class _Odds(Network):
     auto_class, role = AutoModelForSeq2SeqLM, "instruction model"
     example = [[5, 6, 1], [5, 1, 0]], [[1, 1, 1], [1, 1, 0]], [[0, 5], [0, 5]], [5, 6]
+    group_size = 128  # A quarter quicker. It would double RoBERTa's error, but not T5's.
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
