@@ -1,6 +1,7 @@
 """What the torch of AllenNLP's own pins lacks."""
 
 import inspect
+import io
 import pickle
 from types import SimpleNamespace
 from typing import Any
@@ -34,6 +35,15 @@ TORCH_RESTRICTS = "weights_only" in inspect.signature(torch.load).parameters
 TENSORS_ONLY: dict[str, Any] = (
     {"weights_only": True} if TORCH_RESTRICTS else {"pickle_module": _RESTRICTED_PICKLE}
 )
+
+
+def for_openvino(module: torch.nn.Module, example: tuple[torch.Tensor, ...]) -> dict[str, Any]:
+    """Arguments of `openvino.convert_model`, which reads an old torch's models only as ONNX."""
+    if hasattr(torch, "float8_e4m3fn"):
+        return {"input_model": module, "example_input": example}
+    file, axes = io.BytesIO(), {f"in{n}": [*range(each.dim())] for n, each in enumerate(example)}
+    torch.onnx.export(module, example, file, input_names=[*axes], dynamic_axes=axes)
+    return {"input_model": file}
 
 
 def cpu_has_bfloat16() -> bool:

@@ -12,6 +12,7 @@ import torch
 
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.common.steps import announce
+from mice_allennlp.compat.old_torch import for_openvino
 from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.compression import compressed
 from mice_allennlp.engines.runtime import openvino
@@ -84,10 +85,14 @@ def _in_8_bits(network: Network) -> openvino.Model:
     network.model.loss_type = "ForMaskedLM"  # Tracing reads `loss_function`, which would warn.
     with warnings.catch_warnings():  # The tracer warns of each check that a model makes on a size.
         warnings.simplefilter("ignore")
-        model = openvino.convert_model(network, example_input=example)
+        model = openvino.convert_model(**for_openvino(network, example))
     for node in model.get_ordered_ops():
         index = _WEIGHTS_INPUT.get(node.get_type_name())
         if index is not None and (matrix := _matrix(node, index)) is not None:
+            # The fast product wants a row for each output, and ONNX gives a column.
+            if index and not node.get_attributes()["transpose_b"]:
+                matrix = matrix.T
+                node.set_attribute("transpose_b", True)
             node.input(index).replace_source_output(compressed(matrix, 8).output(0))
     return model
 
