@@ -11,7 +11,7 @@ from mice_allennlp.store.overwriting import checked_target
 from mice_allennlp.store.reporting import report
 from mice_allennlp.store.stored_run import StoredRun
 
-DESCRIPTION = "Redraw the report of a run, finished or not, or export its edits. It loads no model."
+DESCRIPTION = "Redraw the report of a run or an audit, or export its edits. It loads no model."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--csv", metavar="FILE", help="also write the edits as a table for a spreadsheet")
     add("--force", action="store_true", help="let --csv and --export replace an existing file")
     small = (
-        "look for artifacts in flips of at most this minimality "
+        "for artifacts.json: count flips of at most this minimality "
         f"(default: {usual.max_minimality}, or {usual.max_words} words)"
     )
     add("--max-minimality", type=float, metavar="M", help=small)
-    seen = "and among words that the original texts have at least N times"
+    seen = "for artifacts.json: count words that the original texts have at least N times"
     add("--min-count", type=int, default=usual.min_count, metavar="N", help=seen)
     add = parser.add_argument_group("edited rows to train or test on").add_argument
     add("--export", metavar="FILE", help="write them, in the input's own columns")
