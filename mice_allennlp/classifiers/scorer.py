@@ -66,7 +66,7 @@ class Scorer:
         """Shape: (texts, labels). If the calls run out, it scores what it can, and raises."""
         new = [text for text in dict.fromkeys(texts) if not self.knows(text)]
         if affordable := new[: int(max(0, min(self.calls_left, len(new))))]:
-            self._score(self.classifier, affordable)
+            self._score(self.classifier.stand_in(), affordable)
         self._require(len(new) - len(affordable))
         return np.array([self._log_probs[text] for text in texts])
 
@@ -97,7 +97,7 @@ class Scorer:
         if key not in self._gradients:
             self._require(GRADIENT_CALLS)
             self.calls += GRADIENT_CALLS
-            gradients, example = self.classifier.gradients, self.example.with_text(text)
+            gradients, example = self.classifier.stand_in().gradients, self.example.with_text(text)
             found = self._gradients[key] = self.watch.call(gradients, example, target, scale)
             if scale == 1.0 and not self.knows(text):
                 self._log_probs[text] = self._normalised(text, found.logits)

@@ -41,7 +41,10 @@ class OcclusionMasker(Masker):
             texts = [_without(text, [words[i] for i in group]) for group in groups]
             return whole - scorer.log_probs(texts) @ weights
 
-        return by_halving(len(words), falls, min(self.max_calls, scorer.calls_left / 2))
+        scores = by_halving(len(words), falls, min(self.max_calls, scorer.calls_left / 2))
+        # Within a stretch, and under a bare label, words tie. The longer is the likelier cue.
+        lengths = np.array([word.end - word.start for word in words])
+        return scores + 1e-9 * lengths
 
 
 def by_halving(count: int, effects: Callable[[list[np.ndarray]], Any], calls: float) -> np.ndarray:

@@ -26,17 +26,29 @@ def reduced(problem: Problem, flip: Attempt) -> tuple[Attempt, bool]:
         flip = attempt
         return True
 
-    before = None
+    before, gains = None, _gains(problem)
     try:
         # Changes interact, so one that was needed may not be after another has gone.
         while flip is not before:
             before = flip
-            drop_needless(flip.edit.changes, lambda some: accepts(flip.edit.without(some)))
+            weakest = sorted(flip.edit.changes, key=lambda change: gains.get(change, 0.0))
+            drop_needless(weakest, lambda some: accepts(flip.edit.without(some)))
             for change in flip.edit.changes:
                 any(map(accepts, _trimmed(flip.edit, change)))
     except BudgetSpent:
         return flip, False
     return flip, True
+
+
+def _gains(problem: Problem) -> dict[Change, float]:
+    """How much closer the search came, for each change, in the first attempt that had it."""
+    gains: dict[Change, float] = {}
+    (best,) = problem.margins([problem.unedited.text])
+    for attempt in problem.attempts.values():
+        new = [change for change in attempt.edit.changes if change not in gains]
+        gains |= {change: (attempt.margin - best) / len(new) for change in new}
+        best = max(best, attempt.margin)
+    return gains
 
 
 def drop_needless(parts: Sequence[Part], drops: Callable[[list[Part]], bool]) -> None:

@@ -1,0 +1,3 @@
+from mice_allennlp.searchers.greedy.searcher import GreedySearcher
+
+__all__ = ["GreedySearcher"]
