@@ -14,7 +14,7 @@ from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import Examples, facets
 from mice_allennlp.reports.words import audit as audit_words
 from mice_allennlp.reports.words import comparison, probes, search
-from mice_allennlp.reports.words.finding import Finding, counted
+from mice_allennlp.reports.words.finding import Finding, counted, share
 
 
 class Findings:
@@ -55,7 +55,9 @@ class Findings:
         if self.comparison:
             return f"{edits} of {rows}, replayed on the second model."
         if self.probes:
-            return f"The probes made {edits} to {len(self.probes.rows):,} of {rows}."
+            return (
+                f"The probes made {edits} to {share(len(self.probes.rows), summary.rows, 'row')}."
+            )
         each = f", {counted(summary.lines, 'contrast')}" if summary.lines > summary.rows else ""
         return f"{rows}{each}: {summary.statuses()}"
 

@@ -21,7 +21,10 @@ def say(message: str) -> None:
 
 def show_findings(findings: Findings, page: Path) -> None:
     """In a terminal that has links, an example opens the others in `page`."""
-    console().print(Text("\n").join([Text(), *_lines(findings, page.resolve().as_uri()), Text()]))
+    out = console()
+    for line in (Text(), *_lines(findings, page.resolve().as_uri()), Text()):
+        # A command must survive copying, and a log's line searching.
+        out.print(line, soft_wrap=line.no_wrap or not out.is_terminal)
 
 
 def findings_text(findings: Findings) -> str:
@@ -54,4 +57,5 @@ def _finding(findings: Findings, finding: Finding, page: str | None, indent: str
     for detail in finding.details:
         yield from _finding(findings, detail, page, indent + "  ")
     if finding.command:
-        yield Text(f"{indent}    {finding.command_is}: {printable(finding.command)}")
+        indent += "  " if finding.details else "    "
+        yield Text(f"{indent}{finding.command_is}: {printable(finding.command)}", no_wrap=True)

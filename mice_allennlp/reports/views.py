@@ -53,11 +53,13 @@ def address(view: View | None) -> str:
     return "#" + urlencode(chosen, safe=",", errors="replace")
 
 
-def rank(record: Explanation) -> int:
-    """A probe's failures lead a list, and rows with no edit end it."""
+def rank(record: Explanation) -> float:
+    """A probe's failures lead a list, then its largest unwanted shifts. No edit ends it."""
     if record.edited is None:
         return 2 if record.status == "error" else 3
-    return 0 if record.fails else 1
+    before, after = record.original_probs or {}, record.edited_probs or {}
+    shifts = (abs(after[label] - before[label]) for label in after if record.expects == "stay")
+    return round((not record.fails) - max(shifts, default=0) / 2, 3)
 
 
 class Examples:

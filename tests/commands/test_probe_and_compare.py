@@ -120,7 +120,7 @@ def test_a_comparison_says_what_became_of_each_kind_of_edit(allennlp):
     assert [record.outcome for record in found] == ["fixed", "kept", "missed", None]
     assert found.failure_rate == 0.5 and "disagree on 1 of 4 rows" in str(found)
     outcome = allennlp("mice-compare", "run", "tests.judges.toy_judges:biased", "--labels", *LABELS)
-    assert "still has 1 of 1 fault" in outcome.out
+    assert "still has the only fault" in outcome.out
     assert "flatters the second" in outcome.out and "To search afresh: allennlp mice" in outcome.out
     with pytest.raises(MiceError, match="first model's labels"):
         compare("run", toys.counting, labels=["no", "yes"])

@@ -36,7 +36,7 @@ def test_every_probe_gets_a_line_with_its_size():
     for line in (
         "Nationality: none of 30 swaps in 2 rows changed the label.",
         "Swap: all 2 swaps in 2 rows changed the label, though it should have stayed.",
-        "Ratings: 1 of 1 swap in 1 row left the label as it was, though it should have changed.",
+        "Ratings: the only swap in 1 row left the label as it was, though it should have changed.",
         "Gender: it matches no row, so it has tested nothing.",
         "    Row 2 (stays positive): it is great, [-9-]{+2+}/10",
     ):

@@ -135,8 +135,8 @@ def _cue(cue: Entry, is_judged: bool) -> Finding:
 
 def _confusion(confusion: Entry, names: Mapping[str, str]) -> Finding:
     text = (
-        f"The model takes {confusion['gold']} for {confusion['predicted']} in "
-        f"{counted(confusion['rows'], 'row')}. "
+        f"The model says {confusion['predicted']} for {counted(confusion['rows'], 'row')} whose "
+        f"gold label is {confusion['gold']}. "
     )
     if cues := [names.get(cue, quote(cue)) for cue in confusion["cues"][:_MOST_NAMED]]:
         errors = share(confusion["fixed"], confusion["tried"], "such error")

@@ -24,6 +24,8 @@ def counted(count: int, noun: str) -> str:
 
 def share(count: int, total: int, noun: str) -> str:
     """Such as `none of 435 swaps`, `3 of 14 errors` or `all 5 faults`."""
+    if count == total == 1:
+        return f"the only {noun}"
     if total > 1 and count in (0, total):
         return f"{'all' if count else 'none of'} {counted(total, noun)}"
     return f"{count:,} of {counted(total, noun)}"

@@ -26,7 +26,8 @@ def findings(figures: ProbeFigures) -> Iterator[Finding]:
             other = "other " * figures.has_gaps
             yield Finding(f"{_title(name)}: it matches no {other}row, so it has tested nothing.")
             continue
-        groups = [result for result in figures.findings if result.probe == name]
+        # Where the label should change, the groups would only repeat the probe's own line.
+        groups = [r for r in figures.findings if r.probe == name and r.expects == "stay"]
         noun = "swap" if total.swaps else "edit"
         yield Finding(
             probe_line(name, total.expects, total.failures, total.changes, len(total.rows), noun),
