@@ -109,10 +109,6 @@ class Classifier(Registrable):
             f"this predictor has no gradients. Pass {option('masker.type', 'occlusion')}."
         )
 
-    def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
-        """Each phrase's input embeddings, as `gradients` has them. Shapes: (tokens, width)."""
-        raise NotImplementedError
-
     def read_span(self, example: Example) -> Span:
         """The part of the editable text that the model reads."""
         return Span(0, len(example.text))

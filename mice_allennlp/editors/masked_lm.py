@@ -73,7 +73,9 @@ class MaskedLmEditor(Editor):
     ) -> list[list[Filling]]:
         """`count` words with guidance, and as many without."""
         text, primes = example.text, self._primes(example, label)
-        scored = self.model.at_mask([self._window(text, s, p) for s in spans for p in primes])
+        places = word_spans(text)
+        windows = [self._window(text, places, span, prime) for span in spans for prime in primes]
+        scored = self.model.at_mask(windows)
         # The label's own name is an echo of the prime, and no reason for the label.
         echo = self.label_words[label].casefold() if len(primes) > 1 else "\0"
         found = []
@@ -105,8 +107,7 @@ class MaskedLmEditor(Editor):
         against = f"Very {others[0]}. " if len(others) == 1 else "Very well. "
         return [f"Very {self.label_words[label]}. ", against]
 
-    def _window(self, text: str, span: Span, prime: str) -> tuple[str, Span]:
-        words = word_spans(text)
+    def _window(self, text: str, words: list[Span], span: Span, prime: str) -> tuple[str, Span]:
         before = [word for word in words if word.end <= span.start][-self.context :]
         after = [word for word in words if word.start >= span.end][: self.context]
         start, end = [*before, span][0].start, [span, *after][-1].end

@@ -1,6 +1,6 @@
 """Getting at a model's input embeddings during its own forward pass."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -64,18 +64,6 @@ def by_sequence(hook: EmbeddingHook, tensor: torch.Tensor, ids: torch.Tensor) ->
     if seen.shape == ids.T.shape and not torch.equal(seen, ids) and torch.equal(seen.T, ids):
         tensor = tensor.transpose(0, 1)  # XLNet puts positions first.
     return tensor.reshape(ids.size(0), -1, tensor.size(-1))
-
-
-@torch.no_grad()
-def embedded(transformer: Any, tokenizer: Any, phrases: Sequence[str]) -> list[np.ndarray]:
-    """Each phrase's input embeddings. Shapes: (tokens, width)."""
-    table = transformer.get_input_embeddings()
-    # The space makes byte-level tokenizers give the tokens of a word in mid-sentence.
-    spaced = [phrase and " " + phrase for phrase in phrases]
-    return [
-        to_numpy(table(torch.tensor(ids, dtype=torch.long, device=transformer.device)))
-        for ids in tokenizer(spaced, add_special_tokens=False)["input_ids"]
-    ]
 
 
 def to_numpy(tensor: torch.Tensor) -> np.ndarray:

@@ -93,9 +93,11 @@ def test_gradients_reach_the_decisive_word(tmp_path, t5, kind):
     assert first.of(TEXT) == "great"
     found = classifier.gradients(example, target)
     tokens = found.tokens_in([first])[0]
-    # The vectors at the word's place are that word's own, so no token is off by one.
-    word = "great." if kind == "no offsets" else "great"
-    assert found.embeddings[tokens] == pytest.approx(classifier.embed(example, [word])[0], abs=1e-4)
+    # A word has the same vectors between other neighbours, so no token is off by one.
+    other = "a great. script" if kind == "no offsets" else "a great script"
+    moved = classifier.gradients(example.with_text(other), target)
+    expected = moved.embeddings[moved.tokens_in(word_spans(other)[1:2])[0]]
+    assert found.embeddings[tokens] == pytest.approx(expected, abs=1e-4)
     flip = explainer.explain(TEXT)
     assert [change["old"].strip() for change in flip.changes] == ["great"]
     assert Predictor.from_path(path).predict(flip.edited)["label"] == "negative"

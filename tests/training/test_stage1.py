@@ -1,13 +1,12 @@
 import json
 import shutil
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 from random import Random
 
 import pytest
 import torch
+from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.data import DatasetReader
 from allennlp.models.archival import load_archive
@@ -142,10 +141,8 @@ def test_two_processes_share_the_rows_with_none_seen_twice(bert, t5, tmp_path):
         "trainer.num_epochs": 1,
         "model": {"type": "noting_editor", "model_name": t5},
     }
-    (tmp_path / "config.json").write_text(json.dumps(config("editor_imdb", bert, data, t5, **more)))
-    command = ["train", tmp_path / "config.json", "-s", tmp_path / "run"]
-    package = ["--include-package", "tests.training.noting_editor"]
-    subprocess.run([sys.executable, "-m", "allennlp", *command, *package], cwd=ROOT, check=True)
+    params = Params(config("editor_imdb", bert, data, t5, **more))
+    train_model(params, tmp_path / "run", include_package=["tests.training.noting_editor"])
     seen = [file.read_text().splitlines() for file in (tmp_path / "run").glob("seen_*.txt")]
     assert [len(each) for each in seen] == [12, 12] and len({*seen[0], *seen[1]}) == 24
     assert Explainer.load(bert, tmp_path / "run/model.tar.gz", overrides=NO_LM).editor.tuning

@@ -7,8 +7,7 @@ from typing import Any, Dict, List, Optional
 import numpy as np
 import torch
 from allennlp.common.plugins import import_plugins
-from allennlp.data import Batch, Instance, Token
-from allennlp.data.fields import TextField
+from allennlp.data import Batch, Instance
 from allennlp.models.archival import get_weights_path, load_archive
 from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
@@ -72,7 +71,6 @@ class AllenNlpClassifier(TorchClassifier):
         self._has_options = any(key in OPTION_KEYS for key in self.keys)
         count = outputs[self.output].size(1)
         self.labels = [] if self._has_options else self._find_labels(count, label_namespace)
-        self._last_embedded: dict[str, EmbeddedField] = {}
         if not type(predictor).__module__.startswith(_ALLENNLP):
             self.own_call = partial(self._own_answer, predictor)
 
@@ -180,10 +178,9 @@ class AllenNlpClassifier(TorchClassifier):
                 return Gradients([], np.zeros((0, 1)), np.zeros((0, 1)), to_numpy(logits))
             # A reader that puts the text into several fields is read through the first.
             name, field = next(iter(fields.items()))
-            sources = [source for source, _ in field.sources]
+            sources = field.sources
             leaves = [source.hook.leaves[0] for source in sources]
             slopes = torch.autograd.grad(score, leaves)
-        self._last_embedded[example.key] = field
         embeddings, gradients = (
             to_numpy(_joined([s.per_token(t, mean) for s, t in zip(sources, each, strict=True)]))
             for each, mean in ((leaves, True), (slopes, False))
@@ -201,31 +198,6 @@ class AllenNlpClassifier(TorchClassifier):
             np.array([sum(gradients[place] for place in each) for each in places.values()]),
             to_numpy(logits),
         )
-
-    @torch.no_grad()
-    def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
-        # The reader tokenizes each phrase; a first word makes it one in mid-sentence. The other
-        # inputs are cut short, since tokenizing them for every phrase would be most of the work.
-        brief = {key: inspection.probe_value(key)[:2] for key in self.keys}
-        probe = self.instance({**brief, example.key: _NONSENSE})
-        fields, kept = [], []
-        for phrase in phrases:
-            text = "a " + phrase
-            instance = self.instance({**brief, example.key: text})
-            first = occurrences(text, instance, probe)[:1]
-            whole = next(
-                field
-                for name, row, field in text_fields(instance)
-                if not first or (name, row) == first[0][:2]
-            )
-            kept.append([p for o in first for p, span in o.spans.items() if span.end > 2])
-            fields.append(
-                Instance({"text": TextField(whole.tokens or [Token("a")], whole.token_indexers)})
-            )
-        tensors = self._tensors(fields)["text"]
-        sources = self._last_embedded[example.key].sources
-        vectors = to_numpy(_joined([source.embed(tensors[key]) for source, key in sources]))
-        return [vectors[row, positions] for row, positions in enumerate(kept)]
 
     def read_span(self, example: Example) -> Span:
         instance, found = self._locate(example)

@@ -30,7 +30,7 @@ class EmbeddedField:
         self._active = False
         self._embedders = [m for m in model.modules() if isinstance(m, TextFieldEmbedder)]
         self._sources = [
-            (_Source(layer, tensors[key], scale, self), key)
+            _Source(layer, tensors[key], scale, self)
             for embedder in self._embedders
             for key in sorted(tensors)
             if (layer := getattr(embedder, f"token_embedder_{key}", None)) is not None
@@ -44,7 +44,7 @@ class EmbeddedField:
     def watching(self) -> Iterator[None]:
         handles = [m.register_forward_pre_hook(self._note_field) for m in self._embedders]
         try:
-            with hooked(source.hook for source, _ in self._sources):
+            with hooked(source.hook for source in self._sources):
                 yield
         finally:
             for handle in handles:
@@ -54,9 +54,9 @@ class EmbeddedField:
         self._active = not inputs or _addresses(inputs[0]) == _addresses(self.tensors)
 
     @property
-    def sources(self) -> "list[tuple[_Source, str]]":
-        """The token embedders that saw the field, each with its indexer's key."""
-        used = [(source, key) for source, key in self._sources if source.hook.leaves]
+    def sources(self) -> "list[_Source]":
+        """The token embedders that saw the field."""
+        used = [source for source in self._sources if source.hook.leaves]
         if not used:
             raise MiceError("the model does not embed the text through a TextFieldEmbedder.")
         return used
@@ -76,7 +76,7 @@ class _Source:
         scale: float,
         field: EmbeddedField,
     ) -> None:
-        self.layer, self.tensors = layer, tensors
+        self.tensors = tensors
         self.transformer: Any = next(
             (m for m in layer.modules() if isinstance(m, PretrainedTransformerEmbedder)), None
         )
@@ -92,23 +92,11 @@ class _Source:
         if self.transformer is None:
             return tensor.flatten(0, -3)
         pieces = by_sequence(self.hook, tensor, self.tensors["token_ids"].flatten(0, -2))
-        return self._pooled(pieces, self.tensors, mean)
-
-    def embed(self, tensors: dict[str, torch.Tensor]) -> torch.Tensor:
-        """Input embeddings of a batch of plain text fields, without running the model."""
-        if self.transformer is not None:
-            table = self.transformer.transformer_model.get_input_embeddings()
-            return self._pooled(table(tensors["token_ids"]), tensors, mean=True)
-        return self.layer(*tensors.values()) if len(tensors) == 1 else self.layer(**tensors)
-
-    def _pooled(
-        self, pieces: torch.Tensor, tensors: dict[str, torch.Tensor], mean: bool
-    ) -> torch.Tensor:
         pieces = self._unfolded(pieces)
-        if "offsets" not in tensors:
+        if "offsets" not in self.tensors:
             return pieces
         # The mismatched indexer gives each word's first and last piece, or -1 if it has none.
-        first, last = tensors["offsets"].flatten(0, -3).unsqueeze(-1).unbind(-2)
+        first, last = self.tensors["offsets"].flatten(0, -3).unsqueeze(-1).unbind(-2)
         positions = torch.arange(pieces.size(1), device=pieces.device)
         weights = ((first <= positions) & (positions <= last)).to(pieces.dtype)
         if mean:

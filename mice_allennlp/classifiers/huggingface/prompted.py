@@ -23,7 +23,6 @@ from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.nn.devices import padded
 from mice_allennlp.nn.embedding_hooks import (
     EmbeddingHook,
-    embedded,
     hooked,
     to_numpy,
     word_embedding_layers,
@@ -122,9 +121,6 @@ class PromptedClassifier(TorchClassifier):
             (gradient,) = torch.autograd.grad(score, hook.leaves)
         embeddings, gradients = hook.leaves[0][0, list(spans)], gradient.sum(0)[list(spans)]
         return Gradients(list(spans.values()), *map(to_numpy, (embeddings, gradients, logits)))
-
-    def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
-        return embedded(self.model, self.tokenizer, phrases)
 
     def read_span(self, example: Example) -> Span:
         _, spans, is_cut = self._encode(example)

@@ -26,7 +26,6 @@ from mice_allennlp.nn.batching import Batcher
 from mice_allennlp.nn.embedding_hooks import (
     EmbeddingHook,
     by_sequence,
-    embedded,
     hooked,
     to_numpy,
     word_embedding_layers,
@@ -170,9 +169,6 @@ class HuggingFaceClassifier(TorchClassifier):
             np.sum([gradients[row, each] for row, each in enumerate(positions)], 0),
             self.output_head.logits(to_numpy(output)),
         )
-
-    def embed(self, example: Example, phrases: Sequence[str]) -> list[np.ndarray]:
-        return embedded(self.model, self.tokenizer, phrases)
 
     def read_span(self, example: Example) -> Span:
         encoded, whole = self._encode([example]), Span(0, len(example.text))
