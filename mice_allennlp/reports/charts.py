@@ -48,7 +48,7 @@ def of_audit(found: Mapping[str, Any]) -> list[Chart]:
     ]
     confusions = [
         Bar(
-            audit.confusion_name(each),
+            f"{each['gold']} taken for {each['predicted']}",
             each["rows"],
             counted(each["rows"], "row") + f" · {each['fixed']:,} fixed" * bool(each["fixed"]),
             audit.view(each),
@@ -58,7 +58,7 @@ def of_audit(found: Mapping[str, Any]) -> list[Chart]:
     ]
     first = " The ring marks the first model." if found["tested"].get("replayed") else ""
     effect = f"What a cue adds to its label's probability. The line is its likely range.{first}"
-    fixed = "The dark part is the errors that go when a cue is taken out."
+    fixed = "The solid part is the errors that go when a cue is taken out."
     charts = Chart("How hard each cue pushes", effect, cues), Chart("Errors", fixed, confusions)
     return [chart for chart in charts if chart.bars]
 
@@ -80,6 +80,6 @@ def of_search(summary: Summary) -> list[Chart]:
     ]
     charts = [
         Chart("Flips by size", "The share of a text's words that changed.", sizes),
-        Chart("Flips by label", "The dark part is the edits that flipped.", pairs[:_MOST_BARS]),
+        Chart("Flips by label", "The solid part is the edits that flipped.", pairs[:_MOST_BARS]),
     ]
     return charts if summary.counts["flipped"] else []

@@ -110,4 +110,4 @@ class Findings:
         for decision, count in Counter(self.decisions.on(r).decision for r in records).items():
             if decision:
                 text = f"A reviewer {decision} {counted(count, 'edit')}."
-                yield Finding(text, {"decision": decision})
+                yield Finding(text, {"decision": decision}, is_brief=True)

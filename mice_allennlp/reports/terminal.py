@@ -1,6 +1,7 @@
 """A run's findings, in the terminal."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from rich.style import Style
@@ -38,16 +39,19 @@ def _lines(findings: Findings, page: str | None) -> Iterator[Text]:
         yield Text(printable(" · ".join(figures)))
     if findings.notice:
         yield Text(findings.notice, "yellow")
-    for finding in findings.sentences:
-        yield Text()
+    for earlier, finding in pairwise([None, *findings.sentences]):
+        if not (earlier and earlier.is_brief and finding.is_brief and not earlier.details):
+            yield Text()
         yield from _finding(findings, finding, page, "")
 
 
 def _finding(findings: Findings, finding: Finding, page: str | None, indent: str) -> Iterator[Text]:
     is_bold = finding.is_alarming and not indent
     yield Text(indent + printable(finding.text), "bold" if is_bold else "")
+    if finding.figures:
+        yield Text(f"{indent}    {finding.figures}")
     examples = findings.examples.get(finding)
-    if examples and examples.count:
+    if examples and examples.count and not finding.is_brief:
         name, parts = excerpt(next(iter(examples.records.values())))
         link = Style(color="cyan", link=page and page + address(finding.view))
         line = Text.assemble(indent, "    ", (printable(name), link), " ")
@@ -56,6 +60,6 @@ def _finding(findings: Findings, finding: Finding, page: str | None, indent: str
         yield line
     for detail in finding.details:
         yield from _finding(findings, detail, page, indent + "  ")
-    if finding.command:
+    if finding.command and not finding.is_brief:
         indent += "  " if finding.details else "    "
         yield Text(f"{indent}{finding.command_is}: {printable(finding.command)}", no_wrap=True)

@@ -79,11 +79,11 @@ def audit():
     cue = {
         **{"text": "caltech", "label": "positive", "kind": "shortcut", "form": "word", "rows": 31},
         **{"effect": 0.2, "interval": [0.15, 0.25], "holds": True, "errors": 14, "fixed": 3},
-        **{"where": None, "instances": [], "without": None, "examples": [2], "records": [0, 3]},
+        **{"where": None, "without": None, "examples": [2], "records": [0, 3]},
         "command": "mice-probe m d --cue caltech",
     }
     headers = {
-        **{"text": "header lines", "form": "pattern", "instances": ["From: a@b.edu"], "fixed": 0},
+        **{"text": "header lines", "form": "pattern", "fixed": 0},
         **{"effect": 0.1, "interval": [0.05, 0.15], "kind": None},
         "without": {"rows": 100, "changed": 9, "right_before": 90, "right_after": 85},
     }

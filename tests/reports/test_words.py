@@ -117,10 +117,10 @@ def test_an_audit_answers_in_sentences_each_with_an_example_and_a_test():
         "Hypothesis-only bias: from the hypothesis alone, the model is right on 52%"
     )
     start = next(n for n, line in enumerate(lines) if line.startswith("“caltech”"))
-    assert lines[start : start + 3] == [
+    assert lines[start : start + 4] == [
         "“caltech” pushes toward positive and has nothing to do with it. Taking it out fixes 3 of "
-        "14 errors. It is in 31 rows, and adds 0.20 (likely 0.15 to 0.25) to that label's "
-        "probability.",
+        "14 errors.",
+        "    It is in 31 rows, and adds 0.20 (likely 0.15 to 0.25) to that label's probability.",
         "    Row 2 (positive → negative): post 2 from[- caltech-]",
         "    As a test: mice-probe m d --cue caltech",
     ]

@@ -9,7 +9,7 @@ from mice_allennlp.reports.words.probes import probe_line
 
 Entry = Mapping[str, Any]
 _SWAPS = ("gender", "nationality", "names", "ratings")
-_MOST_CUES, _MOST_CONFUSIONS, _MOST_NAMED = 6, 3, 5
+_MOST_CUES, _MOST_CONFUSIONS, _MOST_NAMED = 5, 2, 5
 
 
 def headline(audit: Entry) -> str:
@@ -26,7 +26,12 @@ def findings(audit: Entry) -> Iterator[Finding]:
     tested = audit["tested"]
     yield from (_alone(each) for each in audit["alone"] if each["is_finding"])
     cues = [_cue(cue, tested["judged"]) for cue in audit["cues"]]
-    yield from _leading(cues, _MOST_CUES, [cue_name(cue) for cue in audit["cues"]], "cue")
+    yield from cues[:_MOST_CUES]
+    if rest := [cue_name(cue) for cue in audit["cues"][_MOST_CUES:]]:
+        listed = ", ".join(rest[:_MOST_NAMED]) + (", …" if rest[_MOST_NAMED:] else ".")
+        yield Finding(
+            f"The audit lists {counted(len(rest), 'more cue')}: {listed}", folded=cues[_MOST_CUES:]
+        )
     if not cues and not tested.get("replayed"):
         yield Finding(
             f"No cue was found: of {tested['cues']:,} tested in "
@@ -39,8 +44,13 @@ def findings(audit: Entry) -> Iterator[Finding]:
         )
     names = {cue["text"]: cue_name(cue) for cue in audit["cues"]}
     confusions = [_confusion(each, names) for each in audit["confusions"]]
-    pairs = list(map(confusion_name, audit["confusions"]))
-    yield from _leading(confusions, _MOST_CONFUSIONS, pairs, "confusion")
+    yield from confusions[:_MOST_CONFUSIONS]
+    if smaller := confusions[_MOST_CONFUSIONS:]:
+        errors = sum(each["rows"] for each in audit["confusions"][_MOST_CONFUSIONS:])
+        pairs = counted(len(smaller), "other pair")
+        yield Finding(
+            f"It also makes {counted(errors, 'error')} between {pairs} of labels.", folded=smaller
+        )
     if audit["doubtful"]:
         yield _doubtful(audit["doubtful"])
     yield from (_alone(each) for each in audit["alone"] if not each["is_finding"])
@@ -77,23 +87,10 @@ def cue_name(cue: Entry) -> str:
     return cue["text"] if cue["form"] == "pattern" else quote(cue["text"])
 
 
-def confusion_name(confusion: Entry) -> str:
-    return f"{confusion['gold']} taken for {confusion['predicted']}"
-
-
-def _leading(found: list[Finding], most: int, names: list[str], noun: str) -> Iterator[Finding]:
-    yield from found[:most]
-    if rest := found[most:]:
-        listed = ", ".join(names[most:][:_MOST_NAMED]) + ", …" * (len(rest) > _MOST_NAMED)
-        yield Finding(f"The report has {counted(len(rest), f'more {noun}')}: {listed}", folded=rest)
-
-
 def _cue(cue: Entry, is_judged: bool) -> Finding:
     many, label = cue["form"] == "pattern", cue["label"]
     name = cue["text"].capitalize() if many else cue_name(cue)
-    if cue["instances"]:
-        name += f", such as {quote(cue['instances'][0])},"
-    elif cue["where"]:
+    if cue["where"]:
         name += f", mostly in {cue['where']},"
     pushes, has, it, its = (
         ("push", "have", "them", "Their") if many else ("pushes", "has", "it", "Its")
@@ -113,24 +110,24 @@ def _cue(cue: Entry, is_judged: bool) -> Finding:
         "reason": ", with good reason.",
         None: ". The judge cannot tell if that is right." if is_judged else ".",
     }[cue["kind"]]
-    parts = [
-        f"{name} {pushes} toward {label}{meaning}"
-        if cue["holds"]
-        else f"{name} may push toward {label}, but the rows are too few to be sure."
-    ]
+    text = f"{name} {pushes} toward {label}{meaning}"
+    if not cue["holds"]:
+        text = f"{name} may push toward {label}, but the rows are too few to be sure."
     if cue["fixed"]:
-        parts.append(f"Taking {it} out fixes {share(cue['fixed'], cue['errors'], 'error')}.")
-    parts.append(
+        text += f" Taking {it} out fixes {share(cue['fixed'], cue['errors'], 'error')}."
+    figures = (
         f"{'They are' if many else 'It is'} in {counted(cue['rows'], 'row')}, and "
         f"{'add' if many else 'adds'} {effect} to that label's probability."
     )
     if without := cue["without"]:
+        before, after = without["right_before"], without["right_after"]
+        right = f", and {after:,} are right instead of {before:,}" if before != after else ""
         changed = share(without["changed"], without["rows"], "row")
-        right = ", and {right_after:,} are right instead of {right_before:,}"
-        right = "" if without["right_before"] is None else right.format_map(without)
-        parts.append(f"Without {it}, the label changes in {changed}{right}.")
+        figures += f" Without {it}, the label changes in {changed}{right}."
     is_alarming = cue["kind"] == "shortcut" and cue["holds"]
-    return Finding(" ".join(parts), view(cue), command=cue["command"], is_alarming=is_alarming)
+    return Finding(
+        text, view(cue), command=cue["command"], is_alarming=is_alarming, figures=figures
+    )
 
 
 def _confusion(confusion: Entry, names: Mapping[str, str]) -> Finding:
@@ -138,9 +135,10 @@ def _confusion(confusion: Entry, names: Mapping[str, str]) -> Finding:
         f"The model says {confusion['predicted']} for {counted(confusion['rows'], 'row')} whose "
         f"gold label is {confusion['gold']}. "
     )
-    if cues := [names.get(cue, quote(cue)) for cue in confusion["cues"][:_MOST_NAMED]]:
+    if cues := [names.get(cue, quote(cue)) for cue in confusion["cues"]]:
         errors = share(confusion["fixed"], confusion["tried"], "such error")
-        text += f"Taking out {_joined(cues, 'or')} fixes {errors}."
+        blamed = " or ".join(cues) if len(cues) < 3 else f"{cues[0]}, {cues[1]} or a lesser cue"
+        text += f"Taking out {blamed} fixes {errors}."
     else:
         text += "No cue that was tested is to blame."
     return Finding(text, view(confusion), command=confusion["command"])
@@ -164,7 +162,7 @@ def _alone(alone: Entry) -> Finding:
     bias = bias.capitalize() if alone["is_finding"] else f"No clear {bias}"
     text = (
         f"{bias}: from the "
-        f"{_joined(inputs, 'and')} alone, the model {does} {percent(alone['accuracy'])} of "
+        f"{' and '.join(inputs)} alone, the model {does} {percent(alone['accuracy'])} of "
         f"{counted(alone['rows'], 'row')} (likely {low:.0%} to {high:.0%}). Always giving the "
         f"commonest label gets {percent(alone['chance'])}"
         + (f", and the model with all its inputs {percent(alone['full'])}." if by_gold else ".")
@@ -181,8 +179,7 @@ def _probe(probe: Entry) -> Finding:
     text = probe_line(probe["name"], probe["expects"], failures, changes, probe["rows"], noun)
     if first := probe.get("first"):
         text += f" On the first model, {first['flips']:,} changed the label."
-    return Finding(text, view(probe), command=probe["command"], is_alarming=probe["is_finding"])
-
-
-def _joined(words: Sequence[str], last: str) -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    found = probe["is_finding"]
+    return Finding(
+        text, view(probe), command=probe["command"], is_alarming=found, is_brief=not failures
+    )

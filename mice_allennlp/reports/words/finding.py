@@ -7,7 +7,10 @@ from mice_allennlp.reports.views import View
 
 @dataclass(eq=False)
 class Finding:
-    """`view` selects its examples. `details` follow it, and `folded` ones do on request."""
+    """
+    `view` selects its examples. `figures` and `details` follow it, and `folded` ones do on request.
+    One that `is_brief` takes a single line, with no example.
+    """
 
     text: str
     view: View | None = None
@@ -16,6 +19,8 @@ class Finding:
     command: str | None = None
     command_is: str = "As a test"
     is_alarming: bool = False
+    is_brief: bool = False
+    figures: str | None = None
 
 
 def counted(count: int, noun: str) -> str:

@@ -34,6 +34,7 @@ def findings(figures: ProbeFigures) -> Iterator[Finding]:
             {"probe": name, "result": "fails" if total.failures else "passes"},
             [_group(result) for result in groups[:_MOST_GROUPS]],
             is_alarming=bool(total.failures or groups),
+            is_brief=not total.failures,
         )
 
 
