@@ -47,9 +47,7 @@ class Editor(Registrable):
     default_implementation = "rewrite"
 
     rewrites = False
-    takes_many_rows = True  # If not, nothing is gained by searching rows side by side.
-
-    heeds_label = True  # If not, the judged search asks it only after the others.
+    takes_many_rows = False
 
     def knows(self, example: Example, label: str) -> bool:
         """Whether it can rewrite toward the label."""
@@ -70,10 +68,6 @@ class Editor(Registrable):
     ) -> list[list[Filling]]:
         """For each span, masked alone: about `count` likely fills that differ from each other."""
         return [self.sample(example, [span], label, count, rng) for span in spans]
-
-    def sites(self, text: str, words: Sequence[Span]) -> list[Span]:
-        """Those of `words` that it should be asked about even if a masker ranks them low."""
-        return []
 
 
 class SpanEditor(Editor):

@@ -3,7 +3,7 @@ from random import Random
 
 from mice_allennlp.editors.editor import Editor, Filling, SpanEditor
 from mice_allennlp.tasks import Example
-from mice_allennlp.text.negation import is_auxiliary, negated, opposites_of
+from mice_allennlp.text.negation import negated
 from mice_allennlp.text.words import Span
 
 # About what a language model gives a good fill that is not its first.
@@ -21,9 +21,4 @@ class NegationEditor(SpanEditor):
         return [
             [Filling((new,), _LOG_PROB) for new in negated(text, span) or [span.of(text)]]
             for span in spans
-        ]
-
-    def sites(self, text: str, words: Sequence[Span]) -> list[Span]:
-        return [
-            word for word in words if opposites_of(word.of(text)) or is_auxiliary(word.of(text))
         ]

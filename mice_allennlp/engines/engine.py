@@ -27,8 +27,6 @@ class Chat(NamedTuple):
 class Engine:
     """Runs an instruction model."""
 
-    takes_many = False  # Whether it gains from being asked about several rows at once.
-
     def reply(self, chat: Chat, max_tokens: int) -> str:
         """The likeliest reply, with no thinking. It is empty if it was cut off or refused."""
         raise NotImplementedError

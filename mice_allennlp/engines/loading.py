@@ -11,6 +11,7 @@ from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine
 from mice_allennlp.engines.local import OpenVinoEngine, can_convert, converted, fetched
+from mice_allennlp.nn.devices import cuda_only
 
 
 def is_gguf(name: str) -> bool:
@@ -26,7 +27,7 @@ def shared_engine(name: str, cuda_device: int) -> Engine:
         return LlamaCppEngine(file)
     if not can_convert(name):
         return TransformersEngine(name, cuda_device)
-    if cuda_device >= 0 and hasattr(PreTrainedTokenizerBase, "apply_chat_template"):
+    if cuda_only(cuda_device) >= 0 and hasattr(PreTrainedTokenizerBase, "apply_chat_template"):
         return TransformersEngine(str(fetched(name)), cuda_device)
     folder = converted(name)
     announce(f"Loading the editor, {name}")

@@ -10,8 +10,6 @@ from mice_allennlp.nn.endpoint import Endpoint
 class RemoteEngine(Engine):
     """A model behind an OpenAI-compatible endpoint."""
 
-    takes_many = True
-
     def __init__(self, name: str, url: str, client: Mapping[str, Any]) -> None:
         self.endpoint = Endpoint(name, url, part="editor", **client)
         self.endpoint.check()

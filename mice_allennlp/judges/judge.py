@@ -44,10 +44,6 @@ class Judge(Registrable):
         """For `meaning`: whether each score is sure enough to base a verdict on."""
         return [True] * len(sentences)
 
-    def estimate(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
-        """For `reads`: a cheaper guess at `score`, if there is one, to choose among many by."""
-        return self.score(sentences, aim)
-
     def leanings(self, texts: Sequence[str], aim: Aim) -> list[float]:
         """
         Log-odds that each text has the label to reach. They guide the search where the predictor

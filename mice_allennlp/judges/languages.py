@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from functools import cache
 
-from mice_allennlp.common.advice import option
+from mice_allennlp.common.advice import option, warn
 from mice_allennlp.judges.judge import Judge
 from mice_allennlp.text.languages import other_language
 
@@ -37,7 +37,8 @@ def _warn(language: str, is_named: bool) -> None:
             language,
         )
     else:
-        logger.warning(
+        warn(
+            logger,
             'A row seems to be in another language than English ("%s"), so the English judges give '
             "it no verdict. Pass %s.",
             language,

@@ -47,14 +47,6 @@ class Panel:
         ]
         return [Opinion(s, all(s[n] >= judges[n].threshold for n in judges)) for s in found]
 
-    def estimates(self, question: str, sentences: Sequence[Edit]) -> list[float]:
-        answers = [
-            judge.estimate(sentences, self.aim)
-            for judge in self.judges.values()
-            if sentences and judge.question == question
-        ]
-        return [prod(each[i] for each in answers) for i in range(len(sentences))]
-
     def opposes(self, clauses: Sequence[str]) -> list[bool]:
         answers = [judge.opposes(clauses, self.aim) for judge in self.judges.values()]
         return [any(each) for each in zip(*answers, strict=True)]

@@ -13,7 +13,7 @@ from unicodedata import normalize
 
 import regex
 
-from mice_allennlp.common.advice import option
+from mice_allennlp.common.advice import for_both, option
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.text.words import UNSPACED, without_layout
 
@@ -56,7 +56,7 @@ def prevailing_language(texts: Iterable[str]) -> str | None:
 def language_refusal(text: str, language: str) -> str | None:
     """Why a text is not edited, if it is taken for English and is not. `language` is the user's."""
     found = other_language(text) if language == "en" else None
-    return found and f"the text is {_not_english(found)}"
+    return found and for_both(f"the text is {_not_english(found)}")
 
 
 def check_language(texts: Iterable[str], language: str) -> None:

@@ -66,7 +66,7 @@ def test_the_negation_probe(before, after):
 
 def test_the_negation_editor_writes_no_second_negation():
     text, editor = "it was n't warm , and i can not go", NegationEditor()
-    sites = editor.sites(text, word_spans(text))
+    sites = word_spans(text)
     fills = editor.suggest(Example({"text": text}, "text", "text", ()), sites, "", 3, Random(0))
     edited = {
         Edit(text).filled([site], fill.texts).text

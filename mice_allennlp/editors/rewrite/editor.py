@@ -60,7 +60,6 @@ class RewriteEditor(Editor):
             if endpoint
             else _local_engine(path, cuda_device)
         )
-        self.takes_many_rows = engine.takes_many
         # A search for alternatives asks again what the first search asked.
         self._reply = lru_cache(maxsize=256)(engine.reply)
 
@@ -102,6 +101,6 @@ def _local_engine(path: str, cuda_device: int) -> Engine:
         if path != DEFAULT_REWRITER:
             raise
         raise MiceError(
-            f"the default editor does not load. {error} To go on with changes of single words, "
+            f"the default editor does not load. {error.wordings} To go on with changes of single words, "
             f"pass {option('editor.type', 'masked_lm')}."
         ) from error

@@ -2,18 +2,16 @@
 
 import json
 import logging
-import shutil
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
-from filelock import FileLock
 from safetensors import safe_open
 from tqdm.auto import tqdm
 
-from mice_allennlp.common.digests import digest, downloaded, model_digest
+from mice_allennlp.common.digests import downloaded
 from mice_allennlp.common.errors import reported_as
-from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.compression import compressed
 from mice_allennlp.engines.local.chat_format import ChatFormat
 from mice_allennlp.engines.local.graph import llama_graph
@@ -55,23 +53,14 @@ def can_convert(name: str) -> bool:
 
 
 def converted(name: str) -> Path:
-    """The folder of the converted model. After a kill, only a whole one is found."""
-    config = _config(name)
-    folder = cache_folder() / f"{Path(name).name}-{digest(model_digest(name))}"
-    if folder.exists():
-        return folder
-    source, partial = fetched(name), folder.with_name(f".{folder.name}.partial")
-    fix = "Check that the disk has room, and run the command again."
-    with reported_as(f"{name}: cannot convert it to {folder}", fix):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                ChatFormat.copy(source, partial)
-                _write(source, config, partial / "openvino_model.xml")
-                partial.rename(folder)
-    return folder
+    """The folder of the converted model."""
+
+    def write(folder: Path) -> None:
+        source = fetched(name)
+        ChatFormat.copy(source, folder)
+        _write(source, _config(name), folder / "openvino_model.xml")
+
+    return made_once(name, "llama", write)
 
 
 def fetched(name: str) -> Path:

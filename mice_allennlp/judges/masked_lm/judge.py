@@ -54,11 +54,6 @@ class MaskedLmJudge(Judge):
             return self._scores("masked", masked, sentences)
         return self._scores("both", np.hstack([masked, self.state_features(sentences)]), sentences)
 
-    def estimate(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
-        if not self._knows_states:
-            return super().estimate(sentences, aim)
-        return self._scores("states", self.state_features(sentences), sentences)
-
     def _scores(self, kind: str, features: np.ndarray, sentences: Sequence[Edit]) -> list[float]:
         *weights, bias = self.weights[kind]
         return [

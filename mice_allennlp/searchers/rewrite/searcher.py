@@ -1,7 +1,6 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from mice_allennlp.classifiers import BudgetSpent
@@ -12,7 +11,7 @@ from mice_allennlp.searchers.greedy import GreedySearcher
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.rewrite.sentence import Rewrite, Sentence
 from mice_allennlp.searchers.rewrite.undoing import fewest_sentences, without_restyling
-from mice_allennlp.searchers.searcher import Searcher, require_at_least
+from mice_allennlp.searchers.searcher import Searcher, Solution, require_at_least
 from mice_allennlp.text.sentences import short_sentences, with_sentence, within
 from mice_allennlp.text.words import word_spans
 
@@ -47,35 +46,39 @@ class RewriteSearcher(GreedySearcher):
     def __init__(self, rewrites: int = 8, tries: int = 2, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         require_at_least(1, rewrites=rewrites, tries=tries)
-        self.rewrites, self.tries = rewrites, tries
+        self.rewrites, self.tries, self._words = rewrites, tries, GreedySearcher(**kwargs)
+
+    def solve(
+        self, problem: Problem, masker: Masker, editor: Any, alternatives: int | None = None
+    ) -> list[Solution]:
+        if not editor.rewrites:
+            return self._words.solve(problem, masker, editor, alternatives)
+        find, fallback = problem.goal.find, problem.fallback_editor
+        has_aim = find == "brittle" or editor.knows(problem.scorer.example, problem.contrast_label)
+        if (has_aim and find != "any") or find == "complete" or not fallback:
+            solutions = super().solve(problem, masker, editor, alternatives)
+            if solutions[0].attempt.flips or find == "complete" or not fallback:
+                return solutions
+        return self._words.solve(problem, masker, fallback(), alternatives)
 
     def search(self, problem: Problem, masker: Masker, editor: Editor) -> None:
-        if not editor.rewrites:
-            return super().search(problem, masker, editor)
-        find, search = problem.goal.find, None
-        has_aim = find == "brittle" or editor.knows(problem.scorer.example, problem.contrast_label)
-        if find == "complete" or not problem.extra_editors or (has_aim and find != "any"):
-            search = _Search(problem, masker, editor, self.tries)
-            search.complete() if find == "complete" else search.until_it_flips(self.rewrites)
-        if find == "complete" or problem.flips() or not problem.extra_editors:
-            return None
-        first, *others = problem.extra_editors
+        search = _Search(problem, masker, editor, self.tries)
+        if problem.goal.find == "complete":
+            return search.complete()
+        search.until_it_flips(self.rewrites)
         # Rewrites that came part of the way are worth more than any single words in their place.
-        if search and search.current.edit.changes and problem.has_probabilities:
-            order = self._reranked(problem, masker, search.ranked, search.start, search.current)
-            self._guided(problem, masker, first, search.current, order)
-        if not problem.flips():
-            super().search(replace(problem, extra_editors=others), masker, first)
+        is_partial = search.current.edit.changes and not search.current.flips
+        if is_partial and problem.has_probabilities and problem.fallback_editor:
+            self.go_on(problem, masker, problem.fallback_editor(), search.current)
 
-    def _reduced(self, problem: Problem, flip: Attempt) -> tuple[Attempt, bool | None]:
-        if flip.edit.text not in problem.rewritten:
-            return super()._reduced(problem, flip)
+    def reduced(self, problem: Problem, flip: Attempt) -> Solution:
         try:
             if problem.goal.find != "complete":
                 flip = fewest_sentences(problem, flip)
-            return without_restyling(problem, flip), problem.goal.find != "complete" or None
+            flip = without_restyling(problem, flip)
         except BudgetSpent:
-            return flip, False
+            return Solution(flip, False)
+        return Solution(flip, problem.goal.find != "complete" or None)
 
 
 def _is_prose(sentence: str) -> bool:
@@ -87,11 +90,8 @@ def _is_prose(sentence: str) -> bool:
 class _Search:
     def __init__(self, problem: Problem, masker: Masker, editor: Editor, tries: int) -> None:
         self.problem, self.tries, text = problem, tries, problem.unedited.text
-        problem.scorer.quantized_gradients = True
         self.start = self.current = problem.confirmed(problem.unedited)
-        self.ranked = ranked = problem.ranked(
-            masker, self.start.edit, problem.goal.target(self.start)
-        )
+        ranked = problem.ranked(masker, self.start.edit, problem.goal.target(self.start))
         spans = short_sentences(text)
         starts, places = [span.start for span in spans], defaultdict(list)
         for place, word in enumerate(ranked):
@@ -134,7 +134,6 @@ class _Search:
                 found += [rewrite] if rewrite and rewrite.speaks_as_wanted else []
             if best := max(found, key=lambda each: (each.is_good, each.quality), default=None):
                 edit = with_sentence(edit, best.span, best.sentence)
-        self.problem.rewritten.add(edit.text)
         self.problem.attempt([edit])
 
     def _weights(self) -> dict[Sentence, float]:
@@ -176,8 +175,7 @@ class _Search:
         """Makes it part of the edit, if it moves the predictor."""
         problem, sentence = self.problem, rewrite.sentence
         edit = with_sentence(self.current.edit, rewrite.span, sentence)
-        problem.rewritten.add(edit.text)
-        for attempt in problem.screened(edit):
+        for attempt in problem.attempt([edit]):
             moves = attempt.flips or not problem.has_probabilities
             moves = moves or attempt.margin - self.current.margin > -_SHARE * self.start.margin
             if not moves:  # A sure model's score can stand still until the last sentence.

@@ -35,6 +35,7 @@ class Sentence:
 
     def rewritten(self, edit: Edit) -> Rewrite | None:
         """One more try, among the other sentences as `edit` has them."""
+        self.problem.watch.check()
         self.tries += 1
         written = self._written(with_sentence(edit, self.span, self._draft))
         sentence = self._without_barred(as_edit(self.original, written))
@@ -66,8 +67,8 @@ class Sentence:
         return self.editor.rewrite(request)
 
     def _without_barred(self, sentence: Edit) -> Edit:
-        start = self.span.start
-        barred = [Span(each.start - start, each.end - start) for each in self.problem.protected]
+        start, protected = self.span.start, self.problem.constraints.protected
+        barred = [Span(each.start - start, each.end - start) for each in protected]
         return sentence.without(c for c in sentence.changes if any(map(c.span.overlaps, barred)))
 
     def _disallowed(self, sentence: Edit) -> list[str]:
