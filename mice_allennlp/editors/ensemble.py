@@ -40,9 +40,6 @@ class EnsembleEditor(Editor):
         suggested = (editor.suggest(example, spans, label, count, rng) for editor in self.editors)
         return [_best_of_each(lists) for lists in zip(*suggested, strict=True)]
 
-    def sites(self, text: str, words: Sequence[Span]) -> list[Span]:
-        return sorted({site for editor in self.editors for site in editor.sites(text, words)})
-
 
 def _best_of_each(lists: Sequence[list[Filling]]) -> list[Filling]:
     ordered = sorted((each for fillings in lists for each in fillings), key=lambda f: f.log_prob)

@@ -101,6 +101,6 @@ def _local_engine(path: str, cuda_device: int) -> Engine:
         if path != DEFAULT_REWRITER:
             raise
         raise MiceError(
-            f"the default editor does not load. {error.wordings} To go on with changes of single words, "
-            f"pass {option('editor.type', 'masked_lm')}."
+            f"the default editor does not load. {error.wordings} To go on with changes of single "
+            f"words, pass {option('editor.type', 'masked_lm')}."
         ) from error
