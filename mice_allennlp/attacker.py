@@ -45,16 +45,12 @@ class MiceAttacker(Attacker):
         `ignore_tokens` are protected. `target` is `{"label": NAME}`, or model outputs as HotFlip
         takes them. `grad_input_field` is not needed, and is ignored.
         """
-        task = self._explainer.task
-        configured = task.field
-        if input_field_to_attack in task.keys:
-            task.field = input_field_to_attack
-        try:
-            example = task.example(inputs)
-            label = self._label(example.inputs, example.labels, target) if target else None
-            explanation = self._explainer.explain(inputs, label, ignore_tokens)
-        finally:
-            task.field = configured
+        is_input = input_field_to_attack in self._explainer.task.keys
+        chosen = {"field": input_field_to_attack} if is_input else {}
+        explainer = self._explainer.for_row(inputs, **chosen)
+        example = explainer.task.example(inputs)
+        label = self._label(example.inputs, example.labels, target) if target else None
+        explanation = explainer.explain(inputs, label, ignore_tokens)
         before, after = (
             self._classifier.instance(example.with_text(text).inputs)
             for text in (example.text, explanation.edited or example.text)

@@ -29,6 +29,10 @@ REASONS = {
         "the editor offered nothing that is allowed",
         "Avoid less, or try another editor.",
     ),
+    "no_cause": (
+        "nothing that can be taken out gives that label",
+        "The text lacks what the model looks for. Find a meaningful edit, which may add it.",
+    ),
     "no_flip": (
         "no change, readable or not, moved the model enough",
         "Try another contrast label or editor, or the paper's searcher, which changes more.",
@@ -118,6 +122,11 @@ class Explanation:
         return self.index if self.id is None else self.id
 
     @property
+    def options(self) -> list[str] | None:
+        """In multiple choice."""
+        return self.context.get(self.options_key) if self.options_key else None
+
+    @property
     def is_mistake(self) -> bool:
         """Whether the predictor gets the original wrong."""
         return (
@@ -137,6 +146,8 @@ class Explanation:
         if not first or self.edited_probs is None:
             return None
         if self.probe:
+            if self.expects is None:
+                return None
             failed = self.expects == ("stay" if first["status"] == "flipped" else "move")
             return [["passes", "new_failure"], ["fixed", "remains"]][failed][self.fails]
         if first["status"] != "flipped" or self.status == "skipped":
@@ -168,6 +179,9 @@ class Explanation:
         check_version(record["format_version"])
         if record["status"] not in STATUSES:
             raise ValueError(f'unknown status "{record["status"]}"')
+        if "options_key" not in record:  # Releases 1 and 2 did not write it.
+            lists = (k for k, v in record.get("context", {}).items() if isinstance(v, list))
+            record = {**record, "options_key": next(lists, None)}
         return cls(**{f.name: record[f.name] for f in fields(cls) if f.name in record})
 
     @property
@@ -175,27 +189,49 @@ class Explanation:
         """Such as `positive 0.98 → negative 0.71 · 2 words · minimality 0.040 · brittle`."""
         if self.edited_probs is None or self.original_probs is None or self.message:
             return f"{self.status}: {self.message}"
-        size, (before, after) = self.edit.size, self._ends()
-        return (
-            f"{'' if self.flipped else 'not flipped: '}"
-            f"{before} → {after} · "
-            f"{size} word{'' if size == 1 else 's'} · minimality {self.minimality:.3f}"
-            + "".join(f" · {mark}" for mark in (self.narrow and "narrow", self.verdict) if mark)
-            + (f" · {REASONS[self.reason][0]}" if self.reason in REASONS else "")
-            + "".join(f" · {label} goes {way}" for label, way in self._side_effects())
-        )
-
-    def _ends(self) -> list[str]:
-        """Each of the two labels with its score: before the edit, and after."""
-        labels = [self.original_label or "", self.contrast_label or ""]
-        if self.original_value is not None:
-            values = (self.original_value, self.edited_value)
-            return [f"{label} ({value:.4g})" for label, value in zip(labels, values, strict=True)]
-        both = (self.original_probs or {}, self.edited_probs or {})
-        return [
-            f"{self.label_name(label)} {rounded(probability(label, probs))}"
-            for label, probs in zip(labels, both, strict=True)
+        size = self.edit.size
+        marks = [
+            self._move(),
+            not self.flipped and not self.probe and f"aimed at {self.label_name(self._aim)}",
+            self.evidence and self.gold_label == self.contrast_label and "the gold label",
+            not self.evidence and f"{size} word{'' if size == 1 else 's'}",
+            not self.evidence and f"minimality {self.minimality:.3f}",
+            self.narrow and "narrow",
+            self.verdict,
+            self.reader_label and f"a reader says {self.label_name(self.reader_label)}",
+            self.reason in REASONS and REASONS[self.reason or ""][0],
+            *(f"{label} goes {way}" for label, way in self._side_effects()),
         ]
+        return " · ".join(str(mark) for mark in marks if mark)
+
+    @property
+    def _aim(self) -> str:
+        return self.contrast_label or ""
+
+    def _move(self) -> str:
+        """The label and its score before the edit, and after."""
+        own, probs = self.original_label or "", self.edited_probs or {}
+        is_plain = self.original_value is None and not self.thresholds
+        # An edit can miss its aim and still move the label, to a third one.
+        new = self._aim if self.flipped else by_probability(probs)[0] if is_plain else own
+        if self.original_value is None:
+            before = rounded(probability(own, self.original_probs or {}))
+            after = rounded(probability(new, probs))
+        else:
+            before, after = f"({self.original_value:.4g})", f"({self.edited_value:.4g})"
+        start, end = f"{self.label_name(own)} {before}", f"{self.label_name(new)} {after}"
+        if self.evidence:
+            pieces = (" ".join(each.split()) for each in self.evidence[:4])
+            named = [f"“{each if len(each) <= 40 else each[:39] + '…'}”" for each in pieces]
+            more = f" and {len(self.evidence) - 4} more" if len(self.evidence) > 4 else ""
+            return f"taking out {', '.join(named)}{more} turns {start} into {end}"
+        if self.flipped:
+            return f"{start} → {end}"
+        return (
+            f"not flipped: stays {start} → {after}"
+            if new == own
+            else f"not flipped: {start} → {end}"
+        )
 
     def _side_effects(self) -> list[tuple[str, str]]:
         """A multi-label model's other labels that the edit turned on or off."""
@@ -209,8 +245,7 @@ class Explanation:
 
     def label_name(self, label: str) -> str:
         """A multiple-choice label is only an index, so it gets a word before it."""
-        has_options = any(isinstance(value, list) for value in self.context.values())
-        return f"option {label}" if has_options else label
+        return f"option {label}" if self.options else label
 
     def _shown(self) -> list[tuple[Edit, str | None]]:
         verdicts = [self.verdict, *(each.get("verdict") for each in self.alternatives)]

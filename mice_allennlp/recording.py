@@ -12,14 +12,14 @@ from mice_allennlp.classifiers import Scorer
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import WrongAnswers, checked_prediction
 from mice_allennlp.common.errors import describe
-from mice_allennlp.common.interleaving import clock
 from mice_allennlp.common.json_values import clipped
+from mice_allennlp.common.lazy import NotLoaded
 from mice_allennlp.common.multi_label import opposite
-from mice_allennlp.common.time_limit import row_time_limit
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.tasks import Example, Row
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import characters, find_key
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import minimality, word_spans
@@ -41,6 +41,14 @@ def refusal(example: Example) -> str | None:
     return None if example.text.strip() else "the text is empty."
 
 
+def already_gives(label: str) -> str:
+    return f'the predictor already gives "{label}".'
+
+
+def record_of(case: Case) -> Explanation:
+    return new_record(case.row, case.index, case.example, case.gold_label)
+
+
 def new_record(
     row: Row, index: int, example: Example | None = None, gold_label: str | None = None
 ) -> Explanation:
@@ -54,6 +62,7 @@ def new_record(
         original=example.text,
         context={key: value for key, value in example.inputs.items() if key != example.key},
         gold_label=gold_label,
+        options_key=example.options_key,
     )
     if characters(example) <= MAX_ROW_CHARACTERS:
         return record
@@ -68,7 +77,7 @@ def new_record(
 
 def with_prediction(record: Explanation, scorer: Scorer) -> Explanation:
     text = scorer.example.text
-    start, end = scorer.classifier.read_span(scorer.example)
+    start, end = scorer.watch.call(scorer.classifier.read_span, scorer.example)
     return replace(
         with_original(record, checked_prediction(scorer, text)),
         unread_until=start if text[:start].strip() else None,
@@ -106,7 +115,23 @@ def with_solutions(
     )
     if solutions[0].attempt.flips:
         return replace(record, status="flipped", alternatives=others, **best)
+    best["verdict"] = None  # A verdict says what a flip shows.
     return replace(record, status="not_flipped", reason=_reason(problem, solutions[0]), **best)
+
+
+def with_evidence(record: Explanation) -> Explanation:
+    """For a cause: what it takes out, each once."""
+    if not record.flipped:
+        return (
+            record
+            if record.reason in ("calls", "protected")
+            else replace(record, reason="no_cause")
+        )
+    taken = (change["old"].strip() for change in record.changes)
+    # A word takes along the marks that it would leave stranded.
+    words = [each.strip(".,;/@- ") or each for each in taken]
+    once = {word.casefold(): word for word in reversed(words)}
+    return replace(record, evidence=sorted(once.values(), key=words.index))
 
 
 def _reason(problem: Problem, closest: Solution) -> str:
@@ -151,26 +176,28 @@ def with_edit(record: Explanation, edit: Edit, after: Prediction, label: str) ->
     return replace(with_contrast(record, label), status=status, **scored_fields(edit, after, label))
 
 
-def with_costs(
-    record: Explanation, scorer: Scorer, started: float, metrics: Mapping[str, EditMetric]
-) -> Explanation:
-    """Adds the cost, and then the metrics, whose time is no part of it."""
-    record = replace(record, predictor_calls=scorer.calls, seconds=clock() - started)
+def with_costs(record: Explanation, scorer: Scorer, started: float) -> Explanation:
+    """`started` is by the scorer's watch."""
+    return replace(record, predictor_calls=scorer.calls, seconds=scorer.watch.seconds - started)
+
+
+def with_metrics(record: Explanation, metrics: Mapping[str, EditMetric]) -> Explanation:
     scores = {name: metric.score(record) for name, metric in metrics.items()}
     return replace(
         record, metrics={k: v for k, v in scores.items() if v is not None and np.isfinite(v)}
     )
 
 
-def or_error(
-    work: Callable[[], list[Explanation]], record: Explanation, timeout: float = 0
-) -> list[Explanation]:
+def failed(record: Explanation, error: Exception) -> Explanation:
+    logger.info("Row %d failed", record.index, exc_info=error)
+    return replace(record, status="error", message=describe(error))
+
+
+def or_error(work: Callable[[], list[Explanation]], record: Explanation) -> list[Explanation]:
     """One row's failure becomes its record, so that the run goes on."""
     try:
-        with row_time_limit(timeout):
-            return work()
-    except (SigTermReceived, WrongAnswers):
+        return work()
+    except (SigTermReceived, WrongAnswers, NotLoaded):
         raise
     except Exception as error:
-        logger.info("Row %d failed", record.index, exc_info=True)
-        return [replace(record, status="error", message=describe(error))]
+        return [failed(record, error)]

@@ -84,6 +84,24 @@ def test_contrast_gold_explains_only_mistakes(counting_explainer):
     assert (mistake.status, mistake.contrast_label) == ("flipped", "negative")
 
 
+def test_a_mistake_gets_its_cause_and_an_edit_only_if_it_has_none(counting_explainer):
+    explainer = counting_explainer(contrast="gold")
+    misled = {"text": "a great mess, a Great bore, great.", "label": "negative"}
+    found = explainer.explain(misled)
+    assert (found.find, found.evidence, found.verdict) == ("cause", ["great"], None)
+    assert found.headline.startswith("taking out “great” turns positive 0.97 into negative 0.62")
+    assert "the gold label" in found.headline
+    assert explainer.explain(misled, find="any").evidence == []
+
+    lacking = {"text": "the film was long.", "label": "positive"}
+    found = explainer.explain(lacking)
+    assert (found.status, found.find, found.evidence) == ("flipped", "meaningful", [])
+    assert "great" in found.edited
+    found = explainer.explain(lacking, find="cause")
+    assert (found.status, found.reason) == ("not_flipped", "no_cause")
+    assert found.headline.startswith("not flipped: stays negative 0.62 → 0.62 · aimed at positive")
+
+
 def three_topics(texts):
     scores = np.exp([[3 * t.count(word) for word in ("great", "awful", "long")] for t in texts])
     return scores / scores.sum(1, keepdims=True)

@@ -39,7 +39,7 @@ def add_predictor(parser: argparse.ArgumentParser) -> None:
         ("--template", "classifier.template", "TEXT", str, "a zero-shot hypothesis, with {} in it"),
         ("--endpoint", "classifier.endpoint", "URL", str, "its OpenAI-compatible server"),
         ("--predictor", "classifier.predictor", "NAME", str, "the archive's AllenNLP Predictor"),
-        ("--cuda-device", "cuda_device", "N", int, "-1 is the CPU (default: a GPU, if any)"),
+        ("--cuda-device", "cuda_device", "N", int, "-1 is the CPU (default: a CUDA or Apple GPU)"),
     ]
     _add_all(group, settings)
     add = parser.add_argument_group("settings").add_argument
@@ -102,7 +102,7 @@ def add_search(parser: argparse.ArgumentParser) -> None:
     add_setting(group, "--method", "method", methods, choices=METHODS)
     finds = (
         "edits that speak for the label (default), that give the whole text the label, that "
-        "should not matter, or the smallest"
+        "should not matter, the smallest, or the least to take out (first for --contrast gold)"
     )
     add_setting(group, "--find", "find", finds, choices=FINDS)
     contrasts = "edit toward the runner-up (default), the gold label, or each other label"

@@ -1,6 +1,7 @@
 """From a command's arguments to its settings and its run folder."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.resuming.stored_settings import settings_for
 
-_OF_A_SEARCH = ("masker", "editor", "extra_editors", "searcher", "stage1", "train_data")
+_OF_A_SEARCH = ("masker", "editor", "fallback_editor", "searcher", "stage1", "train_data")
 
 
 def settings_and_folder(
@@ -29,10 +30,13 @@ def settings_and_folder(
     given = given_settings(args) | own
     name = Path(given["data"]["path"]).name.removesuffix(".gz")
     folder = RunFolder(args.serialization_dir or Path("mice_runs", Path(name).stem + suffix))
-    if args.force:
-        return Settings.from_config(given), folder
     searches = hasattr(args, SETTING + "editor.path")
-    return settings_for(folder, given, () if searches else _OF_A_SEARCH), folder
+    settings = (
+        Settings.from_config(given)
+        if args.force
+        else settings_for(folder, given, () if searches else _OF_A_SEARCH)
+    )
+    return replace(settings, replies=str(folder.replies)), folder
 
 
 def given_settings(args: argparse.Namespace) -> Config:

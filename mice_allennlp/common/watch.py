@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
+from mice_allennlp.common.advice import either
 from mice_allennlp.common.errors import MiceError
 
 Result = TypeVar("Result")
@@ -63,6 +64,14 @@ class Watch:
             self.on_check()
         self._raise_if_over()
 
+    def untimed(self, load: Callable[[], Result]) -> Result:
+        """For loading a model, whose time is no row's."""
+        before = time.perf_counter()
+        try:
+            return load()
+        finally:
+            self.started += time.perf_counter() - before
+
     def report(self, step: Step) -> None:
         if self.on_step:
             self.on_step(step)
@@ -86,7 +95,7 @@ class Watch:
         if 0 < self.timeout < self.seconds:
             raise Stopped(
                 f"the row took more than {self.timeout:g} seconds. "
-                "Raise --row-timeout, and run it again."
+                f"Raise {either('--row-timeout', 'row_timeout')}, and run it again."
             )
 
 

@@ -1,8 +1,6 @@
 """The defaults that depend on the classifier, the language or the editor."""
 
-import json
 import logging
-import shlex
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -19,7 +17,8 @@ from mice_allennlp.editors import Editor
 from mice_allennlp.editors.loading import with_kind
 from mice_allennlp.editors.rewrite.editor import NEEDS_ITS_SEARCHER
 from mice_allennlp.editors.rewrite.prompts import LANGUAGES
-from mice_allennlp.judges.independence import OwnModel
+from mice_allennlp.judges import Judge
+from mice_allennlp.judges.independence import OwnModel, refuse_if_same
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
@@ -46,16 +45,17 @@ def for_classifier(
 def with_models(
     settings: Settings, model: Classifier, task: Task, learns_labels: bool = False
 ) -> Settings:
-    """Settles the language model, the judges and the extra editors."""
+    """Settles the language model, the judges and the editor to fall back on. It loads none."""
     words = label_words(task, parts.descriptions(settings, task))
     judges = _default_judges(settings, learns_labels or len(words) > 1 or not task.labels)
+    if settings.judges is None:
+        settings = replace(settings, judges=tuple(x for x in judges if _is_independent(x, model)))
+    if settings.fallback_editor == {}:
+        settings = replace(settings, fallback_editor=_default_fallback(settings))
     if settings.language != "en" and settings.language_model == DEFAULT_LANGUAGE_MODEL:
         settings = replace(settings, language_model=None)
-    settings = _with_defaults_loaded(settings, judges, model)
-    if not learns_labels:
+    if not learns_labels and settings.find != "cause":
         warn_of_unnamed_labels(settings, task)
-    if settings.extra_editors is None:
-        settings = replace(settings, extra_editors=_default_extra_editors(settings))
     return settings
 
 
@@ -79,12 +79,12 @@ def _rewrites(settings: Settings) -> bool:
     return settings.editor.get("type") == "rewrite"
 
 
-def _default_extra_editors(settings: Settings) -> tuple[Config, ...]:
-    """The masked language model that judges is in memory already, so it proposes too."""
-    paths = [each["path"] for each in settings.judge_configs if each["type"] == "masked_lm"]
-    negation = [{"type": "negation"}] if paths and settings.language == "en" else []
-    extras = [*({"type": "masked_lm", "path": path} for path in paths[:1]), *negation]
-    return tuple(each for each in extras if each["type"] != settings.editor.get("type"))
+def _default_fallback(settings: Settings) -> Config | None:
+    """`language_model: null` asks for no default model beyond the editor."""
+    if not (_rewrites(settings) and settings.language_model):
+        return None
+    path = {} if settings.language == "en" else {"path": MULTILINGUAL_MODEL}
+    return {"type": "masked_lm", **path}
 
 
 def _default_judges(settings: Settings, knows_meanings: bool) -> list[Any]:
@@ -106,37 +106,21 @@ def _default_judges(settings: Settings, knows_meanings: bool) -> list[Any]:
     return [{"type": "masked_lm", "path": path}, *meaning]
 
 
-def _with_defaults_loaded(settings: Settings, judges: list[Any], model: Classifier) -> Settings:
-    """All are tried before any is reported, so that one change to the command is enough."""
-    causes, usable = [], []
-    without: dict[str, Any] = {}
-    if settings.language_model == DEFAULT_LANGUAGE_MODEL:
-        try:
-            parts.language_model(settings)
-        except MiceError as error:
-            causes.append(f"The default language model, which weighs fluency, fails. {error}")
-            without["language_model"] = None
-    for judge in judges:
-        try:
-            parts.judges(replace(settings, judges=(judge,)), model)
-            usable.append(judge)
-        except OwnModel as error:
-            logger.warning("Verdicts go without a default judge. %s", error)
-        except MiceError as error:
-            causes.append(f"A default judge, which gives verdicts, fails. {error}")
-    if settings.judges is None:
-        without["judges"] = usable
-        settings = replace(settings, judges=tuple(usable))
-    if causes:
-        fix = either(f"-o {shlex.quote(json.dumps(without))}", f"overrides={without}")
-        listed = "".join(f"\n- {cause}" for cause in causes)
-        raise MiceError(f"a default model does not load.{listed}\nTo go on without it, pass {fix}.")
-    return settings
+def _is_independent(judge: Any, model: Classifier) -> bool:
+    config = resolved(Judge, judge, "judges")
+    try:
+        refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))
+    except OwnModel as error:
+        logger.warning("Verdicts go without a default judge. %s", error)
+        return False
+    return True
 
 
 def for_editor(settings: Settings) -> Settings:
     """Settles the kind of editor, and the searcher that goes with it."""
     editor = dict(settings.editor)
+    if settings.searcher.get("type") == "cause":
+        settings = replace(settings, find="cause")
     fills_spans = settings.searcher.get("type") in ("greedy", "paper", "linear")
     if editor.get("endpoint") and (fills_spans or settings.find == "any"):
         editor.setdefault("type", "chat")
@@ -168,7 +152,7 @@ def _default_kind(settings: Settings) -> str:
     """Another searcher, or a setting that only T5 has, asks for an editor that fills spans."""
     fills_spans = (
         settings.stage1
-        or settings.searcher.get("type", "rewrite") != "rewrite"
+        or settings.searcher.get("type", "rewrite") not in ("rewrite", "cause")
         or settings.editor.keys() - parameters(Editor, "rewrite", "editor").keys()
     )
     if fills_spans:

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Any, TypedDict
 
+import numpy as np
+
 from mice_allennlp.common.errors import MiceError, quoted
 
 
@@ -20,7 +22,7 @@ class PredictorKeywords(TypedDict, total=False):
 
 
 class RowKeywords(TypedDict, total=False):
-    """How to read the rows, and which to take."""
+    """How to read the rows."""
 
     field: str
     label_field: str
@@ -28,8 +30,6 @@ class RowKeywords(TypedDict, total=False):
     language: str
     seed: int
     row_timeout: float
-    limit: int
-    sample: int
 
 
 class AimKeywords(TypedDict, total=False):
@@ -42,11 +42,9 @@ class AimKeywords(TypedDict, total=False):
 
 
 class SearchKeywords(TypedDict, total=False):
-    method: str
     find: str
     contrast: str
     contrast_label: str | int
-    editor_endpoint: str
     min_probability: float
     allow_offensive: bool
     avoid: str | Sequence[str]
@@ -58,6 +56,9 @@ class SearchKeywords(TypedDict, total=False):
 class RunKeywords(PredictorKeywords, RowKeywords, total=False):
     """Those of every function that runs a predictor over rows."""
 
+    limit: int
+    sample: int
+
 
 class ProbeKeywords(RunKeywords, AimKeywords, total=False):
     """With those for what may change."""
@@ -68,9 +69,21 @@ class ExplainKeywords(RowKeywords, AimKeywords, SearchKeywords, total=False):
 
 
 class LoadKeywords(PredictorKeywords, ExplainKeywords, total=False):
-    """All of them."""
+    """Those of `Explainer.load`."""
+
+    method: str
+    editor_endpoint: str
 
 
+class TuneKeywords(RunKeywords, total=False):
+    """Those of `tune_editor`."""
+
+    method: str
+    editor: str | PathLike
+    editor_endpoint: str
+
+
+_OF_LOAD = ("editor", "labels", "config", "overrides")
 # Any other keyword is its setting's own name.
 _SETTINGS = {
     **{name: f"classifier.{name}" for name in ("threshold", "prompt", "template", "endpoint")},
@@ -91,8 +104,8 @@ def check_keywords(given: Collection[str], allowed: Any) -> None:
     for name in given:
         if name in known:
             continue
-        if name in PredictorKeywords.__annotations__:
-            raise MiceError(f"{name}= says how the predictor loads. Give it to Explainer.load.")
+        if allowed is ExplainKeywords and name in (*LoadKeywords.__annotations__, *_OF_LOAD):
+            raise MiceError(f"{name}= says how the models load. Give it to Explainer.load.")
         close = get_close_matches(name, known, 1)
         fix = f"Did you mean {close[0]}=?" if close else f"The keywords are {quoted(known)}."
         raise MiceError(f"there is no keyword {name}=. {fix}")
@@ -115,4 +128,6 @@ def _layer(name: str, value: Any) -> dict[str, Any]:
         return {name.removesuffix("_pattern"): {"patterns": patterns}}
     if name == "describe" and isinstance(value, Mapping):
         value = {str(label): words for label, words in value.items()}
+    if isinstance(value, np.generic):  # As a DataFrame's cell is.
+        value = value.item()
     return {_SETTINGS.get(name, name): fspath(value) if isinstance(value, PathLike) else value}

@@ -20,8 +20,10 @@ def settings_and_classifier(
     if isinstance(getattr(predictor, "classifier", None), Classifier):
         predictor = predictor.classifier
     named = isinstance(predictor, (str, PathLike))
-    layers = [read_config(str(config)) if config else {}, *(each or {} for each in overrides)]
+    stored = read_config(str(config)) if config else {}
+    # In Python, the caller can interrupt a row, so it has no time limit unless one is given.
+    layers = [{"row_timeout": 0}, stored, *(each or {} for each in overrides)]
     settings = Settings.from_config(
         merged(*layers, {"classifier.path": str(predictor)} if named else {})
     )
-    return settings, parts.classifier(settings, None if named else predictor, labels)
+    return settings, parts.classifier(settings, None if named else predictor, labels, timed=True)

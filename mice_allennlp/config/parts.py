@@ -7,9 +7,11 @@ from allennlp.training.metrics import Metric
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.loading import load_classifier
-from mice_allennlp.common.components import Config, build, resolved
+from mice_allennlp.common.advice import option
+from mice_allennlp.common.components import Config, build, registered, resolved, without_defaults
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.frozen import thawed
+from mice_allennlp.common.lazy import Lazy
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.config.settings import BASIC_METRICS, Settings
 from mice_allennlp.editors import Editor
@@ -22,19 +24,20 @@ from mice_allennlp.maskers import Masker
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.nn.devices import choose_cuda_device
 from mice_allennlp.nn.instruction_model import shared_instruction_model
-from mice_allennlp.nn.language_model import (
-    LanguageModel,
-    shared_language_model,
-)
+from mice_allennlp.nn.language_model import shared_language_model
 from mice_allennlp.nn.masked_language_model import shared_masked_model
+from mice_allennlp.row_search import check_judges
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task
+
+ROWS_AT_ONCE = 16
 
 
 def classifier(
     settings: Settings, loaded: Any = None, labels: Sequence[str] | None = None, timed: bool = False
 ) -> Classifier:
-    config, timeout = thawed(settings.classifier), settings.row_timeout if timed else None
+    config = _with_replies(thawed(settings.classifier), settings)
+    timeout = settings.row_timeout if timed else None
     return load_classifier(config, settings.cuda_device, loaded, labels, timeout)
 
 
@@ -46,6 +49,15 @@ def searcher(settings: Settings) -> Searcher:
     return _build(settings, "searcher")
 
 
+def _cause_searcher(settings: Settings) -> Searcher:
+    """With what the user chose of the settings that every searcher has."""
+    if settings.searcher.get("type") == "cause":
+        return searcher(settings)
+    chosen = without_defaults(Searcher, thawed(settings.searcher), "searcher")
+    shared = {k: chosen[k] for k in ("min_probability", "alternatives", "max_calls") if k in chosen}
+    return _built(Searcher, {"type": "cause", **shared}, "searcher", settings)
+
+
 def masker(settings: Settings, model: Classifier) -> Masker:
     built = _build(settings, "masker")
     if built.needs_gradients and not model.has_gradients:
@@ -53,13 +65,11 @@ def masker(settings: Settings, model: Classifier) -> Masker:
     return built
 
 
-def editor(settings: Settings, task: Task) -> Editor:
-    return _build(settings, "editor", **_for_editors(settings, task))
-
-
-def _for_editors(settings: Settings, task: Task) -> dict[str, Any]:
+def editor(settings: Settings, task: Task, name: str = "editor") -> Editor:
+    """`name` is its setting's."""
     words = label_words(task, descriptions(settings, task))
-    return {"task": task, "label_words": words, "rows_language": settings.language}
+    supplied = {"task": task, "label_words": words, "rows_language": settings.language}
+    return _built(Editor, thawed(getattr(settings, name)), name, settings, **supplied)
 
 
 def descriptions(settings: Settings, task: Task) -> dict[str, str]:
@@ -74,54 +84,83 @@ def descriptions(settings: Settings, task: Task) -> dict[str, str]:
     return {k: v for k, v in learned.items() if k not in settings.describe} | {**settings.describe}
 
 
-def language_model(settings: Settings) -> LanguageModel | None:
-    path = settings.language_model
-    return shared_language_model(path, choose_cuda_device(settings.cuda_device)) if path else None
-
-
 def judges(settings: Settings, model: Classifier) -> dict[str, Judge]:
     """By the name under which a record holds each one's scores: its type, numbered if need be."""
     built: dict[str, Judge] = {}
-    for number, config in enumerate(settings.judge_configs, 1):
-        name = config["type"] if config["type"] not in built else f"{config['type']}_{number}"
-        refuse_if_same(name, config.get("path"), getattr(model, "model", None))
-        built[name] = _built(Judge, config, "judges", settings)
+    for config in settings.judge_configs:
+        refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))
+    for number, judge in enumerate(_each_built(Judge, "judges", settings.judge_configs, settings)):
+        kind = settings.judge_configs[number]["type"]
+        built[f"{kind}_{number + 1}" if kind in built else kind] = judge
+    check_judges(built, model)
     return built
 
 
 def metrics(settings: Settings) -> dict[str, EditMetric]:
     """Those that go beyond `BASIC_METRICS`, by name."""
-    built, device = {}, choose_cuda_device(settings.cuda_device)
-    for config in settings.metric_configs:
-        metric = build(Metric, config, "metrics", cuda_device=device)
-        if not isinstance(metric, EditMetric):
-            raise MiceError(f'metrics: "{config["type"]}" does not score edits. Leave it out.')
-        if config["type"] not in BASIC_METRICS:
-            built[config["type"]] = metric
+    configs = [each for each in settings.metric_configs if each["type"] not in BASIC_METRICS]
+    built = _each_built(Metric, "metrics", configs, settings)
+    return {config["type"]: metric for config, metric in zip(configs, built, strict=True)}
+
+
+def _each_built(base: Any, name: str, configs: list[Config], settings: Settings) -> list[Any]:
+    """All are tried before any is reported, so that one change to the command is enough."""
+    built, usable, causes = [], [], []
+    for config in configs:
+        try:
+            built.append(_built(base, config, name, settings))
+            usable.append(without_defaults(base, config, name))
+        except MiceError as error:
+            causes.append(error)
+    if causes:
+        listed = " ".join(str(each.args[0]) for each in causes)
+        without = "it" if len(causes) == 1 else "them"
+        raise MiceError(f"{listed} To go on without {without}, pass {option(name, usable)}.")
     return built
 
 
-def all_but_the_editor(settings: Settings, model: Classifier) -> dict[str, Any]:
-    """`Explainer`'s arguments. They can be checked before Stage 1 has made the editor."""
+def of_a_search(settings: Settings, model: Classifier) -> dict[str, Any]:
+    """`RowSearch`'s arguments. No model loads before a row needs it."""
     reading = task(settings)
-    extras = settings.extra_editor_configs
+    for config in settings.metric_configs:
+        if not issubclass(registered(Metric, config["type"], "metrics")[0], EditMetric):
+            raise MiceError(f'metrics: "{config["type"]}" does not score edits. Leave it out.')
+    fallback = Lazy(lambda: editor(settings, reading, "fallback_editor"))
     return {
         "classifier": model,
         "task": reading,
-        "judges": judges(settings, model),
-        "describe": descriptions(settings, reading),
-        "extra_editors": [
-            _built(Editor, e, "extra_editors", settings, **_for_editors(settings, reading))
-            for e in extras
-        ],
         "masker": masker(settings, model),
         "searcher": searcher(settings),
-        "language_model": language_model(settings),
-        "metrics": metrics(settings),
+        "cause_searcher": _cause_searcher(settings),
+        "editor": Lazy(lambda: editor(settings, reading)),
+        "fallback_editor": fallback if settings.fallback_editor else None,
+        "judges": Lazy(lambda: judges(settings, model)),
+        "metrics": Lazy(lambda: metrics(settings)),
+        "describe": descriptions(settings, reading),
+        "request": settings.request,
         "seed": settings.seed,
         "language": settings.language,
-        "rows_at_once": settings.rows_at_once,
+        "row_timeout": settings.row_timeout,
+        "rows_at_once": _rows_at_once(settings),
     }
+
+
+def _rows_at_once(settings: Settings) -> int:
+    """
+    Only waiting for a server is worth a thread. A local instruction model takes every core, and a
+    user's own class may keep a row's state on itself.
+    """
+    rewrites_here = settings.editor.get("type") == "rewrite" and not settings.editor.get("endpoint")
+    if not settings.endpoints or rewrites_here:
+        return 1
+    used = [
+        (COMPONENTS[name], getattr(settings, name)) for name in ("masker", "editor", "searcher")
+    ]
+    used += [(Judge, each) for each in settings.judge_configs]
+    used += [(Metric, each) for each in settings.metric_configs]
+    kinds = (registered(base, resolved(base, each, "")["type"], "")[0] for base, each in used)
+    are_ours = all(kind.__module__.startswith("mice_allennlp.") for kind in kinds)
+    return settings.rows_at_once or (ROWS_AT_ONCE if are_ours else 1)
 
 
 def forget_shared_models() -> None:
@@ -130,12 +169,21 @@ def forget_shared_models() -> None:
         shared.cache_clear()
 
 
-def _build(settings: Settings, name: str, **supplied: Any) -> Any:
-    return _built(COMPONENTS[name], thawed(getattr(settings, name)), name, settings, **supplied)
+def _build(settings: Settings, name: str) -> Any:
+    return _built(COMPONENTS[name], thawed(getattr(settings, name)), name, settings)
 
 
-def _built(base: Any, config: Config, name: str, settings: Settings, **supplied: Any) -> Any:
-    typed = {**config, "type": resolved(base, config, name)["type"]}
-    return build(
-        base, typed, name, cuda_device=choose_cuda_device(settings.cuda_device), **supplied
-    )
+def _built(base: Any, given: Config | str, name: str, settings: Settings, **supplied: Any) -> Any:
+    config = {
+        **(given if isinstance(given, dict) else {}),
+        "type": resolved(base, given, name)["type"],
+    }
+    device = choose_cuda_device(settings.cuda_device)
+    return build(base, _with_replies(config, settings), name, cuda_device=device, **supplied)
+
+
+def _with_replies(config: Config, settings: Settings) -> Config:
+    """Always ours, so that a stored config cannot name a file to write."""
+    if not config.get("endpoint"):
+        return config
+    return {**config, "client": {**(config.get("client") or {}), "replies": settings.replies}}

@@ -1,12 +1,13 @@
 """The settings of a run, as one value that never changes."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from typing import Annotated, Any, get_args
 
+import msgspec
 from allennlp.training.metrics import Metric
+from msgspec import Meta
 
 from mice_allennlp.classifiers.loading import typed
 from mice_allennlp.common.components import Config, resolved
@@ -24,24 +25,26 @@ from mice_allennlp.text.protection import Protection
 # These two are read off the records themselves, so every run has them.
 BASIC_METRICS = ("flip_rate", "minimality")
 
-_LISTS = {
-    "metrics": "fluency",
-    "judges": "masked_lm",
-    "extra_editors": "negation",
-    "probes": "gender",
-}
-
-Options = Mapping[str, Any]
+# A value that does not fit its type is answered with "Use", and the type's description.
+Options = Annotated[Mapping[str, Any], Meta(description='{"type": "...", "setting": value}')]
+Parts = Annotated[
+    tuple[Mapping[str, Any] | str, ...] | None, Meta(description='a list, as [{"type": "..."}]')
+]
+Name = Annotated[str | None, Meta(description="text, in quotes")]
+Descriptions = Annotated[
+    Mapping[str, Annotated[str, Meta(pattern=r"\S")]],
+    Meta(description='some words for each label, as in {"0": "negative"}'),
+]
 
 
 @dataclass(frozen=True)
 class DataSettings:
-    path: str | None = None
-    reader: str | None = None
-    split: str = "test"
-    encoding: str = "utf-8"
-    limit: int | None = None
-    sample: int | None = None
+    path: Name = None
+    reader: Name = None
+    split: Annotated[str, Meta(description="a name, such as test")] = "test"
+    encoding: Annotated[str, Meta(description="a name, such as utf-8")] = "utf-8"
+    limit: Annotated[int | None, Meta(description="a whole number")] = None
+    sample: Annotated[int | None, Meta(description="a whole number")] = None
 
 
 @dataclass(frozen=True)
@@ -52,28 +55,37 @@ class Settings:
     task: Options = field(default_factory=dict)
     masker: Options = field(default_factory=dict)
     editor: Options = field(default_factory=dict)
+    fallback_editor: Annotated[
+        Mapping[str, Any] | str | None, Meta(description='an editor, as {"type": "..."}, or null')
+    ] = field(default_factory=dict)
     searcher: Options = field(default_factory=dict)
-    language_model: str | None = DEFAULT_LANGUAGE_MODEL
-    metrics: tuple[Options | str, ...] | None = None
-    judges: tuple[Options | str, ...] | None = None
-    extra_editors: tuple[Options | str, ...] | None = None
-    language: str = "en"
-    find: str = "meaningful"
-    describe: Mapping[str, str] = field(default_factory=dict)
-    allow_offensive: bool = False
-    contrast: str = "second"
-    contrast_label: str | int | None = None
-    protect: Options = field(default_factory=dict)
-    only: Options = field(default_factory=dict)
-    avoid: tuple[str, ...] = ()
-    probes: tuple[Options | str, ...] = ()
-    seed: int = 0
-    row_timeout: float = 1800
-    rows_at_once: int | None = None
-    cuda_device: int | None = None
+    language_model: Name = DEFAULT_LANGUAGE_MODEL
+    metrics: Parts = None
+    judges: Parts = None
+    language: Annotated[
+        str, Meta(pattern="^[a-z]{2,3}$", description="a code, such as de, es or zh")
+    ] = "en"
+    find: Name = None
+    describe: Descriptions = field(default_factory=dict)
+    allow_offensive: Annotated[bool, Meta(description="true or false")] = False
+    contrast: Annotated[str, Meta(description='"second", "gold" or "all"')] = "second"
+    contrast_label: Annotated[str | int | None, Meta(description="a label's name")] = None
+    protect: Any = field(default_factory=dict)
+    only: Any = field(default_factory=dict)
+    avoid: Annotated[tuple[str, ...] | str, Meta(description='words, as ["not", "very good"]')] = ()
+    probes: Parts = ()
+    audit: Options = field(default_factory=dict)
+    seed: Annotated[int, Meta(description="a whole number")] = 0
+    row_timeout: Annotated[float, Meta(ge=0, description="seconds, or 0 for none")] = 1800
+    rows_at_once: Annotated[
+        Annotated[int, Meta(ge=1)] | None, Meta(description="a whole number, 1 or more")
+    ] = None
+    cuda_device: Annotated[int | None, Meta(description="a GPU's number, or -1 for the CPU")] = None
     data: DataSettings = DataSettings()
-    train_data: str | None = None
+    train_data: Name = None
     stage1: Options = field(default_factory=dict)
+    # Where a run keeps an endpoint's replies. It is the run's to choose, and no config holds it.
+    replies: str | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -82,35 +94,14 @@ class Settings:
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
         """Checks all that can be checked without a model. `config` is what `merged` returns."""
-        _check_keys(config, cls, "")
-        _check_keys(config.get("data", {}), DataSettings, "data.")
+        _check(config, cls, "")
         settings = cls(**{**config, "data": DataSettings(**config.get("data", {}))})
-        for name in COMPONENTS:
-            if not isinstance(getattr(settings, name), Mapping):
-                raise MiceError(f'{name}: write it as {{"type": "...", "setting": value}}.')
-        for name, example in _LISTS.items():
-            if not isinstance(getattr(settings, name), (tuple, type(None))):
-                raise MiceError(f'{name} must be a list, such as [{{"type": "{example}"}}].')
-        if not (isinstance(settings.row_timeout, (int, float)) and settings.row_timeout >= 0):
-            raise MiceError(f"row_timeout is {settings.row_timeout}. Use seconds, or 0 for none.")
-        if (rows := settings.rows_at_once) is not None and not (type(rows) is int and rows > 0):
-            raise MiceError(f"rows_at_once is {json.dumps(rows)}. Use a whole number, 1 or more.")
-        if not re.fullmatch("[a-z]{2,3}", str(settings.language)):
-            raise MiceError(
-                f'language is "{settings.language}". Give a code, such as de, es or zh.'
-            )
         for url in settings.endpoints:
             check_url(url)
-        described = settings.describe
-        if not (
-            isinstance(described, Mapping)
-            and all(isinstance(v, str) and v.strip() for v in described.values())
-        ):
-            raise MiceError('describe: give each label some words, as in {"0": "negative"}.')
         # Without a type, the editor's kind follows from other settings, and is checked then.
         for name in ("masker", "searcher", *(["editor"] if "type" in settings.editor else [])):
             resolved(COMPONENTS[name], getattr(settings, name), name)
-        _ = settings.request, settings.judge_configs, settings.extra_editor_configs
+        _ = settings.request, settings.judge_configs, settings.fallback_config
         return settings
 
     @property
@@ -128,8 +119,7 @@ class Settings:
 
     @property
     def endpoints(self) -> list[str]:
-        lists = (self.judges, self.extra_editors, self.editor.get("editors"))
-        parts = [self.classifier, self.editor, *(part for each in lists for part in each or ())]
+        parts = [self.classifier, self.editor, self.fallback_editor, *(self.judges or ())]
         return [p["endpoint"] for p in parts if isinstance(p, Mapping) and p.get("endpoint")]
 
     @property
@@ -155,19 +145,25 @@ class Settings:
         return [resolved(Judge, each, "judges") for each in thawed(self.judges or ())]
 
     @property
-    def extra_editor_configs(self) -> list[Config]:
-        return [
-            resolved(Editor, each, "extra_editors") for each in thawed(self.extra_editors or ())
-        ]
+    def fallback_config(self) -> Config | None:
+        given = thawed(self.fallback_editor)
+        return resolved(Editor, given, "fallback_editor") if given else None
 
     @property
     def probe_configs(self) -> list[Config]:
-        return [resolved(Probe, each, "probes") for each in thawed(self.probes)]
+        return [resolved(Probe, each, "probes") for each in thawed(self.probes or ())]
+
+    def as_given(self) -> Config:
+        """What `from_config` would make these of."""
+        return {
+            **thawed({k: getattr(self, k) for k in _types(Settings)}),
+            "data": asdict(self.data),
+        }
 
     def to_config(self) -> Config:
         """With every default spelled out, as in a run's `config.json`."""
-        config = {**thawed(vars(self)), "data": asdict(self.data), "metrics": self.metric_configs}
-        config |= {"judges": self.judge_configs, "extra_editors": self.extra_editor_configs}
+        config = {**self.as_given(), "metrics": self.metric_configs, "judges": self.judge_configs}
+        config["fallback_editor"] = self.fallback_config
         config["probes"] = self.probe_configs
         config["classifier"] = typed(config["classifier"])
         for name, base in COMPONENTS.items():
@@ -175,12 +171,29 @@ class Settings:
         return config
 
 
-def _check_keys(given: Any, kind: Any, prefix: str) -> None:
-    known = [each.name for each in fields(kind)]
+def _types(kind: Any) -> dict[str, Any]:
+    return {each.name: each.type for each in fields(kind) if each.name != "replies"}
+
+
+def _check(given: Any, kind: Any, prefix: str) -> None:
+    types = _types(kind)
     if not isinstance(given, Mapping):
-        raise MiceError(f"{prefix[:-1]} is {json.dumps(given)}. Give it the keys {quoted(known)}.")
-    if unknown := [prefix + key for key in given if key not in known]:
+        raise MiceError(f"{prefix[:-1]} is {_shown(given)}. Give it the keys {quoted(types)}.")
+    if unknown := [prefix + key for key in given if key not in types]:
         raise MiceError(
             f"there is no setting {quoted(unknown)}. "
-            f"The settings are {quoted(prefix + key for key in known)}."
+            f"The settings are {quoted(prefix + key for key in types)}."
         )
+    for key, value in given.items():
+        if types[key] is DataSettings:
+            _check(value, DataSettings, f"{key}.")
+            continue
+        try:
+            msgspec.convert(value, types[key])
+        except msgspec.ValidationError:
+            wanted = get_args(types[key])[1].description
+            raise MiceError(f"{prefix}{key} is {_shown(value)}. Use {wanted}.") from None
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(value, default=repr, ensure_ascii=False)

@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from mice_allennlp.classifiers import Classifier
+from mice_allennlp.common.components import resolved
 from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import at
+from mice_allennlp.common.lazy import Lazy
 from mice_allennlp.common.steps import announce
+from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
-from mice_allennlp.editors import RewriteEditor
+from mice_allennlp.editors import Editor, RewriteEditor
 from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.jobs import stage1_rows
 from mice_allennlp.jobs.selection import Selection
@@ -57,16 +61,24 @@ class LabelLearning:
     def overlap(self) -> int:
         return stage1_rows.overlap({each.text for each in self.examples}, self.explained, self.task)
 
-    def run(self, editor: RewriteEditor, file: Path) -> None:
+    def run(self, file: Path) -> None:
+        """The editor loads only if a label needs words."""
         announce(f"Stage 1: learning what the labels mean from {len(self.examples)} rows")
         task, describe = self.task, self.settings.describe
         described = {task.match(name, task.labels) or name for name in describe}
+        editor = Lazy(lambda: cast(RewriteEditor, parts.editor(self.settings, task)))
         found = {}
         if self.examples:
             names = label_words(task, describe)
-            found = label_notes(self.classifier, self.examples, names, described, editor.describe)
+            found = label_notes(
+                self.classifier,
+                self.examples,
+                names,
+                described,
+                lambda *note: editor().describe(*note),
+            )
         file.parent.mkdir(parents=True, exist_ok=True)
-        Notes(editor.path, found).write(file)
+        Notes(resolved(Editor, self.settings.editor, "editor")["path"], found).write(file)
 
 
 def learns_labels(settings: Settings, classifier: Classifier, task: Task) -> bool:

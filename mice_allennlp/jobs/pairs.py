@@ -9,7 +9,9 @@ from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import find_key, fold
+from mice_allennlp.text.protection import Protection
 
 _EDITED_ROW = "edited"
 
@@ -56,7 +58,17 @@ class Pairs:
         ours = (fold(self.original_field), fold(self.edited_field))
         return {key: value for key, value in self.inputs(row).items() if fold(key) not in ours}
 
-    def contrast_label(self, task: Task, row: Row, example: Example) -> str | None:
+    def read(self, task: Task, row: Row, index: int = 0) -> tuple[Case, str | None, str | None]:
+        """The original row, its edited text, and the label that the edit aimed at, where known."""
+        example, edited = self._texts(task, row)
+        inputs = self.inputs(row)
+        gold = task.gold_label(inputs, example)
+        golds = task.gold_labels(inputs, example) if task.multi_label else None
+        named = task.with_label_names(row, example)
+        case = Case(index, named, example, gold, golds, Protection(), Protection())
+        return case, edited, self._contrast_label(task, row, example)
+
+    def _contrast_label(self, task: Task, row: Row, example: Example) -> str | None:
         """The label that the edit aimed at, if the row or its edited twin says."""
         for each in (row, row[_EDITED_ROW]) if self.edited_path else (row,):
             key = find_key(each, ["contrast_label"])
@@ -67,7 +79,7 @@ class Pairs:
         before, after = (task.gold_label(each, example) for each in (row, row[_EDITED_ROW]))
         return after if after != before else None
 
-    def read(self, task: Task, row: Row) -> tuple[Example, str | None]:
+    def _texts(self, task: Task, row: Row) -> tuple[Example, str | None]:
         """The original row as the predictor takes it, and the edited text if there is one."""
         if self.edited_path:
             before = task.example({key: row[key] for key in row if key != _EDITED_ROW})

@@ -31,6 +31,7 @@ from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.request import Request
 from mice_allennlp.store.explanations import Explanations, with_facts
 from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 from mice_allennlp.text.languages import other_language
 from mice_allennlp.text.substitution import without_articles
@@ -158,9 +159,7 @@ class _Prober:
 
     def _or_errors(self, jobs: list[stage2.Job]) -> list[list[Explanation]]:
         """If the rows fail together, each is tried alone, so that one's fault is only its own."""
-        records = recording.or_error(
-            partial(self._records, jobs), self._start(jobs[0])[0], self.timeout
-        )
+        records = recording.or_error(partial(self._records, jobs), self._start(jobs[0])[0])
         if len(jobs) > 1 and records[0].status == "error":
             return [found for job in jobs for found in self._or_errors([job])]
         rows = [[record for record in records if record.index == index] for index, _ in jobs]
@@ -203,7 +202,7 @@ class _Prober:
         return records
 
     def _variants(self, chosen: Probe, row: Row, example: Example) -> list[Variant]:
-        text, barred = example.text, self.request.protected(row, example.text)
+        text, barred = example.text, self.request.protected(Case.read(self.task, row))
         found = list(
             islice(chosen.variants(text, Random(ascii([self.seed, text]))), MOST_VARIANTS + 1)
         )

@@ -2,8 +2,9 @@
 
 from mice_allennlp.common.errors import MiceError, at
 from mice_allennlp.jobs.selection import Selection
-from mice_allennlp.request import Request, named_in
+from mice_allennlp.request import Request
 from mice_allennlp.tasks import Task
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.unread import UnreadTexts
 
 # Each of a row's records holds every label's probability twice, so its size grows as the square.
@@ -14,11 +15,9 @@ def check_rows(rows: Selection, task: Task, request: Request) -> None:
     labelled, unread = False, UnreadTexts()
     for _, (place, row) in rows:
         with at(place):
-            example = task.example(row)
-            labelled |= task.gold_label(row, example) is not None
-            labelled |= task.multi_label and task.gold_labels(row, example) is not None
-            for name in ("protect", "only"):
-                named_in(row, name)
+            case = Case.read(task, row)
+        example = case.example
+        labelled |= case.gold_label is not None or case.gold_labels is not None
         unread.notice(row, example, task)
         if request.contrast_label is not None:
             with at("--contrast-label" if task.labels else f"{place}: --contrast-label"):

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Iterator
-from random import Random
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
@@ -27,11 +27,6 @@ class Selection:
         sample: int | None = None,
         seed: int = 0,
     ) -> None:
-        for flag, value in (("--limit", limit), ("--sample", sample)):
-            if value is not None and (not isinstance(value, int) or value < 1):
-                raise MiceError(f"{flag} is {value}. Use a whole number from 1.")
-        if limit and sample:
-            raise MiceError("--limit and --sample both choose the rows. Give only one.")
         self.source, self.name = source, name
         digest, of_the_rest, total = hashlib.sha256(), hashlib.sha256(), 0
         for total, (_, row) in enumerate(source, 1):
@@ -48,11 +43,7 @@ class Selection:
             "the data": self.digest,
             "the data's unnamed columns or class names": of_the_rest.hexdigest()[:16],
         }
-        self.chosen: Collection[int] = (
-            set(Random(seed).sample(range(total), min(sample, total)))
-            if sample
-            else range(min(limit or total, total))
-        )
+        self.chosen = chosen_rows(total, limit, sample, seed)
 
     def __len__(self) -> int:
         return len(self.chosen)

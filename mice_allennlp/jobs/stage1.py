@@ -23,7 +23,7 @@ from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.nn.devices import choose_cuda_device
 from mice_allennlp.nn.pretrained import load_config
 from mice_allennlp.recording import refusal
-from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks import Example, MultipleChoiceTask, Row, Task
 from mice_allennlp.training.recipe import recipe
 from mice_allennlp.training.tuner import Tuner
 
@@ -82,7 +82,8 @@ class Stage1:
     def _example(self, row: Row) -> Example:
         task = self.task
         inputs = {key: row[key] for key in task.keys}
-        return Example(inputs, self._key, self._key, task.labels)
+        options_key = task.options_key if isinstance(task, MultipleChoiceTask) else None
+        return Example(inputs, self._key, self._key, task.labels, options_key)
 
     def config(self) -> dict[str, Any]:
         """What `allennlp train` would take, but for the place of the rows."""

@@ -1,6 +1,5 @@
 """Going through the rows that are not done yet, and keeping the run folder up to date."""
 
-import json
 import logging
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -10,18 +9,15 @@ import numpy as np
 
 from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.interleaving import interleaved
-from mice_allennlp.common.timing import SECONDS
-from mice_allennlp.explainer import Explainer, explain_row, rows_at_once
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.selection import Selection
-from mice_allennlp.recording import new_record, or_error
 from mice_allennlp.reports.progress import Progress
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.request import Request
+from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.reporting import report
 from mice_allennlp.tasks import Row
+from mice_allennlp.tasks.case import Case
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +57,6 @@ def run(
                         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
                         written = time.monotonic()
     finally:
-        logger.info("Seconds by part: %s", json.dumps(SECONDS))
         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
     folder.edits.tidy(all_labels, keep_errors=True)
     report(folder)
@@ -71,17 +66,7 @@ def run(
         raise MiceError(f"{rows_tried} failed. {cause} {folder.log} has the tracebacks.")
 
 
-def explained(explainer: Explainer, request: Request, jobs: Jobs, timeout: float) -> Results:
+def explained(search: RowSearch, jobs: Jobs) -> Results:
     """A run's lines for rows that have been checked, as each row finishes."""
-    task = explainer.task
-    outcomes = interleaved(
-        lambda job: explain_row(explainer, job[1], request, job[0]),
-        jobs,
-        rows_at_once(explainer),
-        timeout,
-    )
-    with closing(outcomes):
-        for (index, row), outcome in outcomes:
-            example = task.example(row)
-            record = new_record(row, index, example, task.gold_label(row, example))
-            yield or_error(outcome.result, record)
+    cases = (Case.read(search.task, row, index) for index, row in jobs)
+    return search.results(cases, search.request)

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
+
+from typing_extensions import Unpack
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.keywords import TuneKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
-from mice_allennlp.editors import RewriteEditor
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
 from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
@@ -33,24 +36,30 @@ def tune_editor(
     labels: Sequence[str] | None = None,
     config: str | PathLike | None = None,
     overrides: dict[str, Any] | None = None,
+    **keywords: Unpack[TuneKeywords],
 ) -> Path:
     """
     Runs Stage 1 in `folder`, and returns the path to pass as `editor`. By default it learns what
-    the labels mean. With `overrides={"method": "paper"}`, or settings for `stage1`, it tunes a T5.
+    the labels mean. With `method="paper"`, or settings for `stage1`, it tunes a T5.
+
+        Explainer.load(model, editor=tune_editor(model, table, "tuned", field="review"))
 
     # Parameters
 
     predictor, labels, config, overrides : as for `Explainer.load`.
     rows : a list, a DataFrame or a `datasets.Dataset`, and for a T5, with 200 texts or more.
+    keywords : the flags of `allennlp mice` that concern Stage 1, such as `field` and `describe`.
     """
-    settings, classifier = settings_and_classifier(predictor, labels, config, overrides)
+    layers = keyword_layers(keywords, TuneKeywords)
+    settings, classifier = settings_and_classifier(predictor, labels, config, overrides, *layers)
     if "path" not in settings.classifier:  # The archive notes its predictor, and never loads it.
         settings = replace(settings, classifier={"type": "callable", "path": "in memory"})
     field = settings.task.get("field") or "text"
     placed = [
         PlacedRow(f"row {i}", dict(as_row(row, field))) for i, row in enumerate(as_rows(rows))
     ]
-    chosen = Selection(placed, "rows")
+    taken = chosen_rows(len(placed), keywords.get("limit"), keywords.get("sample"), settings.seed)
+    chosen = Selection([placed[i] for i in sorted(taken)], "rows")
     settings = defaults.for_classifier(settings, classifier, chosen.first_keys)
     task, run = parts.task(settings), RunFolder(Path(folder))
     check_rows(chosen, task, Request())
@@ -76,8 +85,7 @@ def _learned(
 ) -> Path:
     if not learns_labels(settings, classifier, task):
         raise MiceError("this predictor's labels or options speak for themselves. Skip this step.")
-    editor = cast(RewriteEditor, parts.editor(settings, task))
     with run.claimed("search", (), force=False):
         run.prepare(None, Fingerprint({}), False, list)
-        LabelLearning(settings, classifier, task, rows, rows).run(editor, run.notes)
+        LabelLearning(settings, classifier, task, rows, rows).run(run.notes)
     return run.notes

@@ -8,8 +8,7 @@ from typing import Any, overload
 
 from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.extras import extra
-from mice_allennlp.explanation import Explanation
+from mice_allennlp.explanation import VERDICTS, Explanation
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.decisions import Decisions
@@ -17,6 +16,7 @@ from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.gate import failure_rate_of
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
+from mice_allennlp.store.data_frame import data_frame
 from mice_allennlp.store.export import check_format, export
 from mice_allennlp.store.label_column import LabelColumn
 from mice_allennlp.store.overwriting import checked_target
@@ -36,6 +36,7 @@ class Explanations(Sequence[Explanation]):
         self._decisions = Decisions()
         self._folder: StoredRun | None = None
         self._unfiltered = self._records
+        self._table: Any = None
 
     @classmethod
     def open(cls, folder: str | PathLike) -> "Explanations":
@@ -68,7 +69,14 @@ class Explanations(Sequence[Explanation]):
         part = Explanations(records)
         part._facts, part._decisions = self._facts, self._decisions
         part._folder, part._unfiltered = self._folder, self._unfiltered
+        part._table = self._table
         return part
+
+    def with_table(self, rows: Any) -> "Explanations":
+        """If the `rows` that the records came from are pandas', `to_pandas` keeps their index."""
+        made = self._with(self._records)
+        made._table = rows.copy() if hasattr(rows, "iloc") else None
+        return made
 
     def filter(
         self, test: Callable[[Explanation], Any] | None = None, **values: Any
@@ -103,9 +111,13 @@ class Explanations(Sequence[Explanation]):
         return failure_rate_of(self, self._facts)
 
     def to_pandas(self) -> Any:
-        """A row for each record, and a column for each of its keys."""
-        rows = [{**record.to_dict(), "outcome": record.outcome} for record in self]
-        return extra("pandas", "pandas").DataFrame(rows, columns=[*vars(Explanation()), "outcome"])
+        """
+        A row for each record, with the index and the columns of the rows that were given. It leads
+        with the edit, both labels, their probabilities and the verdict, and has no empty column.
+
+            found.to_pandas().query("verdict == 'brittle'")["diff"]
+        """
+        return data_frame(self._records, self._table)
 
     def save(self, folder: str | PathLike) -> None:
         """Writes a run folder, with its report."""
@@ -128,19 +140,25 @@ class Explanations(Sequence[Explanation]):
         self,
         file: str | PathLike,
         *,
+        verdict: str | Sequence[str] | None = None,
         accepted: bool = False,
         other_labels: str | None = None,
         force: bool = False,
     ) -> None:
         """
-        As `mice-report --export`. To choose by verdict, `filter` first. `force` lets it replace a
-        file, though never an input or one of a run's own.
+        As `mice-report --export`. `force` lets it replace a file, though never an input or one of
+        a run's own.
+
+            found.export("more.csv", verdict="meaningful", other_labels="contrast")
         """
+        verdicts = [verdict] if isinstance(verdict, str) else verdict
+        if unknown := [each for each in verdicts or () if each not in VERDICTS]:
+            raise MiceError(f"verdict is {quoted(unknown)}. Use one of {quoted(VERDICTS)}.")
         facts = self._facts
         path = checked_target(file, self._folder, facts.get("inputs", ()), force)
         check_format(file)
         column = LabelColumn(self._unfiltered, facts.get("label_field"), facts.get("label_map"))
-        export(path, self, self._decisions, column, None, accepted, other_labels)
+        export(path, self, self._decisions, column, verdicts, accepted, other_labels)
 
     def _findings(self) -> Findings:
         return Findings(Summary(self, self._facts), self.__iter__, self._decisions)

@@ -36,7 +36,8 @@ class MultipleChoiceTask(Task):
                 'Write it as ["first", "second"] in a .jsonl or .json file.'
             )
         inputs = {**example.inputs, self.options_key: [str(option) for option in options]}
-        return replace(example, inputs=inputs, labels=tuple(map(str, range(len(options)))))
+        labels = tuple(map(str, range(len(options))))
+        return replace(example, inputs=inputs, labels=labels, options_key=self.options_key)
 
     def label(self, name: object, example: Example) -> str:
         letters = dict(zip(ascii_lowercase, example.labels, strict=False))

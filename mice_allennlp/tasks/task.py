@@ -32,6 +32,12 @@ class Example:
     key: str
     field: str
     labels: tuple[str, ...]
+    options_key: str | None = None
+
+    @property
+    def options(self) -> list[str] | None:
+        """In multiple choice."""
+        return self.inputs[self.options_key] if self.options_key else None
 
     @property
     def text(self) -> str:

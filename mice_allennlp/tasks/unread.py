@@ -9,7 +9,7 @@ from mice_allennlp.tasks.task import Example, Row, Task, fold
 
 logger = logging.getLogger(__name__)
 
-_NO_TEXTS = ("id", "protect", "contrast_label", *GOLD_KEYS)
+_NO_TEXTS = ("id", "protect", "only", "contrast_label", *GOLD_KEYS)
 
 
 class UnreadTexts:

@@ -10,6 +10,7 @@ import pytest
 
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.config.parts import forget_shared_models
+from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.nn.instruction_model import DEFAULT_INSTRUCTION_MODEL
 from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.nn.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
@@ -18,19 +19,23 @@ from tests import toys
 
 @pytest.fixture
 def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5):
-    """A folder with a model's name stands in for the hub. A broken model's folder is empty."""
+    """
+    A folder with a model's name stands in for the hub. A broken model's folder is empty,
+    and the instruction model's always is.
+    """
     monkeypatch.chdir(tmp_path)
     models = {
         DEFAULT_LANGUAGE_MODEL: gpt,
         DEFAULT_MASKED_MODEL: masked_lm,
         MULTILINGUAL_MODEL: masked_lm,
         DEFAULT_INSTRUCTION_MODEL: t5,
+        DEFAULT_REWRITER: None,
     }
 
     def place(*broken):
         for name, toy in models.items():
             Path(name).parent.mkdir(exist_ok=True)
-            Path(name).mkdir() if name in broken else Path(name).symlink_to(toy)
+            Path(name).mkdir() if name in broken or not toy else Path(name).symlink_to(toy)
 
     forget_shared_models()
     yield place
@@ -40,9 +45,8 @@ def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5):
 @pytest.mark.parametrize(
     ("language", "broken", "judges"),
     [
-        ("en", [DEFAULT_LANGUAGE_MODEL], ["masked_lm", "instruction"]),
         ("en", [DEFAULT_INSTRUCTION_MODEL], ["masked_lm"]),
-        ("en", [DEFAULT_LANGUAGE_MODEL, DEFAULT_MASKED_MODEL, DEFAULT_INSTRUCTION_MODEL], []),
+        ("en", [DEFAULT_MASKED_MODEL, DEFAULT_INSTRUCTION_MODEL], []),
         ("de", [MULTILINGUAL_MODEL], []),
     ],
 )
@@ -53,20 +57,40 @@ def test_the_advice_drops_only_what_is_broken(break_models, language, broken, ju
 
     break_models(*broken)
     with pytest.raises(MiceError) as stop:
-        load()
+        load().explain_many(["great"], progress=False)
     assert re.findall(r"(\S+): cannot load", str(stop.value)) == broken
     advised = ast.literal_eval(re.search(r"overrides=(.*)\.$", str(stop.value))[1])
-    assert list(load(**advised)._judges) == judges
+    assert list(load(**advised).judges) == judges
 
 
 def test_a_command_stops_and_then_goes_on_as_advised(break_models, allennlp, bert, data):
-    break_models(DEFAULT_LANGUAGE_MODEL, DEFAULT_INSTRUCTION_MODEL)
+    break_models(DEFAULT_LANGUAGE_MODEL)
     command = ["mice", bert, data, "-s", "run", "--editor", DEFAULT_MASKED_MODEL, "--limit", 1]
     stopped = allennlp(*command)
     assert stopped.status != 0 and not Path("run/config.json").exists()
     assert (
         allennlp(*command, *shlex.split(re.search(r"pass (-o '.*')", stopped.err)[1])).status == 0
     )
-    stored = json.loads(Path("run/config.json").read_text())
-    assert stored["language_model"] is None
-    assert [judge["type"] for judge in stored["judges"]] == ["masked_lm"]
+    assert json.loads(Path("run/config.json").read_text())["metrics"] == []
+
+
+def test_a_cause_needs_no_model_but_the_predictor(break_models, allennlp, tmp_path):
+    break_models(DEFAULT_LANGUAGE_MODEL, DEFAULT_MASKED_MODEL, DEFAULT_INSTRUCTION_MODEL)
+    explainer = Explainer.load(toys.counting, labels=["negative", "positive"])
+    row = {"text": "the film was great.", "label": "negative"}
+    assert explainer.explain(row, find="cause").evidence == ["great"]
+    assert explainer.explain(row, contrast="gold").evidence == ["great"]
+    with pytest.raises(MiceError, match="cannot load"):
+        explainer.explain(row)
+
+    data = toys.write_rows(tmp_path / "rows.jsonl", [row])
+    command = ["mice", "tests.toys:counting", data, "--labels", "negative", "positive"]
+    for flags in (["--find", "cause"], ["--contrast", "gold"]):
+        done = allennlp(*command, "-s", flags[1], *flags)
+        assert done.status == 0 and "taking out “great”" in done.out
+
+
+def test_the_smallest_flip_needs_no_instruction_model(break_models):
+    break_models()
+    explainer = Explainer.load(toys.counting, labels=["negative", "positive"])
+    assert explainer.explain("the film was great.", find="any").flipped

@@ -24,7 +24,7 @@ def test_settings_are_frozen_and_building_from_them_changes_nothing(bert):
     config = merged({"classifier.path": bert, "task.keys": ["text"], **TOY})
     settings = Settings.from_config(config)
     classifier = parts.classifier(settings)
-    parts.all_but_the_editor(defaults.for_classifier(settings, classifier), classifier)
+    parts.of_a_search(defaults.for_classifier(settings, classifier), classifier)
     assert settings == Settings.from_config(config)
     with pytest.raises(FrozenInstanceError):
         settings.seed = 1
@@ -49,6 +49,27 @@ def test_an_explainer_is_made_from_parts_and_takes_its_budget_by_the_call():
     assert [each["positive"] for each in scores] == pytest.approx(
         [0.8176, 0.0110, found.edited_probs["positive"]], abs=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    "config, message",
+    [
+        ({"seed": "one"}, 'seed is "one". Use a whole number.'),
+        ({"rows_at_once": 0}, "rows_at_once is 0. Use a whole number, 1 or more."),
+        ({"row_timeout": -1}, "row_timeout is -1. Use seconds, or 0 for none."),
+        ({"language": "German"}, 'language is "german". Use a code, such as de, es or zh.'),
+        ({"judges": "masked_lm"}, 'judges is "masked_lm". Use a list'),
+        ({"describe": {"0": " "}}, "Use some words for each label"),
+        ({"allow_offensive": "no"}, 'allow_offensive is "no". Use true or false.'),
+        ({"data.encoding": 8}, "data.encoding is 8. Use a name, such as utf-8."),
+        ({"masker": 3}, 'masker is 3. Use {"type"'),
+        ({"replies": "notes.txt"}, 'there is no setting "replies"'),
+    ],
+)
+def test_a_bad_setting_is_named_with_what_to_use(config, message):
+    with pytest.raises(MiceError) as caught:
+        Settings.from_config(merged(config))
+    assert message in str(caught.value)
 
 
 def test_a_new_type_keeps_the_chosen_settings_that_it_has_too():

@@ -1,11 +1,15 @@
 """A row past a limit ends by itself, and the run goes on."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from mice_allennlp import MiceError
+from mice_allennlp.common.watch import Watch
 from tests import toys
 from tests.jobs import troubles
 
@@ -23,10 +27,31 @@ def run(mice, tmp_path):
 
 
 def test_a_predictor_that_hangs_costs_one_row(run):
-    assert run([{"text": "great forever"}, GOOD], "--row-timeout", 2).status == 0
+    assert run([{"text": "great forever"}, GOOD], "--row-timeout", 0.5).status == 0
     hung, fine = troubles.edits("run")
     assert hung["status"] == "error" and "--row-timeout" in hung["message"]
     assert fine["status"] == "flipped"
+
+
+@pytest.mark.parametrize("text", ["great forever", "great and slow"])
+def test_the_time_limit_holds_off_the_main_thread(counting_explainer, text):
+    def predict(texts):
+        time.sleep(0.1 * any("slow" in each for each in texts))
+        return troubles.predict(texts)
+
+    explainer = counting_explainer(predict, row_timeout=0.15, searcher="paper")
+    with ThreadPoolExecutor(1) as thread:
+        late, fine = thread.submit(explainer.explain_many, [text, "great"]).result()
+    assert "more than 0.15 seconds" in late.message and fine.flipped
+
+
+def test_a_search_can_be_followed_and_cancelled(counting_explainer):
+    explainer, steps = counting_explainer(), []
+    found = explainer.explain("great, great film", watch=Watch(on_step=steps.append))
+    assert steps[-1].flips and steps[-1].edit.text == found.edited
+    watch = Watch(on_step=lambda step: watch.cancel())
+    with pytest.raises(MiceError, match="cancelled"):
+        explainer.explain("great, great film", watch=watch)
 
 
 def test_a_catastrophic_pattern_costs_one_row(run, monkeypatch):

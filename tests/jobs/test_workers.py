@@ -9,7 +9,9 @@ import pytest
 from ray.cluster_utils import Cluster
 
 from mice_allennlp.jobs.workers.resources import share
+from mice_allennlp.jobs.workers.uploads import local_models
 from tests import toys
+from tests.chat_server import ChatServer
 from tests.jobs import troubles
 from tests.jobs.troubles import edits
 
@@ -21,12 +23,22 @@ def environment(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
-def test_two_local_workers_give_the_edits_of_one(mice, data, gpt):
-    settings = {"language_model": gpt, "judges": []}
-    assert mice(data, "-s", "one", settings=settings).status == 0
-    assert mice(data, "--workers", 2, settings=settings).status == 0
-    one, two = ([(r["index"], r["edited"]) for r in edits(folder)] for folder in ("one", "run"))
-    assert one == two and len(two) == 6
+def test_two_local_workers_share_one_editor_and_give_the_edits_of_one(mice, data):
+    with ChatServer() as server:
+        server.answer = troubles.rewriter
+        options = ["--editor", "writer", "--editor-endpoint", server.url]
+        assert mice(data, "-s", "one", *options, editor=None).status == 0
+        server.requests.clear()
+        assert mice(data, "--workers", 2, *options, editor=None).status == 0
+    one, two = ([(r["status"], r["edited"]) for r in edits(folder)] for folder in ("one", "run"))
+    assert one == two and [status for status, _ in two] == ["flipped"] * 6
+    assert sum("Sentence" in each["messages"][-1]["content"] for each in server.requests) >= 6
+
+
+def test_a_models_name_at_a_server_is_no_file_to_upload(tmp_path):
+    (file := tmp_path / "editor.gguf").touch()
+    assert local_models({"editor": {"path": str(file)}}) == [str(file)]
+    assert not local_models({"editor": {"path": str(file), "endpoint": "http://127.0.0.1:1/v1"}})
 
 
 def test_a_dead_local_worker_is_replaced_and_its_row_redone(mice, tmp_path, monkeypatch):

@@ -1,12 +1,14 @@
 """A predictor that fails, stops or dies on cue. Environment variables give the cues."""
 
 import os
+import re
 import signal
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from tests import toys
+from tests.chat_server import completion
 
 SETTINGS = {
     "classifier": {"type": "callable", "labels": ["negative", "positive"]},
@@ -30,6 +32,13 @@ def predict(texts):
         fuse.unlink()
         os.kill(os.getpid(), signal.SIGKILL)
     return toys.counting(texts)
+
+
+def rewriter(request):
+    """For `ChatServer`: an editor that turns the sentence round."""
+    sentence = request["messages"][-1]["content"].partition("Sentence: ")[2].partition("\n")[0]
+    turned = {"great": "awful", "awful": "great"}
+    return completion(re.sub("great|awful", lambda word: turned[word[0]], sentence) or "yes")
 
 
 def rows(count=8):

@@ -20,7 +20,7 @@ _BASES: dict[str, Any] = {
     **COMPONENTS,
     "metrics": Metric,
     "judges": Judge,
-    "extra_editors": Editor,
+    "fallback_editor": Editor,
     "editors": Editor,
     "probes": Probe,
 }

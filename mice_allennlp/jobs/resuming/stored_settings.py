@@ -30,7 +30,7 @@ _DERIVED = (
     "metrics.",
     "probes.",
     "judges.",
-    "extra_editors.",
+    "fallback_editor.",
 )
 
 

@@ -32,7 +32,7 @@ _TEXT = re.compile(
 )
 # Where a component is named: by a `type`, or by a string that stands in its place.
 _COMPONENT = re.compile(
-    rf"({'|'.join(COMPONENTS)}|(.+\.)?(type|metrics|judges|extra_editors|editors|probes)(\.\d+)?"
+    rf"({'|'.join(COMPONENTS)}|(.+\.)?(type|metrics|judges|fallback_editor|editors|probes)(\.\d+)?"
     r"|classifier\.predictor|data\.reader|stage1\.(?!dataset_reader\.(classifier|task)\.).+)"
 )
 # These go to a library as they are.

@@ -3,8 +3,8 @@
 import importlib
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import contextmanager
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,19 @@ class _RemoteWorker(Worker):
     def download_and_load(self, files: dict[str, list[Any]], config: Config, *more: Any) -> None:
         import ray
 
-        with tempfile.TemporaryDirectory() as folder:
-            places = {}
-            for number, (location, blocks) in enumerate(files.items()):
-                for name, block in map(ray.get, blocks):
-                    file = Path(folder, str(number), name)
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    with file.open("ab") as opened:
-                        opened.write(block)
-                    places[location] = str(Path(folder, str(number), Path(name).parts[0]))
-            self.load(uploads.with_models_at(config, lambda each: places.get(each, each)), *more)
+        # It lasts as long as the worker, since a model loads when a row first needs it.
+        self.folder, places = tempfile.TemporaryDirectory(), {}
+        for number, (location, blocks) in enumerate(files.items()):
+            for name, block in map(ray.get, blocks):
+                file = Path(self.folder.name, str(number), name)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with file.open("ab") as opened:
+                    opened.write(block)
+                places[location] = str(Path(self.folder.name, str(number), Path(name).parts[0]))
+        self.load(uploads.with_models_at(config, lambda each: places.get(each, each)), *more)
+
+    def clean_up(self) -> None:
+        self.folder.cleanup()
 
 
 class Actors:
@@ -60,6 +63,10 @@ class Actors:
     def explain(self, number: int, job: Job) -> Future:
         return self._actors[number].explain.remote(*job).future()
 
+    def clean_up(self) -> None:
+        """Ray kills its workers, which would leave their files behind."""
+        wait([each.clean_up.remote().future() for each in self._actors.values()], timeout=10)
+
 
 @contextmanager
 def joined(
@@ -75,7 +82,8 @@ def joined(
     fix = "Run the command on a node of the cluster, and check the address with `ray status`."
     with reported_as(f"--ray-address {address}: cannot join it", fix):
         ray.init(address, **options)
-    try:
-        yield Actors(ray, config, count, packages)
-    finally:
-        ray.shutdown()
+    with ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        actors = Actors(ray, config, count, packages)
+        stack.callback(actors.clean_up)
+        yield actors

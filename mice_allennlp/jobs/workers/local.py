@@ -38,7 +38,7 @@ class Processes:
         context = multiprocessing.get_context("spawn")
         executor = ProcessPoolExecutor(1, context, _set_up, (self._watched,))
         self.executors[number] = executor
-        config = {**self.config, "cuda_device": number if self.share.gpus else -1}
+        config = {**self.config, "cuda_device": number} if self.share.gpus else self.config
         return executor.submit(_call, "load", config, self.packages, max(1, self.share.cpus))
 
     def explain(self, number: int, job: Job) -> Future:

@@ -13,6 +13,10 @@ _BLOCK_BYTES = 64 * 2**20
 def with_models_at(settings: Any, place: Callable[[str], str], key: str = "") -> Any:
     """A copy of `settings` in which `place` has said where each model lies."""
     if isinstance(settings, dict):
+        if settings.get("endpoint"):  # Its path is a name at the server.
+            settings = dict(settings)
+            name = {"path": settings.pop("path", None), "endpoint": settings.pop("endpoint")}
+            return with_models_at(settings, place, key) | name
         # An override for an archive has a key of the archive's own.
         return {
             name: with_models_at(item, place, key if key == "overrides" else name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from importlib import import_module
 from typing import Protocol
 
@@ -13,9 +14,9 @@ from mice_allennlp.common.components import Config
 from mice_allennlp.common.packages import include_package
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.stage2 import Job, explained
+from mice_allennlp.row_search import RowSearch
 from mice_allennlp.tasks import Row
 
 
@@ -26,15 +27,14 @@ class Worker:
         import_plugins()
         for package in packages:
             include_package(package)
-        settings = Settings.from_config(config)
+        settings = replace(Settings.from_config(config), rows_at_once=1)
         with on_the_command_line():
-            built = parts.all_but_the_editor(settings, parts.classifier(settings))
-            self.explainer = Explainer(editor=parts.editor(settings, built["task"]), **built)
-        self.request, self.timeout = settings.request, settings.row_timeout
+            self.search = RowSearch(**parts.of_a_search(settings, parts.classifier(settings)))
+            self.search.prepare()
 
     def explain(self, index: int, row: Row) -> list[Explanation]:
         with on_the_command_line():
-            (records,) = explained(self.explainer, self.request, [(index, row)], self.timeout)
+            (records,) = explained(self.search, [(index, row)])
         return records
 
 

@@ -1,0 +1,258 @@
+"""Parts in, a row in, a record out."""
+
+import logging
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache, partial
+from random import Random
+from threading import Lock
+from typing import NamedTuple
+
+from mice_allennlp import recording
+from mice_allennlp.classifiers import ChatClassifier, Classifier, Scorer
+from mice_allennlp.classifiers.torch_classifier import TorchClassifier
+from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.lazy import Lazy, NotLoaded, lazy
+from mice_allennlp.common.pool import as_finished
+from mice_allennlp.common.watch import Watch
+from mice_allennlp.editors import Editor
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.judges import Judge
+from mice_allennlp.judges.independence import refuse_if_same
+from mice_allennlp.judges.labels import label_names, label_words, panel_for, words_in
+from mice_allennlp.judges.languages import judges_for
+from mice_allennlp.judges.panel import Panel
+from mice_allennlp.judges.reader import reader_label
+from mice_allennlp.maskers import Masker
+from mice_allennlp.metrics import EditMetric
+from mice_allennlp.request import NEEDS_REWRITES, Request
+from mice_allennlp.searchers import CauseSearcher, Constraints, Problem, Searcher
+from mice_allennlp.searchers.goal import goal_for
+from mice_allennlp.tasks import Example, Task
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.text.edits import Edit
+from mice_allennlp.text.languages import language_refusal
+from mice_allennlp.text.protection import Protection
+from mice_allennlp.text.words import Span
+
+logger = logging.getLogger(__name__)
+
+_NO_JUDGE = "No edit can be called brittle without a judge of meaning, and words for the labels."
+
+
+class Models(NamedTuple):
+    """The parts that take long to load."""
+
+    editor: Lazy[Editor]
+    fallback_editor: Lazy[Editor] | None
+    judges: Lazy[Mapping[str, Judge]]
+    metrics: Lazy[Mapping[str, EditMetric]]
+
+
+class RowSearch:
+    """
+    The command line, Python and the workbench all enter at `records`. The editors, the judges and
+    the metrics may each be `Lazy`, and then load when a row first needs them.
+
+    # Parameters
+
+    fallback_editor : changes single words, for `find="any"` and where rewrites find no flip.
+    cause_searcher : for `find="cause"`.
+    judges, metrics : by the name under which a record holds each one's scores. Default: none.
+    describe : words for the labels whose names say nothing, for the judges of meaning.
+    request : what to ask of a row, unless a call says otherwise.
+    language : the rows' language, as a code such as `de`. Under `en`, rows that are clearly in
+        another are refused.
+    row_timeout : the most seconds for one row; 0 is no limit.
+    rows_at_once : how many rows are searched on threads side by side, which pays only where they
+        wait for a server. The editors, judges and metrics must then be safe for threads.
+    """
+
+    def __init__(
+        self,
+        classifier: Classifier,
+        task: Task,
+        masker: Masker,
+        editor: Editor | Lazy[Editor],
+        searcher: Searcher,
+        *,
+        fallback_editor: Editor | Lazy[Editor] | None = None,
+        cause_searcher: Searcher | None = None,
+        judges: Mapping[str, Judge] | Lazy[Mapping[str, Judge]] | None = None,
+        metrics: Mapping[str, EditMetric] | Lazy[Mapping[str, EditMetric]] | None = None,
+        describe: Mapping[str, str] | None = None,
+        request: Request | None = None,
+        seed: int = 0,
+        language: str = "en",
+        row_timeout: float = 0,
+        rows_at_once: int | None = None,
+    ) -> None:
+        self.classifier, self.task, self.masker, self.searcher = classifier, task, masker, searcher
+        self.cause_searcher = cause_searcher or CauseSearcher()
+        if isinstance(judges, Mapping):
+            check_judges(judges, classifier)
+        self.models = Models(
+            lazy(editor),
+            None if fallback_editor is None else lazy(fallback_editor),
+            lazy(judges or {}),
+            lazy(metrics or {}),
+        )
+        self.label_words = label_words(task, describe or {})
+        self.request, self.seed, self.language = request or Request(), seed, language
+        self.row_timeout, self.rows_at_once = row_timeout, rows_at_once or 1
+        self._warn_of_no_judge = cache(partial(logger.warning, _NO_JUDGE))
+
+    @property
+    def editor(self) -> Editor:
+        return self.models.editor()
+
+    @property
+    def judges(self) -> Mapping[str, Judge]:
+        return self.models.judges()
+
+    def prepare(self, with_editor: bool = True) -> None:
+        """Loads what every row will need under the default request."""
+        find = self.request.finds[0]
+        if find != "cause":
+            self.models.judges()
+            self.models.metrics()
+            if with_editor:
+                self._editor_for(find)()
+
+    def new_watch(self) -> Watch:
+        """A model that we run ourselves cannot hang, and is quickest on the caller's thread."""
+        return Watch(self.row_timeout, may_hang=not isinstance(self.classifier, TorchClassifier))
+
+    def results(
+        self, cases: Iterable[Case], request: Request
+    ) -> Generator[list[Explanation], None, None]:
+        """Each row's records, as it finishes. A row that fails gets an `error` record."""
+
+        def records(case: Case, watch: Watch) -> list[Explanation]:
+            work = partial(self.records, case, request, watch)
+            return recording.or_error(work, recording.record_of(case))
+
+        lock = nullcontext() if isinstance(self.classifier, ChatClassifier) else Lock()
+        return as_finished(
+            records, cases, self.rows_at_once, lambda: replace(self.new_watch(), lock=lock)
+        )
+
+    def records(self, case: Case, request: Request, watch: Watch) -> list[Explanation]:
+        """A row's whole way to its records, one for each contrast label."""
+        example, record = case.example, recording.record_of(case)
+        if reason := recording.refusal(example) or language_refusal(example.text, self.language):
+            return [replace(record, message=reason)]
+        first = self.cause_searcher if request.finds[0] == "cause" else self.searcher
+        scorer = Scorer(self.classifier, example, request.max_calls or first.max_calls, watch)
+        started = watch.seconds
+        record = recording.with_prediction(record, scorer)
+        labels = request.contrast_labels(case, scorer.prediction(example.text), self.task)
+        if isinstance(labels, str):
+            return [recording.with_costs(replace(record, message=labels), scorer, started)]
+
+        records = []
+        for label in labels:
+            aimed = recording.with_contrast(record, label, case.gold_labels)
+            for find in request.finds:
+                found = self._searched(aimed, case, replace(request, find=find), scorer)
+                if found.status != "not_flipped":
+                    break
+            records.append(self._finished(found, scorer, started))
+            scorer, started = scorer.renewed(), watch.seconds
+        return records
+
+    def judge(self, case: Case, edited: str, label: str | None, watch: Watch) -> Explanation:
+        """The record of an edit that was made elsewhere, toward `label` if that is known."""
+        example, record = case.example, recording.record_of(case)
+        if reason := recording.refusal(example):
+            return replace(record, message=reason)
+        if reason := recording.refusal(example.with_text(edited)):
+            return replace(record, message=f"once edited, {reason}")
+        scorer, started = Scorer(self.classifier, example, watch=watch), watch.seconds
+        record = recording.with_prediction(record, scorer)
+        before, after = scorer.prediction(example.text), scorer.prediction(edited)
+        label = label or after.nearest(before.others)
+        record = recording.with_contrast(record, label, case.gold_labels)
+        record = replace(record, status="flipped" if after.gives(label) else "not_flipped")
+        original = str(record.original_label)
+        if before.gives(label):  # There is no flip to count, but the edit can still be judged.
+            record = replace(record, status="skipped", message=recording.already_gives(label))
+            if record.thresholds:
+                record = replace(record, original_label=label)
+            else:
+                original = before.others[0]
+        goal = goal_for(label, record.thresholds, None)
+        panel = self._panel(example, original, label, watch)
+        problem = Problem(scorer, goal, original, Random(0), panel=panel)
+        fields = recording.edit_fields(Edit.between(example.text, edited), problem)
+        return self._finished(replace(record, **fields), scorer, started)
+
+    def _searched(
+        self, record: Explanation, case: Case, request: Request, scorer: Scorer
+    ) -> Explanation:
+        """One search, for the record's contrast label and the request's one `find`."""
+        problem = self._problem(record, case, request, scorer)
+        if not problem.editable(problem.unedited):
+            return replace(record, message=request.nothing_to_edit(case))
+        record = replace(record, find=request.find)
+        if request.find == "cause":
+            solutions = self.cause_searcher.solve(problem, self.masker, None, request.alternatives)
+            return recording.with_evidence(recording.with_solutions(record, solutions, problem))
+        editor = scorer.watch.untimed(self._editor_for(request.find))
+        if request.find == "complete" and not editor.rewrites:
+            raise NotLoaded(NEEDS_REWRITES)
+        if request.find == "brittle" and not (problem.panel and problem.panel.asks("meaning")):
+            self._warn_of_no_judge()
+        solutions = self.searcher.solve(problem, self.masker, editor, request.alternatives)
+        record = recording.with_solutions(record, solutions, problem)
+        if request.find == "complete" and problem.panel and record.changes:
+            words = words_in(self.task, self.label_words, case.example)
+            labels = problem.original_label, problem.contrast_label
+            read = reader_label(problem.panel, record.edit.text, words, *labels)
+            record = replace(record, reader_label=read)
+        return record
+
+    def _problem(
+        self, record: Explanation, case: Case, request: Request, scorer: Scorer
+    ) -> Problem:
+        example, watch, fallback = case.example, scorer.watch, self.models.fallback_editor
+        original, label = str(record.original_label), str(record.contrast_label)
+        panel = None if request.find == "cause" else self._panel(example, original, label, watch)
+        protected = request.protected(case)
+        if record.unread_until is not None:
+            protected.append(Span(0, record.unread_until))
+        if record.unread_from is not None:
+            protected.append(Span(record.unread_from, len(example.text)))
+        names = label_names(self.task) if self.classifier.reads_label_names else []
+        avoided = Protection([*names, *request.avoid], "avoid")
+        return Problem(
+            scorer,
+            request.goal(label, panel, record.thresholds),
+            original,
+            Random(ascii([self.seed, *example.inputs.values(), label])),
+            Constraints(protected, avoided, request.allow_offensive),
+            panel,
+            fallback and partial(watch.untimed, fallback),
+        )
+
+    def _panel(self, example: Example, original: str, label: str, watch: Watch) -> Panel | None:
+        judges = judges_for(watch.untimed(self.models.judges), example.text, self.language)
+        return panel_for(judges, self.task, self.label_words, example, original, label)
+
+    def _editor_for(self, find: str | None) -> Lazy[Editor]:
+        return (self.models.fallback_editor if find == "any" else None) or self.models.editor
+
+    def _finished(self, record: Explanation, scorer: Scorer, started: float) -> Explanation:
+        """The metrics come after the cost, since their time is no part of it."""
+        record = recording.with_costs(record, scorer, started)
+        if record.find == "cause" or record.edited is None:
+            return record
+        return recording.with_metrics(record, scorer.watch.untimed(self.models.metrics))
+
+
+def check_judges(judges: Mapping[str, Judge], classifier: Classifier) -> None:
+    for name, judge in judges.items():
+        if getattr(judge, "question", None) not in ("reads", "meaning"):
+            raise MiceError(f'judges: "{name}" needs a question: "reads" or "meaning".')
+        refuse_if_same(name, getattr(judge, "path", None), getattr(classifier, "model", None))

@@ -1,0 +1,40 @@
+"""A user's row, read once."""
+
+from dataclasses import dataclass
+
+from mice_allennlp.common.json_values import is_missing
+from mice_allennlp.common.row_keys import find_key
+from mice_allennlp.tasks.task import Example, Row, Task
+from mice_allennlp.text.protection import Protection
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a search needs of a row. `row` is kept only to be copied into the record."""
+
+    index: int
+    row: Row
+    example: Example
+    gold_label: str | None
+    gold_labels: set[str] | None  # for a multi-label model
+    protect: Protection
+    only: Protection
+
+    @classmethod
+    def read(cls, task: Task, row: Row, index: int = 0) -> "Case":
+        """Raises a `MiceError` that says what the row lacks."""
+        example = task.example(row)
+        return cls(
+            index,
+            task.with_label_names(row, example),
+            example,
+            task.gold_label(row, example),
+            task.gold_labels(row, example) if task.multi_label else None,
+            _named_in(row, "protect"),
+            _named_in(row, "only"),
+        )
+
+
+def _named_in(row: Row, name: str) -> Protection:
+    key = find_key(row, [name])
+    return Protection(None if key is None or is_missing(row[key]) else row[key], name)
