@@ -33,7 +33,6 @@ ELSEWHERE = '(sys_platform != "linux" or platform_machine != "aarch64")'
 OURS = [
     "backports.tarfile",
     "filelock",
-    "greenlet",
     "ijson",
     "jinja2",
     "msgspec",

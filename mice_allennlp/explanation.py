@@ -247,18 +247,23 @@ class Explanation:
         """A multiple-choice label is only an index, so it gets a word before it."""
         return f"option {label}" if self.options else label
 
+    @property
+    def _context(self) -> dict[str, Any]:
+        """Where the row has other texts, the edited one is named too, above its diff."""
+        return {**self.context, self.field or "": ""} if self.context else {}
+
     def _shown(self) -> list[tuple[Edit, str | None]]:
         verdicts = [self.verdict, *(each.get("verdict") for each in self.alternatives)]
         return list(zip(self.edits(), verdicts, strict=True))
 
     def __rich__(self) -> Text:
-        return diffs.for_terminal(self.headline, self.context, self._shown())
+        return diffs.for_terminal(self.headline, self._context, self._shown())
 
     def __str__(self) -> str:
         return self.__rich__().plain
 
     def _repr_html_(self) -> str:
-        return diffs.for_notebook(self.headline, self.context, self._shown())
+        return diffs.for_notebook(self.headline, self._context, self._shown())
 
     def show(self) -> None:
         """Prints the diff in colour."""

@@ -16,6 +16,7 @@ from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.resuming.stored_settings import settings_for
+from mice_allennlp.store.migrations import migrated
 
 _OF_A_SEARCH = ("masker", "editor", "fallback_editor", "searcher", "stage1", "train_data")
 
@@ -47,6 +48,7 @@ def given_settings(args: argparse.Namespace) -> Config:
     example = """Write it as -o '{"searcher.type": "paper"}'."""
     with reported_as("-o: it is not a JSON object", example):
         overrides = [dict(parse_overrides(each).items()) for each in args.overrides]
+    overrides = [migrated(each, "-o") for each in overrides]
     flags = {
         name.removeprefix(SETTING): value
         for name, value in vars(args).items()

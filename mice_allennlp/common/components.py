@@ -81,7 +81,3 @@ def build(
         return base.from_params(Params(copy.deepcopy(dict(config))), **supplied)
     except (ConfigurationError, TypeError, ValueError) as error:
         raise MiceError(f"{name}: {describe(error)}. Check its settings.") from error
-
-
-def is_built_in(part: object) -> bool:
-    return type(part).__module__.startswith("mice_allennlp.")

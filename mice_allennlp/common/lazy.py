@@ -29,7 +29,7 @@ class Lazy(Generic[Part]):
                 try:
                     self._loaded = self._loaded or [self._load()]
                 except MiceError as error:
-                    raise NotLoaded(*error.args) from error
+                    raise NotLoaded(error.wordings) from error
         return self._loaded[0]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.loading import task_config
-from mice_allennlp.common.advice import either, option
+from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.components import Config, parameters, registered, resolved
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.frozen import thawed
@@ -63,7 +63,8 @@ def warn_of_unnamed_labels(settings: Settings, task: Task) -> None:
     words = label_words(task, parts.descriptions(settings, task))
     unnamed, rewrites = [x for x in task.labels if x not in words], _rewrites(settings)
     if unnamed and (rewrites or (settings.judges and settings.language == "en")):
-        logger.warning(
+        warn(
+            logger,
             'Meaning is not judged for %s, so such edits are "readable" at best%s. Say what each '
             "label means: %s.",
             quoted(unnamed[:5]) + (" and others" if len(unnamed) > 5 else ""),

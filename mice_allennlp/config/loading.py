@@ -8,6 +8,7 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.config import parts
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.store.migrations import migrated
 
 
 def settings_and_classifier(
@@ -22,7 +23,11 @@ def settings_and_classifier(
     named = isinstance(predictor, (str, PathLike))
     stored = read_config(str(config)) if config else {}
     # In Python, the caller can interrupt a row, so it has no time limit unless one is given.
-    layers = [{"row_timeout": 0}, stored, *(each or {} for each in overrides)]
+    layers = [
+        {"row_timeout": 0},
+        stored,
+        *(migrated(each or {}, "overrides") for each in overrides),
+    ]
     settings = Settings.from_config(
         merged(*layers, {"classifier.path": str(predictor)} if named else {})
     )

@@ -113,7 +113,7 @@ def _each_built(base: Any, name: str, configs: list[Config], settings: Settings)
         except MiceError as error:
             causes.append(error)
     if causes:
-        listed = " ".join(str(each.args[0]) for each in causes)
+        listed = " ".join(each.wordings for each in causes)
         without = "it" if len(causes) == 1 else "them"
         raise MiceError(f"{listed} To go on without {without}, pass {option(name, usable)}.")
     return built

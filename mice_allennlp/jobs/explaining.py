@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import checked_on_rows
+from mice_allennlp.common.advice import warn
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import at
 from mice_allennlp.config import defaults, parts
@@ -93,7 +94,7 @@ class ExplainingRun:
                 stage1.run(folder)
                 return settings, search
             skipped = "Stage 1 is skipped: %s. The pretrained editors are used."
-            logger.warning(skipped, stage1.reason_to_skip)
+            warn(logger, skipped, stage1.reason_to_skip)
             settings = _with_editor(settings, stage1.base_model)
         if not learns:
             search = _search(settings, classifier)

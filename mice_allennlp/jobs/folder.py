@@ -85,8 +85,7 @@ class RunFolder(StoredRun):
                     leftover.unlink()
             for leftover in self.editor.glob(f".model.tar.gz.*{PARTIAL}"):
                 leftover.unlink()
-            with replies.kept_in(self.replies):
-                yield
+            yield
 
     def prepare(
         self,

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.advice import either
+from mice_allennlp.common.advice import either, warn
 from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import MiceError, at
@@ -122,7 +122,8 @@ class Stage1:
                 config, workspace, self.classifier, choose_cuda_device(self.settings.cuda_device)
             )
             minutes = max(1, round(tuner.estimate() / 60))
-            logger.warning(
+            warn(
+                logger,
                 "Stage 1: tuning an editor on %s rows takes about %d minute%s%s.%s",
                 f"{len(self.rows):,}",
                 minutes,

@@ -9,7 +9,7 @@ from typing import Any, Dict, List, NamedTuple, Optional
 
 from allennlp.common import Registrable
 
-from mice_allennlp.common.advice import either, option
+from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.common.label_names import fold
@@ -234,7 +234,7 @@ class Task(Registrable):
                 raise
             # The name also serves for tags, spans and token ids, which are no reason to stop.
             if not self._told_of_labels:
-                logger.warning('A row gets no gold label from "%s": %s', key, error)
+                warn(logger, 'A row gets no gold label from "%s": %s', key, error.wordings)
                 self._told_of_labels = True
             return None
         return {label for label in found if label is not None}

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from mice_allennlp.common.advice import option
+from mice_allennlp.common.advice import option, warn
 from mice_allennlp.common.row_keys import GOLD_KEYS
 from mice_allennlp.tasks.task import Example, Row, Task, fold
 
@@ -24,7 +24,8 @@ class UnreadTexts:
             if not is_known and _is_text(value) and value not in example.inputs.values():
                 self._told.add(key)
                 pair = option("task", {"type": "text_pair", "keys": [key, example.field]})
-                logger.warning(
+                warn(
+                    logger,
                     'The predictor does not get the text under "%s". "%s" is the one edited.%s',
                     key,
                     example.field,

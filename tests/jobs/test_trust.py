@@ -133,7 +133,7 @@ CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
         ({"searcher": "their.Class"}, "import their.Class"),
         ({"task.type": "their.Class"}, "import their.Class"),
         ({"metrics": ["flip_rate", "their.Class"]}, "import their.Class"),
-        ({"extra_editors": [{"type": "negation"}, "their.Class"]}, "import their.Class"),
+        ({"fallback_editor": "their.Class"}, "import their.Class"),
         ({"classifier.predictor": "their.Class"}, "import their.Class"),
         ({"data.reader": "their.Class"}, "import their.Class"),
         ({"classifier.overrides": {"model.type": "their.Class"}}, "classifier.overrides"),

@@ -102,12 +102,12 @@ def test_a_word_that_may_not_be_written_is_named_to_the_editor(word, option):
 def test_single_words_are_changed_where_no_rewrite_flips():
     same = ["the film was great."] * 3
     extras = [{"type": "listed", "words": ["poor"]}]
-    assert load(same, extra_editors=extras).explain(same[0]).edited == "the film was poor."
+    assert load(same, fallback_editor=extras[0]).explain(same[0]).edited == "the film was poor."
     assert load(same).explain(same[0]).status == "not_flipped"
 
 
 def test_the_smallest_flip_asks_for_no_rewrite():
-    explainer = load(extra_editors=[{"type": "listed", "words": ["monday"]}])
+    explainer = load(fallback_editor={"type": "listed", "words": ["monday"]})
     found = explainer.explain("the film was great, the plot was fine.", find="any")
     assert (found.flipped, found.edit.size, explainer.editor.requests) == (True, 1, [])
 

@@ -91,9 +91,9 @@ class _Pool:
             self._start(worker)
             return self._after_death(job, describe(error))
         if error:  # Ray wraps what the worker raised.
-            raise MiceError(
-                f"a worker failed: {describe(getattr(error, 'cause', error))}"
-            ) from error
+            cause = getattr(error, "cause", error)
+            words = cause.wordings if isinstance(cause, MiceError) else describe(cause)
+            raise MiceError(f"a worker failed: {words}") from error
         self.idle.append(worker)
         return result.result()
 

@@ -9,7 +9,6 @@ from typing import Protocol
 import torch
 from allennlp.common.plugins import import_plugins
 
-from mice_allennlp.common.advice import on_the_command_line
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.packages import include_package
 from mice_allennlp.config import parts
@@ -28,13 +27,11 @@ class Worker:
         for package in packages:
             include_package(package)
         settings = replace(Settings.from_config(config), rows_at_once=1)
-        with on_the_command_line():
-            self.search = RowSearch(**parts.of_a_search(settings, parts.classifier(settings)))
-            self.search.prepare()
+        self.search = RowSearch(**parts.of_a_search(settings, parts.classifier(settings)))
+        self.search.prepare()
 
     def explain(self, index: int, row: Row) -> list[Explanation]:
-        with on_the_command_line():
-            (records,) = explained(self.search, [(index, row)])
+        (records,) = explained(self.search, [(index, row)])
         return records
 
 
