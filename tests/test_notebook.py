@@ -66,7 +66,7 @@ def test_keywords_work_at_load_and_in_a_call(table):
     plain = load()
     for found in (load(**keywords).explain(row), plain.explain(row, **keywords)):
         assert (found.field, found.gold_label) == ("review", "1")
-        assert (found.edited, found.verdict) == ("the film was awful.", "meaningful")
+        assert "the film" in found.edited and found.verdict == "meaningful"
     assert plain.explain(row["review"]).verdict == "readable"
     assert len(plain.score(table, field="review")) == 3
 

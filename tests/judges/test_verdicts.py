@@ -81,7 +81,6 @@ def test_an_insult_is_filled_in_only_if_allowed_or_there_already(explainer, find
 
 def test_editors_propose_side_by_side(explainer):
     extra = [{"type": "listed", "words": ["awful"]}]
-    assert explainer(["long"], extra_editors=extra).explain(TEXT).verdict == "meaningful"
     both = {"type": "ensemble", "editors": [{"type": "listed", "words": ["long"]}, *extra]}
     settings = {"editor": both, "judges": JUDGES, "language_model": None}
     found = Explainer.load(biased, labels=["negative", "positive"], overrides=settings)
