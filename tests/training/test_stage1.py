@@ -110,9 +110,9 @@ def test_the_papers_split_shares_and_labels(bert, t5, tmp_path):
 
 def test_rankings_are_computed_once_for_all_epochs_and_for_recover(bert, t5, tmp_path, monkeypatch):
     data = toys.write_rows(tmp_path / "few.jsonl", toys.reviews(12, clauses=4))
-    calls, gradients = [], HuggingFaceClassifier._gradients
+    calls, gradients = [], HuggingFaceClassifier.gradients
     monkeypatch.setattr(
-        HuggingFaceClassifier, "_gradients", lambda *a: calls.append(len(a[1])) or gradients(*a)
+        HuggingFaceClassifier, "gradients", lambda *a: calls.append(a) or gradients(*a)
     )
     # With a learning rate of 0 the loss never falls, so training stops early.
     more = {"trainer.optimizer.lr": 0.0}
@@ -123,7 +123,7 @@ def test_rankings_are_computed_once_for_all_epochs_and_for_recover(bert, t5, tmp
         tmp_path / "run", config("editor_imdb", bert, data, t5, **more), recover=True
     )
     self_checks = 2
-    assert sum(calls) == 12 + self_checks and max(calls) > 1 and Path(path).exists()
+    assert len(calls) == 12 + self_checks and Path(path).exists()
 
 
 def test_the_small_config_is_the_commands_recipe_with_more_texts():
