@@ -1,9 +1,8 @@
 """An endpoint's replies, kept so that no request is paid for twice."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
@@ -12,25 +11,11 @@ from typing import Any, NamedTuple
 _TABLE = """CREATE TABLE IF NOT EXISTS replies
     (request TEXT PRIMARY KEY, reply TEXT, prompt_tokens INTEGER, completion_tokens INTEGER)"""
 _TOTALS = "SELECT count(*), total(prompt_tokens), total(completion_tokens) FROM replies"
-_file: ContextVar[Path | None] = ContextVar("replies", default=None)
 
 
 class Cost(NamedTuple):
     prompt_tokens: int
     completion_tokens: int
-
-
-def kept_in(file: Path) -> AbstractContextManager[None]:
-    return _setting(_file, file)
-
-
-@contextmanager
-def _setting(variable: ContextVar, value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
 
 
 class Replies:
@@ -39,7 +24,7 @@ class Replies:
     def __init__(self, file: str | Path | None = None) -> None:
         self._lock = Lock()
         self._database = sqlite3.connect(
-            file or _file.get() or ":memory:", isolation_level=None, check_same_thread=False
+            file or ":memory:", isolation_level=None, check_same_thread=False
         )
         self._database.execute(_TABLE)
 

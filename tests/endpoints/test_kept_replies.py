@@ -2,6 +2,8 @@
 
 import json
 import math
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -44,8 +46,7 @@ def test_a_row_that_got_no_answer_asks_again(server, run, failure):
 
 def test_a_reply_that_is_not_kept_is_still_counted(server, tmp_path):
     server.answer = lambda request: completion("")
-    with replies.kept_in(tmp_path / "replies.sqlite"):
-        model = Endpoint("mock", server.url)
+    model = Endpoint("mock", server.url, replies=str(tmp_path / "replies.sqlite"))
     model.check()
     model.check()
     totals = {"requests": 2, "prompt_tokens": 20, "completion_tokens": 4}
@@ -54,12 +55,17 @@ def test_a_reply_that_is_not_kept_is_still_counted(server, tmp_path):
 
 def test_what_release_2_kept_is_read_as_a_new_reply_is(server, tmp_path):
     kept = {"a": "", "b": "<think>positive</think>negative"}
-    with replies.kept_in(tmp_path / "replies.sqlite"):
+    file = str(tmp_path / "replies.sqlite")
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        columns = "request TEXT PRIMARY KEY, reply TEXT, prompt_tokens, completion_tokens"
+        database.execute(f"CREATE TABLE replies ({columns})")
         for data, text in kept.items():
             key = digest([server.url, "mock", "Choose.", data, 16, False])
-            replies.Replies().add(key, json.dumps([text, False, []]), [replies.Cost(1, 1)])
-        server.answer = lambda request: completion("new")
-        found = Endpoint("mock", server.url).ask([Question("Choose.", d) for d in kept], 16)
+            row = key, json.dumps([text, False, []])
+            database.execute("INSERT INTO replies VALUES (?, ?, 1, 1)", row)
+    server.answer = lambda request: completion("new")
+    model = Endpoint("mock", server.url, replies=file)
+    found = model.ask([Question("Choose.", data) for data in kept], 16)
     assert [reply.text for reply in found] == ["new", "negative"]
 
 

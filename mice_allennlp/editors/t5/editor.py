@@ -56,7 +56,6 @@ class T5Editor(Editor):
             self._check_fit()
         tuned_with_label = self.tuning is None or "{label}" in self.tuning.prompt
         self.use_label = tuned_with_label if use_label is None else use_label
-        self.heeds_label = self.tuning is not None or path.endswith(".pth")
         self.template = self.tuning.prompt if self.tuning and tuned_with_label else None
         self.sampling, self.context = Sampling(top_k, top_p), context
         self.batcher = Batcher(batch_size)

@@ -4,7 +4,6 @@ import copy
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextvars import copy_context
 from threading import Event
 from typing import Any
 
@@ -91,8 +90,7 @@ class Endpoint:
                 over.set()
                 raise
 
-        # With our context, so that an error's advice is in its reader's terms.
-        sent = [self._pool.submit(copy_context().run, answer, key) for key in new]
+        sent = [self._pool.submit(answer, key) for key in new]
         try:
             wait(sent)  # After a failure too: those under way are paid for, so they are kept.
         finally:
