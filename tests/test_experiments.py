@@ -10,6 +10,7 @@ import _jsonnet
 import pytest
 
 from mice_allennlp.config import parts
+from mice_allennlp.config.layers import merged
 from mice_allennlp.config.settings import Settings
 from tests import archives, corpora, toys
 
@@ -32,7 +33,7 @@ def test_every_config_of_the_papers_scale_trains(tmp_path, t5, task):
     for name in {cell["editor"] for cell in cells} - {None}:
         archives.train(tmp_path / name, archives.with_model(paper["editors"][name], t5, **data))
         assert json.loads((tmp_path / name / "metrics.json").read_text())["training_loss"] > 0
-    assert all(parts.searcher(Settings.from_config(cell["settings"])) for cell in cells)
+    assert all(parts.searcher(Settings.from_config(merged(cell["settings"]))) for cell in cells)
 
 
 def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert):

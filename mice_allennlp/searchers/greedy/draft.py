@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mice_allennlp.editors import Editor
+from mice_allennlp.explanation import VERDICTS
 from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.greedy.sites import SHORT_TEXT
 from mice_allennlp.searchers.problem import Problem
@@ -78,26 +79,32 @@ class Draft:
             if (size := change.size(self._text))
         ]
 
-    def add(self, trials: Iterable[Trial], judged: bool = False) -> None:
-        """Scores each new site's best change in the whole text, and keeps it unless it harms."""
-        waiting = self._one_a_site(sorted(trials, key=Trial.rank), judged)
-        while not self.attempt.flips and (added := list(islice(waiting, self._stride()))):
-            changes = self._with(added)
-            for attempt in self.problem.attempt([self.start.edit.then(changes)]):
-                if attempt.margin >= self.attempt.margin:
-                    self.attempt, self._kept = attempt, changes
+    def add(self, trials: Iterable[Trial], is_patient: bool = False) -> None:
+        """
+        Scores each new site's best change in the whole text, and keeps it unless it harms. Where
+        a verdict is wanted, those that earn it go first; and while it `is_patient`, no others.
+        """
+        ranked = sorted(trials, key=Trial.rank)
+        takes_worse = self.problem.goal.verdict and not is_patient
+        for shortfall in range(1 + len(VERDICTS) if takes_worse else 1):
+            waiting = self._one_a_site(ranked, shortfall)
+            while not self.attempt.flips and (added := list(islice(waiting, self._stride()))):
+                changes = self._with(added)
+                for attempt in self.problem.attempt([self.start.edit.then(changes)]):
+                    if attempt.margin >= self.attempt.margin:
+                        self.attempt, self._kept = attempt, changes
 
     def _stride(self) -> int:
         """Half as many changes as the flip still seems to need, and no more than the edit has."""
         gained, lacking = self.attempt.margin - self.start.margin, -self.attempt.margin
         return max(1, int(len(self._kept) * (min(1, lacking / gained / 2) if gained else 1)))
 
-    def _one_a_site(self, trials: list[Trial], judged: bool) -> Iterator[Change]:
+    def _one_a_site(self, trials: list[Trial], shortfall: int) -> Iterator[Change]:
         chosen: list[Change] = []
         for trial in trials:
             if (trial.site in self._scored and not trial.flips) or _touches(trial.change, chosen):
                 continue
-            if not (judged and self.problem.shortfall(self.start.edit.then([trial.change]))):
+            if self.problem.shortfall(self.start.edit.then([trial.change])) <= shortfall:
                 chosen.append(trial.change)
                 self._scored.add(trial.site)
                 yield trial.change

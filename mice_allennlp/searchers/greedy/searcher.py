@@ -65,7 +65,7 @@ class GreedySearcher(Searcher):
             waiting += self._tried(draft, options)
             best, before = max([best, *(each.gain for each in waiting)]), draft.attempt
             strong = [each for each in waiting if each.flips or each.gain > best / (2 * number)]
-            draft.add(strong, judged=number <= _PATIENT_ROUNDS)
+            draft.add(strong, is_patient=number <= _PATIENT_ROUNDS)
             moved = draft.attempt.margin > before.margin
             if number == len(rounds) or (number >= _PATIENT_ROUNDS and not moved):
                 draft.add(each for each in waiting if each.gain >= 0)
@@ -77,8 +77,10 @@ class GreedySearcher(Searcher):
         if any(each.flips and each.size == 1 for each in first) and not draft.problem.goal.verdict:
             return first
         sites, count = [each.site for each in sorted(first, key=Trial.rank)], self.trials
-        if draft.scores_whole and not any(each.gain for each in first):
-            count *= len(sites)  # Nothing tells the sites apart, as under a bare label.
+        # A bare label does not tell sites apart, and the best site is seldom a brittle one.
+        is_flat = draft.scores_whole and not any(each.gain for each in first)
+        if is_flat or draft.problem.goal.verdict == "brittle":
+            count *= len(sites)
         else:
             sites = sites[:_BEST_SITES]
         more = sorted((i, site, c) for site in sites for i, c in enumerate(options[site][1:]))
