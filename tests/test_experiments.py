@@ -2,7 +2,7 @@
 
 import json
 import re
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
@@ -22,6 +22,26 @@ def plan(scale):
     return json.loads(_jsonnet.evaluate_file(file, tla_vars={"folder": "data"}))
 
 
+@pytest.fixture
+def reproduce(allennlp, capsys, monkeypatch):
+    """Runs the command, and those that it starts, in this process."""
+    monkeypatch.syspath_prepend(EXPERIMENTS)
+
+    def step(module, *arguments):
+        assert allennlp(*(["mice"] if module == "mice_allennlp" else []), *arguments).status == 0
+        started.append(module)
+
+    def run(*arguments):
+        started.clear()
+        monkeypatch.setattr(sys, "argv", ["reproduce.py", *map(str, arguments)])
+        runpy.run_path(str(EXPERIMENTS / "reproduce.py"), run_name="__main__")
+        return capsys.readouterr().out, list(started)
+
+    started = []
+    monkeypatch.setattr("steps._run", step)
+    return run
+
+
 @pytest.mark.parametrize("task", corpora.WRITERS)
 def test_every_config_of_the_papers_scale_trains(tmp_path, t5, task):
     paper = plan("paper")
@@ -36,7 +56,7 @@ def test_every_config_of_the_papers_scale_trains(tmp_path, t5, task):
     assert all(parts.searcher(Settings.from_config(merged(cell["settings"]))) for cell in cells)
 
 
-def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert):
+def test_the_command_prints_the_tables_and_does_no_step_twice(reproduce, tmp_path, t5, bert):
     data = corpora.imdb(tmp_path / "data")
     scale = tmp_path / "toy.jsonnet"
     scale.write_text(f"""
@@ -47,19 +67,19 @@ def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert
           rows:: 4,
           fluency+: {{ path: '{t5}' }},
         }}""")
-    command = [sys.executable, EXPERIMENTS / "reproduce.py", scale, data, tmp_path / "out"]
+    command = [scale, data, tmp_path / "out"]
     command += ["--imdb-predictor", bert, "--only", "imdb_accuracy", "imdb_pred_grad"]
-    first = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "| IMDB | 1.000 | 20 | 0.959 |" in first.stdout
+    first, started = reproduce(*command)
+    assert started == ["allennlp", "mice_allennlp"]
+    assert "| IMDB | 1.000 | 20 | 0.959 |" in first
     # Which rows the sampling search flips varies with the toy models' rounding.
     records = toys.read_rows(tmp_path / "out/imdb_pred_grad/edits.jsonl")
     flips = sum(record["status"] == "flipped" for record in records)
     assert len(records) == 4 and flips > 0
-    without_intervals = re.sub(r" \([\d.]+ to [\d.]+\)", "", first.stdout)
+    without_intervals = re.sub(r" \([\d.]+ to [\d.]+\)", "", first)
     assert f"| IMDB | PRED + GRAD | {flips / 4:.3f} | 0." in without_intervals
-    assert "| IMDB | NO-FINETUNE | not run |" in first.stdout
-    second = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert second.stdout == first.stdout and "Training" in first.stderr and not second.stderr
+    assert "| IMDB | NO-FINETUNE | not run |" in first
+    assert reproduce(*command) == (first, [])
 
 
 @pytest.mark.parametrize(
@@ -69,9 +89,7 @@ def test_the_command_prints_the_tables_and_does_no_step_twice(tmp_path, t5, bert
         ("pretrained", "results/pretrained", "experiments-pretrained"),
     ],
 )
-def test_the_manual_has_the_saved_figures(tmp_path, scale, results, page):
-    command = [sys.executable, EXPERIMENTS / "reproduce.py", scale, tmp_path, tmp_path]
-    command += ["--results", EXPERIMENTS / results, "--only"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+def test_the_manual_has_the_saved_figures(reproduce, tmp_path, scale, results, page):
+    printed, _ = reproduce(scale, tmp_path, tmp_path, "--results", EXPERIMENTS / results, "--only")
     assert "not run" not in printed
     assert printed in (EXPERIMENTS.parent / f"docs/{page}.md").read_text("utf-8")

@@ -30,6 +30,7 @@ def with_labels_only(odds):
 
 
 def toward_negative(classifier, text, protected=(), max_calls=300, watch=None):
-    labels = tuple(classifier.labels)
-    scorer = Scorer(classifier, Example({"text": text}, "text", "text", labels), max_calls, watch)
-    return Problem(scorer, Goal(labels[0]), labels[1], Random(0), Constraints(protected))
+    key, labels = classifier.signature([]).keys[0], tuple(classifier.labels)
+    scorer = Scorer(classifier, Example({key: text}, key, key, labels), max_calls, watch)
+    negative, positive = sorted(labels)
+    return Problem(scorer, Goal(negative), positive, Random(0), Constraints(protected))

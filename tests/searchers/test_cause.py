@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mice_allennlp.classifiers import HuggingFaceClassifier
+from mice_allennlp.classifiers import Classifier
 from mice_allennlp.maskers import GradientMasker, OcclusionMasker
 from mice_allennlp.searchers import CauseSearcher
 from mice_allennlp.searchers.cause.removal import without
@@ -66,9 +66,9 @@ def test_one_cue_among_more_words_than_calls_is_found():
     assert found.attempt.edit.text.split() == words[:700] + words[701:]
 
 
-def test_gradients_lead_to_the_word_that_a_neural_model_rests_on(bert):
+def test_gradients_lead_to_the_word_that_a_bag_of_embeddings_rests_on(archive):
     text = "the plot was awful. the cast was great. the music was great."
-    found = cause(HuggingFaceClassifier(bert), text, GradientMasker())
+    found = cause(Classifier.by_name("archive")(archive), text, GradientMasker())
     assert found.attempt.flips and found.attempt.edit.text == text.replace(" great", "")
 
 

@@ -65,7 +65,7 @@ def test_a_phrase_is_changed_where_no_single_word_will_do():
 
 def test_the_editor_is_asked_once_beside_a_quick_predictor():
     text, editor = f"{FILLER * 4}{'great ' * 20}", Offering("old")
-    found = solved(with_odds(votes), text, editor)
+    found = solved(with_odds(lambda text: votes(text) / 4), text, editor)
     assert found.flips and found.edit.size == 20 and editor.asked == 8
 
 
