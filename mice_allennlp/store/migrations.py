@@ -18,8 +18,6 @@ _REMOVED = {
     r"extra_editors": None,
     r"editor(\.editors\.\d+)?\.decoder": "t5",
 }
-# Renamed parts: a pattern of the dotted keys that may name one, its old name and its new one.
-_RENAMED: list[tuple[str, str, str]] = []
 
 # The `config.json` of a search and of an evaluation by release 1 have just these keys.
 _KEYS_OF_RELEASE_1 = [
@@ -49,16 +47,23 @@ def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, 
             return {n: walk(value[n], each) for n, each in keys.items() if each not in dropped}
         if isinstance(value, list):
             return [walk(item, f"{key}.{number}") for number, item in enumerate(value)]
-        names = (new for at, old, new in _RENAMED if re.fullmatch(at, key) and value == old)
-        return next(names, value)
+        return value
 
-    result = walk(config, "")
+    result = _with_searcher(walk(config, ""))
     if dropped and source:
         logger.warning("%s: this release has no %s, and goes on without.", source, quoted(dropped))
     for keys, implied in zip(_KEYS_OF_RELEASE_1, _AS_IN_RELEASE_1, strict=True):
         if config.keys() == keys:
             result |= implied
     return result
+
+
+def _with_searcher(config: dict[str, Any]) -> dict[str, Any]:
+    """`greedy` was the default, so a config could give its settings without its name."""
+    keys = dict(flat(config)).keys()
+    own = {f"searcher.{name}" for name in ("sites", "fills", "trials")}
+    is_unnamed = keys & own and keys.isdisjoint(("searcher", "searcher.type"))
+    return {**config, "searcher.type": "greedy"} if is_unnamed else config
 
 
 def _is_removed(key: str, types: Mapping[str, Any]) -> bool:
