@@ -128,6 +128,7 @@ CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
         ({"editor": {"type": "ensemble", "editors": [CHAT]}}, "send your texts"),
         ({"editor.path": URL}, f"download {URL}"),
         ({"train_data": URL}, "download"),
+        ({"classifier.client.replies": "../notes.db"}, "replies in ../notes.db"),
         ({"probes": [{"type": "swap", "path": URL}]}, "download"),
         ({"language_model": "someone/their-model"}, "download someone/their-model"),
         ({"searcher": "their.Class"}, "import their.Class"),

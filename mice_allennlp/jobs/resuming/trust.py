@@ -113,6 +113,8 @@ def _act(key: str, value: str) -> str | None:
         return f"send your texts to {value}"
     if name == "key_variable":
         return f"send the environment variable {value} as a key"
+    if name == "replies":
+        return f"keep an endpoint's replies in {value}"
     if is_url(value):
         return f"download {value}"
     if name in MODEL_KEYS:
