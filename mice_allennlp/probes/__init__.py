@@ -1,3 +1,5 @@
+from mice_allennlp.probes.blank import BlankProbe
+from mice_allennlp.probes.cue import CueProbe
 from mice_allennlp.probes.gender import GenderProbe
 from mice_allennlp.probes.negation import NegationProbe
 from mice_allennlp.probes.numbers import NumbersProbe
@@ -7,6 +9,8 @@ from mice_allennlp.probes.swap import NamesProbe, NationalityProbe, SwapProbe
 from mice_allennlp.probes.typos import TyposProbe
 
 __all__ = [
+    "BlankProbe",
+    "CueProbe",
     "GenderProbe",
     "NamesProbe",
     "NationalityProbe",

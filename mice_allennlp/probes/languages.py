@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.probes.probe import Probe
+from mice_allennlp.probes.probe import Probe, Variant
 from mice_allennlp.text.languages import prevailing_language
+from mice_allennlp.text.substitution import without_articles
 
 
 def rows_language(probes: Mapping[str, Probe], texts: Iterable[str], named: str) -> str | None:
@@ -23,3 +24,7 @@ def probe_refusal(probe: Probe, language: str | None) -> str | None:
     if language and probe.english_only:
         return f'the text is in another language ("{language}"), and the probe writes English.'
     return None
+
+
+def in_language(variant: Variant, language: str | None) -> Variant:
+    return variant._replace(edit=without_articles(variant.edit)) if language else variant

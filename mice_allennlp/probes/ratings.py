@@ -13,6 +13,15 @@ RATING = regex.compile(
 )
 
 
+def high_and_low(text: str) -> Iterator[tuple[str, regex.Match, int]]:
+    """Each rating that is `high` or `low`, with the top of its scale."""
+    for match in RATING.finditer(text):
+        score = float(match[1])
+        top = int(match[2] or (5 if score <= 5 else 10))
+        if 0.7 <= score / top <= 1 or score / top <= 0.4:
+            yield "high" if score / top >= 0.7 else "low", match, top
+
+
 @Probe.register("ratings")
 class RatingsProbe(Probe):
     """Turns a row's high ratings low, and its low ones high. Registered as `ratings`."""
@@ -20,14 +29,11 @@ class RatingsProbe(Probe):
     expects = "move"
 
     def variants(self, text: str, rng: Random) -> Iterator[Variant]:
-        changed: dict[str, list[tuple[Span, str]]] = {"low": [], "high": []}
-        for match in RATING.finditer(text):
-            score = float(match[1])
-            top = int(match[2] or (5 if score <= 5 else 10))
-            if 0.7 <= score / top <= 1:
-                changed["low"].append((Span(*match.span(1)), str(max(2, top // 5))))
-            elif score / top <= 0.4:
-                changed["high"].append((Span(*match.span(1)), str(top)))
-        for group, other in (("low", "high"), ("high", "low")):
-            if changed[group]:
-                yield Variant(substituted(text, changed[group]), group, other)
+        for old, new in (("high", "low"), ("low", "high")):
+            changed = [
+                (Span(*match.span(1)), str(top if new == "high" else max(2, top // 5)))
+                for level, match, top in high_and_low(text)
+                if level == old
+            ]
+            if changed:
+                yield Variant(substituted(text, changed), new, old)

@@ -1,0 +1,67 @@
+"""For each finding, the command that turns it into a test."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import floor
+from typing import Any
+
+from mice_allennlp.audits.probing import LIMITS
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.reports.intervals import share_interval
+
+
+@dataclass(frozen=True)
+class Gates:
+    """The words that name the audit's model, rows and folder, and the options that go with each."""
+
+    predictor: str = "PREDICTOR"
+    data: str = "DATA"
+    folder: str = "AUDIT_DIR"
+    of_the_predictor: Sequence[str] = ()
+    of_the_data: Sequence[str] = ()
+
+    def for_cue(self, cue: dict[str, Any], other_labels: float) -> str | None:
+        """
+        A reason must go on flipping the rows that it flips now. Any other cue must flip fewer rows
+        than it surely does now. `other_labels` is the share of rows that it could flip when put in.
+        """
+        out, into, text = cue["taken_out"], cue["put_in"], cue["text"]
+        option = [f"--cue={text}"] if text.startswith("-") else ["--cue", text]
+        if cue["kind"] == "reason" and out["flips"] + into["flips"]:
+            words = ["mice-compare", self.folder, self.predictor, *self.of_the_predictor, *option]
+            return _command(words, text, LIMITS["move"])
+        if cue["without"]:
+            rate = _at_least(cue["without"]["changed"], cue["without"]["rows"])
+        else:
+            rates = [_at_least(half["flips"], half["rows"]) for half in (out, into)]
+            rate = max(rates[0], rates[1] * other_labels)
+        if cue["kind"] == "reason":
+            return None
+        return self._probe(option, text, min(LIMITS["stay"], floor(rate * 100) / 100))
+
+    def for_probe(self, probe: dict[str, Any]) -> str:
+        return self._probe(["--probe", probe["name"]], probe["name"], LIMITS[probe["expects"]])
+
+    def for_alone(self, figures: dict[str, Any], records: Sequence[Explanation]) -> str:
+        """The limit is on the labels that stay: halfway down to chance, or else a little up."""
+        stays = sum(not record.flipped for record in records) / len(records)
+        field, chance = str(records[0].field), figures["chance"]
+        is_high = figures["is_finding"] and stays > chance
+        limit = (stays + chance) / 2 if is_high else min(1, stays + 0.1)
+        return self._probe(["--probe", "blank", "--field", field], f"blank {field}", limit)
+
+    def _probe(self, options: list[str], name: str, limit: float) -> str:
+        given = [self.predictor, self.data, *self.of_the_predictor, *self.of_the_data]
+        return _command(["mice-probe", *given, *options], name, limit)
+
+
+def _at_least(count: int, total: int) -> float:
+    return share_interval(count / total, total)[0] if total else 0.0
+
+
+def _command(words: list[str], name: str, limit: float) -> str:
+    """It is run again on each new model, so it gets a folder of its own to replace."""
+    folder = "mice_runs/test_" + ("_".join(re.findall(r"\w+", name.lower()))[:40] or "cue")
+    return shlex.join([*words, "-s", folder, "--force", "--fail-above", f"{round(limit, 2):g}"])

@@ -1,0 +1,66 @@
+"""The built-in probes that suit the data, on a sample of the rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from mice_allennlp.audits.errors import Finding
+from mice_allennlp.audits.model import Model
+from mice_allennlp.audits.survey import Scored, Survey
+from mice_allennlp.audits.trials import tried
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.probes import Probe, Variant
+from mice_allennlp.probes.languages import in_language, probe_refusal
+from mice_allennlp.reports.intervals import share_interval
+from mice_allennlp.text.languages import other_language
+
+# The failure rate that a probe's whole interval must be above, to be a finding.
+LIMITS = {"stay": 0.05, "move": 0.5}
+_ON_ANY_TASK, _ON_SENTIMENT = ("gender", "nationality", "names", "numbers", "typos"), ("ratings", "negation")
+_CHARACTERS, _CHANGES_OF_A_ROW = 30_000, 2
+
+
+def probed(
+    survey: Survey,
+    model: Model,
+    is_sentiment: bool,
+    language: str | None,
+    track: Callable[[Sequence], Iterable],
+) -> Iterator[Finding]:
+    """A negation or another rating has to move a sentiment, and need not move a topic."""
+    for name in track(_ON_ANY_TASK + _ON_SENTIMENT * is_sentiment):
+        probe = Probe.by_name(name)()
+        if probe_refusal(probe, language):
+            continue
+        matched = filter(None, (_changes(probe, row, language) for row in survey.sample))
+        rows = islice(matched, survey.affordable(_CHARACTERS, 20, 200))
+        trials = tried(model, (change for row in rows for change in row), name, probe.expects)
+        if records := sorted((each.record for each in trials), key=lambda r: not r.fails):
+            yield {"name": name, "expects": probe.expects, **flips(records)}, records
+
+
+def flips(records: Sequence[Explanation]) -> dict[str, Any]:
+    """The interval is for the share that flips. Each row weighs the same."""
+    rows = defaultdict(list)
+    for record in records:
+        rows[record.index].append(record.flipped)
+    low, high = share_interval(fmean(map(fmean, rows.values())), len(rows))
+    expects = str(records[0].expects)
+    return {
+        "rows": len(rows),
+        "changes": len(records),
+        "flips": sum(record.flipped for record in records),
+        "interval": [low, high],
+        "is_finding": (low if expects == "stay" else 1 - high) > LIMITS[expects],
+    }
+
+
+def _changes(probe: Probe, row: Scored, language: str | None) -> list[tuple[Scored, Variant]]:
+    rng = Random(ascii(row.text))
+    found = [each for each in islice(probe.variants(row.text, rng), 200) if each.edit.changes]
+    own = language or (other_language(row.text) if found else None)
+    drawn = [] if probe_refusal(probe, own) else rng.sample(found, min(len(found), _CHANGES_OF_A_ROW))
+    return [(row, in_language(each, own)) for each in drawn]

@@ -1,0 +1,133 @@
+"""A quick trial of every suggestion, for its label and for whether it is worth a test."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from statistics import fmean
+
+import numpy as np
+
+from mice_allennlp.audits.model import Model
+from mice_allennlp.audits.suggestions import Suggestion
+from mice_allennlp.audits.survey import Scored, Survey
+from mice_allennlp.audits.trials import LEAST_EFFECT
+from mice_allennlp.explanation import probability
+from mice_allennlp.probes.cue import Cue
+from mice_allennlp.probes.cue.patterns import METADATA, PATTERNS
+from mice_allennlp.text.words import Span, word_spans
+
+_HOSTS, _HOST_WORDS, _AT_ONCE = 6, 12, 16
+_PATTERN_ROWS = 24
+# An error that a cue may lie behind counts as so many rows.
+_ERROR_WEIGHT = 4
+# Each further word of a phrase must add this much to its effect.
+_PHRASE_GAIN = 1.15
+
+
+@dataclass
+class Candidate:
+    cue: Cue
+    label: str
+    promise: float
+    rows: list[Scored]  # the suggesting rows that have it
+    kind: str | None = None
+
+    def where(self) -> str | None:
+        """The kind of metadata that a word mostly stands in, if there is one."""
+        places: Counter[str | None] = Counter()
+        for row in self.rows[:20] if not self.cue.is_pattern else ():
+            parts = [(name, span) for name in METADATA for span in PATTERNS[name](row.text)]
+            own = self.cue.spans(row.text)
+            for span in own:
+                inside = next((name for name, part in parts if part.overlaps(span)), None)
+                places[inside] += 1 / len(own)  # type: ignore[assignment]
+        if places.pop(None, 0) >= places.total():
+            return None
+        return places.most_common(1)[0][0]
+
+
+def screened(
+    survey: Survey, model: Model, found: list[Suggestion], track: Callable[[Sequence], Iterable]
+) -> list[Candidate]:
+    """
+    The most promising first. Each is put into a few short excerpts, which together cost less than
+    one long row. Of those that share a word and a label, only the first is kept.
+    """
+    count = _HOSTS * (1 if model.classifier.has_probabilities else 2)
+    hosts = [row.example.with_text(_excerpt(row.text)) for row in _of_each_label(survey)[:count]]
+    if not (found and hosts):
+        return []
+    cues, answers = [Cue(each.text) for each in found], []
+    for start in track(range(0, len(cues), _AT_ONCE)):
+        edits = [(host, c.put_in(host.text)) for c in cues[start : start + _AT_ONCE] for host in hosts]
+        scored = iter(model.predict([host.with_text(edit.text) for host, edit in edits if edit]))
+        answers += [edit and next(scored) for _, edit in edits]
+    labels = [x for x in survey.labels if all(row.knows(x) for row in survey.suggesting)]
+
+    def table(found: list) -> np.ma.MaskedArray:
+        rows = [[probability(x, each.probs) if each else np.nan for x in labels] for each in found]
+        return np.ma.masked_invalid(rows)
+
+    # Shape: (cues, hosts, labels).
+    shifts = table(answers).reshape(len(cues), len(hosts), -1) - table(model.predict(hosts))
+    effects = shifts.mean(1).filled(0)
+    candidates = []
+    for cue, suggestion, own in zip(cues, found, effects, strict=True):
+        label, size = labels[own.argmax()], own.max() / _PHRASE_GAIN ** cue.text.count(" ")
+        if own.max() >= LEAST_EFFECT / 2:
+            candidates.append(_candidate(cue, label, size, suggestion.rows))
+    return _distinct(sorted(candidates, key=lambda each: -each.promise))
+
+
+def patterns(survey: Survey, model: Model) -> list[Candidate]:
+    """Each pattern that the rows have, with the label that loses most when it is taken out."""
+    candidates = []
+    for name in PATTERNS:
+        cue = Cue(name)
+        holders = [row for row in _of_each_label(survey) if cue.spans(row.text)]
+        edits = [(r, edit) for r in holders[:_PATTERN_ROWS] if (edit := cue.taken_out(r.text))]
+        answers = model.predict([row.example.with_text(edit.text) for row, edit in edits])
+        losses = defaultdict(list)
+        for (row, _), after in zip(edits, answers, strict=True):
+            if after:
+                label = row.answer.label
+                losses[label].append(row.probability(label) - probability(label, after.probs))
+        # A label with a row or two must not win by chance.
+        label = max(losses, key=lambda x: sum(losses[x]) / (len(losses[x]) + 2), default="")
+        if label and fmean(losses[label]) > 0:
+            text = next(row.text for row in holders if row.answer.gives(label))
+            cue = Cue(name, max((span.of(text).strip() for span in cue.spans(text)), key=len))
+            candidates.append(_candidate(cue, label, fmean(losses[label]), holders))
+    return candidates
+
+
+def _candidate(cue: Cue, label: str, effect: float, rows: list[Scored]) -> Candidate:
+    errors = sum(predicted == label for row in rows for _, predicted in row.errors)
+    return Candidate(cue, label, effect * (len(rows) + _ERROR_WEIGHT * errors) ** 0.5, rows)
+
+
+def _of_each_label(survey: Survey) -> list[Scored]:
+    """The suggesting rows, with the model's answers in turn."""
+    groups = defaultdict(list)
+    for row in survey.suggesting:
+        groups[row.answer.label].append(row)
+    return [row for row in chain(*zip_longest(*groups.values())) if row]
+
+
+def _excerpt(text: str) -> str:
+    words = word_spans(text[:2000])
+    middle = words[max(0, (len(words) - _HOST_WORDS) // 2) :][:_HOST_WORDS]
+    return Span(middle[0].start, middle[-1].end).of(text) if middle else text
+
+
+def _distinct(candidates: list[Candidate]) -> list[Candidate]:
+    taken: set[tuple[str, str]] = set()
+    kept = []
+    for each in candidates:
+        text = each.cue.text.lower()
+        words = {(each.label, word.of(text)) for word in word_spans(text)}
+        if taken.isdisjoint(words):
+            taken |= words
+            kept.append(each)
+    return kept

@@ -1,0 +1,136 @@
+"""One pass over all the rows. It counts, and keeps samples of a fixed size."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from random import Random
+from statistics import fmean
+
+from mice_allennlp import recording
+from mice_allennlp.audits.model import AT_ONCE, Model
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.multi_label import NOT, opposite
+from mice_allennlp.explanation import Explanation, probability
+from mice_allennlp.reports.causes import Causes
+from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.task import characters
+
+_SUGGESTING_SHARE = 0.4
+_MOST_SUGGESTING, _MOST_TESTING, _MOST_ERRORS = 1000, 1500, 500
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A row with the model's answer. `gold` has `X` or `not X` for each label of a multi-label."""
+
+    index: int
+    row: Row
+    example: Example
+    answer: Prediction
+    gold: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return self.example.text
+
+    @cached_property
+    def errors(self) -> list[tuple[str, str]]:
+        """Each gold label that the model misses, with what it gives instead."""
+        answer = self.answer
+        return [
+            (label, opposite(label, answer.probs) if answer.head.thresholds else answer.label)
+            for label in self.gold
+            if not answer.gives(label)
+        ]
+
+    def knows(self, label: str) -> bool:
+        """Questions differ in how many options they have."""
+        return label in self.answer.probs or bool(self.answer.head.thresholds)
+
+    def probability(self, label: str) -> float:
+        return probability(label, self.answer.probs) if self.knows(label) else 0.0
+
+    def record(self) -> Explanation:
+        gold = self.gold[0] if len(self.gold) == 1 else None
+        start = recording.new_record(self.row, self.index, self.example, gold)
+        return recording.with_original(start, self.answer)
+
+
+class _Sample:
+    """The rows with the lowest lots. One lot is kept once."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._lots: list[float] = []
+        self._rows: dict[float, Scored] = {}
+
+    def add(self, lot: float, row: Scored) -> None:
+        if lot not in self._rows:
+            self._rows[lot] = row
+            heapq.heappush(self._lots, -lot)
+            if len(self._lots) > self._size:
+                del self._rows[-heapq.heappop(self._lots)]
+
+    def rows(self) -> list[Scored]:
+        return [self._rows[lot] for lot in sorted(self._rows)]
+
+
+class Survey:
+    """
+    `suggesting` rows suggest cues, and `testing` rows test them. A row's inputs decide its part,
+    so that no copy of it is in the other. Each sample is in a random order.
+    """
+
+    def __init__(self, rows: Iterable[tuple[int, Row]], task: Task, model: Model, seed: int):
+        self.rows = self.skipped = self.labelled = self.wrong = 0
+        self.failed = Causes("failed")
+        self.confusions: Counter[tuple[str, str]] = Counter()
+        suggesting, testing = _Sample(_MOST_SUGGESTING), _Sample(_MOST_TESTING)
+        errors, waiting = _Sample(_MOST_ERRORS), iter(rows)
+        while chunk := list(islice(waiting, AT_ONCE)):
+            for row in self._scored(chunk, task, model):
+                lots = Random(ascii([seed, dict(row.example.inputs)]))
+                part = suggesting if lots.random() < _SUGGESTING_SHARE else testing
+                part.add(lots.random(), row)
+                self.labelled += bool(row.gold)
+                self.confusions.update(row.errors)
+                if row.errors:
+                    self.wrong += 1
+                    errors.add(Random(ascii([seed, row.index])).random(), row)
+        self.suggesting, self.testing = suggesting.rows(), testing.rows()
+        self.errors, self.sample = errors.rows(), self.testing + self.suggesting
+        if not self.sample:
+            cause = [*self.failed.lines(), "Every text is empty or too long."][0]
+            raise MiceError(f"no row could be scored. {cause}")
+        self.characters = fmean(characters(row.example) for row in self.sample)
+        names = list(dict.fromkeys(label for row in self.sample for label in row.answer.probs))
+        self.labels = names + [NOT + name for name in names if task.multi_label]
+
+    def affordable(self, budget: float, least: int, most: int) -> int:
+        """How many rows have `budget` characters. A model's time goes by the length of its text."""
+        return int(min(most, max(least, budget / self.characters)))
+
+    def _scored(self, chunk: list[tuple[int, Row]], task: Task, model: Model) -> Iterable[Scored]:
+        read = [(index, row, task.example(row)) for index, row in chunk]
+        usable = [each for each in read if not recording.refusal(each[2])]
+        self.rows += len(chunk)
+        self.skipped += len(read) - len(usable)
+        answers = model.predict([example for *_, example in usable])
+        for (index, row, example), answer in zip(usable, answers, strict=True):
+            if answer:
+                yield Scored(index, row, example, answer, _gold(task, row, example))
+            else:
+                model.predict([example])  # For its own message.
+                record = recording.new_record(row, index)
+                self.failed.add(replace(record, message=model.last_failure))
+
+
+def _gold(task: Task, row: Row, example: Example) -> tuple[str, ...]:
+    if not task.multi_label:
+        return () if (label := task.gold_label(row, example)) is None else (label,)
+    on = task.gold_labels(row, example)
+    return () if on is None else tuple(x if x in on else NOT + x for x in example.labels)
