@@ -9,14 +9,17 @@ from mice_allennlp.commands import plugin  # noqa: F401
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.jobs.auditing import audit
 from mice_allennlp.jobs.comparing import compare
 from mice_allennlp.jobs.probing import probe
 from mice_allennlp.jobs.tuning import tune_editor
+from mice_allennlp.store.audits import Audit
 from mice_allennlp.store.explanations import Explanations
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import Span
 
 __all__ = [
+    "Audit",
     "Change",
     "Edit",
     "Explainer",
@@ -25,6 +28,7 @@ __all__ = [
     "MiceAttacker",
     "MiceError",
     "Span",
+    "audit",
     "compare",
     "probe",
     "tune_editor",

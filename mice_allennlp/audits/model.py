@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 AT_ONCE = 64
 # After so many failures in a row, the fault lies with the predictor and not with the texts.
 _MOST_FAILURES = 50
+# Another batch or another machine moves a probability by less.
+_TOLERANCE = 0.005
 
 
 class Model:
@@ -34,6 +36,22 @@ class Model:
         self.classifier, self._database, self._timeout = classifier, database, timeout
         self.calls, self.last_failure, self._failures = 0, "", 0
         database.execute("CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, value TEXT)")
+
+    def forget_if_changed(self, examples: Sequence[Example]) -> None:
+        """A model can change while its name does not. Its answers to these rows tell."""
+        kept = [(each, known) for each in examples if (known := self._read(_key(each)))]
+        if not kept:
+            return
+        now = self._tried(lambda: predictions(self.classifier, [e for e, _ in kept], self._watch()))
+        if now and all(
+            abs(answer.probs.get(label, 2) - p) < _TOLERANCE
+            for answer, (_, (probs, _)) in zip(now, kept, strict=True)
+            for label, p in probs.items()
+        ):
+            logger.warning("Resuming: the predictor's answers so far are kept.")
+        else:
+            with self._database:
+                self._database.execute("DELETE FROM answers")
 
     def predict(self, examples: Sequence[Example]) -> list[Prediction | None]:
         """`None` for a text that the predictor fails on."""

@@ -8,13 +8,14 @@ from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.classifiers.self_check import checked_prediction
+from mice_allennlp.common.watch import Watch
 from mice_allennlp.tasks import Example
 
 # A batch's padding moves a label's lead by far less.
 _CLOSE = 0.02
 
 
-def predictions(classifier: Classifier, examples: Sequence[Example]) -> list[Prediction]:
+def predictions(classifier: Classifier, examples: Sequence[Example], watch: Watch | None = None) -> list[Prediction]:
     """From the model itself. A text that is close to a decision is scored again alone."""
     classifier = copy.copy(classifier)
     classifier.screening = False
@@ -24,7 +25,7 @@ def predictions(classifier: Classifier, examples: Sequence[Example]) -> list[Pre
         groups[repr(example.with_text("").inputs)].append(position)
     found = {}
     for positions in groups.values():
-        scorer = Scorer(classifier, examples[positions[0]])
+        scorer = Scorer(classifier, examples[positions[0]], watch=watch)
         texts = [examples[position].text for position in positions]
         scorer.log_probs(texts)
         for position, text in zip(positions, texts, strict=True):

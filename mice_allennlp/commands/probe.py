@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to change (each may be repeated)").add_argument
     groups = "groups of words to swap: JSON, or a table with the columns group and word"
     add("--swap", action="append", default=[], metavar="FILE", help=groups)
-    names = "gender, nationality, names, numbers, ratings, typos, negation, or one of yours"
+    cue = "a word, a phrase or an audit's pattern: take it out, and put it into the other rows"
+    add("--cue", action="append", default=[], metavar="TEXT", help=cue)
+    names = "gender, nationality, names, numbers, ratings, typos, negation, blank, or one of yours"
     add("--probe", action="append", default=[], metavar="NAME", help=names)
     options.add_fail_above(parser, "any group's failure rate")
     options.add_aim(parser)
@@ -29,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.reports.probes import ProbeFigures
 
         named = [*args.probe, *({"type": "swap", "path": path} for path in args.swap)]
+        named += [{"type": "cue", "text": text} for text in args.cue]
         own = {"probes": named} if named else {}
         settings, folder = resolving.settings_and_folder(args, "_probe", **own)
         resolving.execute("probe", ProbingRun(settings), folder, args, log)

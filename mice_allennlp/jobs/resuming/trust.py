@@ -28,7 +28,7 @@ from mice_allennlp.training.recipe import recipe
 # Whatever these hold is only ever text.
 _TEXT = re.compile(
     r"(protect|only|avoid|describe|contrast_label|task\.(?!type$)\w+|data\.path"
-    r"|classifier\.(labels|prompt|template|keys|threshold)|probes\.\d+\.(groups|pairs))(\.|$)"
+    r"|classifier\.(labels|prompt|template|keys|threshold)|probes\.\d+\.(groups|pairs|text))(\.|$)"
 )
 # Where a component is named: by a `type`, or by a string that stands in its place.
 _COMPONENT = re.compile(
