@@ -69,7 +69,9 @@ class Auditor:
         findings["cues"] = [self._cue(survey, each, records) for each in found]
         commands = {each["text"]: each["command"] for each in findings["cues"]}
         findings["confusions"] = [
-            _stored(figures, shown, records, commands[figures["cues"][0]] if figures["cues"] else None)
+            _stored(
+                figures, shown, records, commands[figures["cues"][0]] if figures["cues"] else None
+            )
             for figures, shown in errors.confusions(survey, found)
         ]
         is_graded = model.classifier.has_probabilities
@@ -80,7 +82,9 @@ class Auditor:
             for figures, own in alone(survey, model, self.task, step("Blanking inputs"))
         ]
         probes = probed(survey, model, self.meaning.is_sentiment, self.language, step("Probing"))
-        findings["probes"] = [_stored(f, own, records, self.gates.for_probe(f)) for f, own in probes]
+        findings["probes"] = [
+            _stored(f, own, records, self.gates.for_probe(f)) for f, own in probes
+        ]
         findings["tested"] = {
             "rows": survey.rows,
             "skipped": survey.skipped,
@@ -150,11 +154,17 @@ class Auditor:
         for key, record in own.items():
             is_fault = kind == "shortcut" or (kind is None and key in fixed)
             should_move = kind == "reason" and record.flipped
-            own[key] = replace(record, expects="stay" if is_fault else "move" if should_move else None)
+            own[key] = replace(
+                record, expects="stay" if is_fault else "move" if should_move else None
+            )
         keys, start = list(own), len(records)
-        clearest = sorted(keys, key=lambda k: (k not in fixed, not own[k].flipped, -push(own[k], label)))
+        clearest = sorted(
+            keys, key=lambda k: (k not in fixed, not own[k].flipped, -push(own[k], label))
+        )
         other_labels = sum(not r.answer.gives(label) for r in survey.sample) / len(survey.sample)
-        stored = _stored(figures, list(own.values()), records, self.gates.for_cue(figures, other_labels))
+        stored = _stored(
+            figures, list(own.values()), records, self.gates.for_cue(figures, other_labels)
+        )
         return stored | {"examples": [start + keys.index(key) for key in clearest[:EXAMPLES]]}
 
 

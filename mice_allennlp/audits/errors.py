@@ -78,4 +78,6 @@ def doubtful(
 
 def _unedited(row: Scored, gold: str, predicted: str) -> Explanation:
     record = recording.with_contrast(row.record(), gold, set(row.gold))
-    return replace(record, message=f'the model gives "{predicted}", and the gold label is "{gold}".')
+    return replace(
+        record, message=f'the model gives "{predicted}", and the gold label is "{gold}".'
+    )

@@ -19,7 +19,10 @@ from mice_allennlp.text.languages import other_language
 
 # The failure rate that a probe's whole interval must be above, to be a finding.
 LIMITS = {"stay": 0.05, "move": 0.5}
-_ON_ANY_TASK, _ON_SENTIMENT = ("gender", "nationality", "names", "numbers", "typos"), ("ratings", "negation")
+_ON_ANY_TASK, _ON_SENTIMENT = (
+    ("gender", "nationality", "names", "numbers", "typos"),
+    ("ratings", "negation"),
+)
 _CHARACTERS, _CHANGES_OF_A_ROW = 30_000, 2
 
 
@@ -62,5 +65,7 @@ def _changes(probe: Probe, row: Scored, language: str | None) -> list[tuple[Scor
     rng = Random(ascii(row.text))
     found = [each for each in islice(probe.variants(row.text, rng), 200) if each.edit.changes]
     own = language or (other_language(row.text) if found else None)
-    drawn = [] if probe_refusal(probe, own) else rng.sample(found, min(len(found), _CHANGES_OF_A_ROW))
+    drawn = (
+        [] if probe_refusal(probe, own) else rng.sample(found, min(len(found), _CHANGES_OF_A_ROW))
+    )
     return [(row, in_language(each, own)) for each in drawn]

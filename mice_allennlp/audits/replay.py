@@ -1,6 +1,6 @@
 """An audit's findings, measured again on a second model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mice_allennlp.audits.alone import accuracy
@@ -10,11 +10,11 @@ from mice_allennlp.explanation import Explanation
 
 
 def replayed(
-    findings: Mapping[str, Any], records: Sequence[Explanation], labels: Mapping[str, str]
+    findings: Mapping[str, Any], records: Sequence[Explanation], name: Callable[[str], str]
 ) -> dict[str, Any]:
     """
-    `records` are the audit's own, in their order, with the second model's scores. `labels` has
-    that model's name for each of the first one's.
+    `records` are the audit's own, in their order, with the second model's scores. `name` gives
+    that model's name for a label of the first.
     """
 
     def own(finding: Mapping[str, Any]) -> Sequence[Explanation]:
@@ -23,10 +23,12 @@ def replayed(
     cues = []
     for cue in findings["cues"]:
         tested = own(cue)[: cue["taken_out"]["rows"] + cue["put_in"]["rows"]]
-        label = labels.get(cue["label"], cue["label"])
+        label = name(cue["label"])
         now = effect(tested, label, findings["tested"]["cues"])
         is_gone = now["effect"] < max(LEAST_EFFECT, cue["effect"] / 10)
-        outcome = "gone" if is_gone else "weaker" if now["interval"][1] < cue["effect"] else "remains"
+        outcome = (
+            "gone" if is_gone else "weaker" if now["interval"][1] < cue["effect"] else "remains"
+        )
         first = {key: cue[key] for key in ("effect", "interval")}
         unknown = {"errors": 0, "fixed": 0, "without": None}
         cues.append({**cue, **now, **unknown, "label": label, "first": first, "outcome": outcome})

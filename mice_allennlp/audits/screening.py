@@ -60,7 +60,9 @@ def screened(
         return []
     cues, answers = [Cue(each.text) for each in found], []
     for start in track(range(0, len(cues), _AT_ONCE)):
-        edits = [(host, c.put_in(host.text)) for c in cues[start : start + _AT_ONCE] for host in hosts]
+        edits = [
+            (host, c.put_in(host.text)) for c in cues[start : start + _AT_ONCE] for host in hosts
+        ]
         scored = iter(model.predict([host.with_text(edit.text) for host, edit in edits if edit]))
         answers += [edit and next(scored) for _, edit in edits]
     labels = [x for x in survey.labels if all(row.knows(x) for row in survey.suggesting)]

@@ -15,7 +15,9 @@ from mice_allennlp.tasks import Example
 _CLOSE = 0.02
 
 
-def predictions(classifier: Classifier, examples: Sequence[Example], watch: Watch | None = None) -> list[Prediction]:
+def predictions(
+    classifier: Classifier, examples: Sequence[Example], watch: Watch | None = None
+) -> list[Prediction]:
     """From the model itself. A text that is close to a decision is scored again alone."""
     classifier = copy.copy(classifier)
     classifier.screening = False

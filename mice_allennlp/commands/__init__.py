@@ -6,7 +6,15 @@ from typing import Any
 
 from mice_allennlp.common.version import VERSION
 
-NAMES = ("mice", "mice-audit", "mice-probe", "mice-compare", "mice-serve", "mice-report", "mice-evaluate")
+NAMES = (
+    "mice",
+    "mice-audit",
+    "mice-probe",
+    "mice-compare",
+    "mice-serve",
+    "mice-report",
+    "mice-evaluate",
+)
 
 
 def add_arguments(name: str, parser: argparse.ArgumentParser) -> None:

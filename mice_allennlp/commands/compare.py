@@ -6,10 +6,9 @@ from pathlib import Path
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
 from mice_allennlp.reports import terminal
-from mice_allennlp.reports.comparison import Comparison
 from mice_allennlp.reports.gate import failure_rate_of
 
-DESCRIPTION = "Replay a run's or a probe's edits on a second model: what is fixed, and what is not."
+DESCRIPTION = "Replay a search, a probe or an audit on a second model: what is fixed, and what not."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-s", "--serialization-dir", metavar="DIR", help=folder)
     again = "replace another kind of run that is in that folder"
     parser.add_argument("--force", action="store_true", help=again)
+    parser.add_argument("--cue", metavar="TEXT", help="of an audit, replay only this cue")
     options.add_fail_above(parser, "the share of faults that remain, or of edits now missed,")
 
 
@@ -32,9 +32,9 @@ def run(args: argparse.Namespace) -> None:
         beside = f"{Path(args.run_dir).expanduser().resolve()}_compared"
         folder = RunFolder(args.serialization_dir or beside)
         compare_folder(
-            first, folder, given, resolving.sources_of_settings(args, folder), args.force
+            first, folder, given, resolving.sources_of_settings(args, folder), args.force, args.cue
         )
-        if Comparison(folder.edits).was_searched:
+        if any(r.edited_probs and not r.probe for r in folder.edits):
             stored = first.stored_config()
             data = stored.get("data", {}).get("path") or "DATA"
             words = [given["classifier"]["path"], data, "--find", stored.get("find", "any")]

@@ -81,7 +81,9 @@ def audit(
     rows : a list, a DataFrame or a `datasets.Dataset`. Gold labels are used if it has them.
     cues, rows_per_cue : how many cues are tested, and on how many rows each at most.
     """
-    effort = {k: v for k, v in {"audit.cues": cues, "audit.rows": rows_per_cue}.items() if v is not None}
+    effort = {
+        k: v for k, v in {"audit.cues": cues, "audit.rows": rows_per_cue}.items() if v is not None
+    }
     layers = [overrides, effort, *keyword_layers(keywords, RunKeywords)]
     settings, classifier = settings_and_classifier(predictor, labels, config, *layers)
     is_named = isinstance(predictor, (str, PathLike))
@@ -178,7 +180,9 @@ class _Job:
             if config.get("question", getattr(kind, "question", None)) == "reads":
                 continue
             try:
-                (judge,) = parts.judges(replace(self.settings, judges=(config,)), self.classifier).values()
+                (judge,) = parts.judges(
+                    replace(self.settings, judges=(config,)), self.classifier
+                ).values()
             except OwnModel:
                 if self._is_judge_ours:
                     continue
@@ -192,7 +196,9 @@ class _Job:
 def _effort(settings: Settings) -> Effort:
     known = [each.name for each in fields(Effort)]
     if not isinstance(settings.audit, Mapping) or settings.audit.keys() - set(known):
-        raise MiceError(f"audit is {json.dumps(thawed(settings.audit))}. Its keys are {quoted(known)}.")
+        raise MiceError(
+            f"audit is {json.dumps(thawed(settings.audit))}. Its keys are {quoted(known)}."
+        )
     return Effort(**settings.audit)
 
 

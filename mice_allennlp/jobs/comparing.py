@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
+from typing_extensions import Unpack
 
 from mice_allennlp import recording
+from mice_allennlp.audits.replay import replayed
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.atomic import replacing, write_json
 from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import MiceError, at, reported_as
+from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.common.label_names import fold
 from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
@@ -27,9 +31,11 @@ from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.inputs import input_paths
 from mice_allennlp.reports.probes import was_refused
 from mice_allennlp.reports.summary import Summary
+from mice_allennlp.store.audits import Audit, stored_findings
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.explanations import Explanations, with_facts
 from mice_allennlp.store.reporting import report
+from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.tasks import Example, Task
 
 _RECORDS_AT_ONCE = 128
@@ -41,29 +47,47 @@ _OF_THE_SEARCH = (
 
 
 def compare(
-    first: Iterable[Explanation] | str | PathLike,
+    first: Iterable[Explanation] | Audit | str | PathLike,
     predictor: Any,
     *,
+    cue: str | None = None,
     labels: Sequence[str] | None = None,
     config: str | PathLike | None = None,
     overrides: dict[str, Any] | None = None,
-) -> Explanations:
+    **keywords: Unpack[PredictorKeywords],
+) -> Any:
     """
-    As `allennlp mice-compare`. Each record holds the second model's scores, and an `outcome`.
+    Replays a search, a probe or an audit on a second model. As `mice-compare`, whose flags are its
+    keywords. It returns `Explanations`, each with the second model's scores and an `outcome`; or
+    for a whole audit, an `Audit` with each finding measured again.
+
+        compare("mice_runs/posts_audit", retrained).cues[["text", "first_effect", "effect"]]
 
     # Parameters
 
-    first : the first model's records, or their run folder.
+    first : the first model's records or `Audit`, or their run folder.
     predictor, labels, config, overrides : the second model, as for `Explainer.load`.
+    cue : the one cue of an audit to replay.
     """
-    records = Explanations.open(first) if isinstance(first, (str, PathLike)) else first
-    settings, model = settings_and_classifier(predictor, labels, config, overrides)
-    facts = {"label_map": settings.task.get("label_map")}
-    return with_facts(_replayed(records, settings, model), facts, [predictor, config], records)
+    if isinstance(first, (str, PathLike)):
+        first = (Audit if stored_findings(StoredRun(Path(first))) else Explanations).open(first)
+    records = first.records if isinstance(first, Audit) else first
+    layers = keyword_layers(keywords, PredictorKeywords)
+    settings, model = settings_and_classifier(predictor, labels, config, overrides, *layers)
+    replay, facts = _Replay(settings, model), {"label_map": settings.task.get("label_map")}
+    found = with_facts(replay.of(_of_cue(records, cue)), facts, [predictor, config], records)
+    if isinstance(first, Audit) and cue is None:
+        return Audit(replayed(first.findings, found, replay.label), found)
+    return found
 
 
 def compare_folder(
-    first: RunFolder, folder: RunFolder, given: Config, sources: Sequence[str], force: bool
+    first: RunFolder,
+    folder: RunFolder,
+    given: Config,
+    sources: Sequence[str],
+    force: bool,
+    cue: str | None = None,
 ) -> None:
     """
     Writes the comparison to `folder`. What is there stays until every result is on the disk.
@@ -86,7 +110,7 @@ def compare_folder(
         model = Path(given["classifier"]["path"]).name
         facts = {
             "title": f"{model} on the edits of {first.path.resolve().name}",
-            "first_run": os.path.relpath(first.path.resolve(), folder.path.resolve()),
+            "first_run": _path_to(first.path.resolve(), folder.path.resolve()),
             "label_field": first.label_settings()["label_field"],
             "label_map": settings.task.get("label_map"),
             "rows_missing": first.rows_missing(),  # Before it is read, since it may still grow.
@@ -94,34 +118,66 @@ def compare_folder(
         }
         if inherited is not None:
             facts["inputs"] = sorted({*inherited, *input_paths(given, sources)})
-        records = list(
-            _replayed(tqdm(first.edits, unit="edit", disable=None), settings, classifier)
-        )
+        replay, summary = _Replay(settings, classifier), Summary((), facts)
+        records = replay.of(tqdm(_of_cue(first.edits, cue), unit="edit", disable=None))
         with replacing(folder.edits.path) as partial:
-            EditsFile(partial).append(records)
+            while chunk := list(islice(records, _RECORDS_AT_ONCE)):
+                EditsFile(partial).append(chunk)
+                summary.add(chunk)
             folder.clear()
             folder.note(**facts)
-        write_json(folder.path / "metrics.json", Summary(records, facts).figures() | folder.usage())
+        if cue is None and (findings := stored_findings(first)):  # Its records are few.
+            again = replayed(findings, list(folder.edits), replay.label)
+            write_json(folder.path / "audit.json", again)
+        write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
         report(folder)
 
 
-def _replayed(
-    records: Iterable[Explanation], settings: Settings, model: Classifier
-) -> Iterator[Explanation]:
-    """A row that the first model could not score is passed on as it is, so that a gate sees it."""
-    task = None
-    for is_scored, alike in groupby(filter(_counts, records), lambda r: bool(r.original_probs)):
-        if not is_scored:
-            yield from (replace(r, first_model=_first_model(r, differs=False)) for r in alike)
-            continue
-        while chunk := list(islice(alike, _RECORDS_AT_ONCE)):
-            if task is None:
-                own = replace(settings, task={"field": chunk[0].field, **settings.task})
-                task = parts.task(
-                    defaults.for_classifier(own, model, [*chunk[0].context, str(chunk[0].field)])
-                )
-                model = checked_on_rows(model, (_example(task, record) for record in chunk))
-            yield from _replayed_together(chunk, task, model)
+def _path_to(folder: Path, start: Path) -> str:
+    """Relative, so that the two can be moved together. None leads to another drive."""
+    return os.path.relpath(folder, start) if folder.drive == start.drive else str(folder)
+
+
+def _of_cue(records: Iterable[Explanation], cue: str | None) -> Iterable[Explanation]:
+    if cue is None:
+        return records
+    tests = [each for each in records if each.probe == "cue" and each.expects]
+    if found := [each for each in tests if fold(each.from_group) == fold(cue)]:
+        return found
+    known = quoted(dict.fromkeys(each.from_group for each in tests))
+    raise MiceError(f'the first run has no test of the cue "{cue}". It has tests of {known}.')
+
+
+class _Replay:
+    def __init__(self, settings: Settings, model: Classifier) -> None:
+        self._settings, self._model = settings, model
+        self._tasks: dict[str | None, Task] = {}  # by the field that is edited
+
+    def of(self, records: Iterable[Explanation]) -> Iterator[Explanation]:
+        """A row that the first model could not score is passed on, so that a gate sees it."""
+        groups = groupby(filter(_counts, records), lambda r: (bool(r.original_probs), r.field))
+        for (is_scored, _), alike in groups:
+            if not is_scored:
+                yield from (replace(r, first_model=_first_model(r, differs=False)) for r in alike)
+                continue
+            while chunk := list(islice(alike, _RECORDS_AT_ONCE)):
+                task = self._task(chunk)
+                yield from _replayed_together(chunk, task, self._model)
+
+    def label(self, name: str) -> str:
+        """The second model's name for a label of the first."""
+        task = next(iter(self._tasks.values()))
+        return task.label(name, Example({}, "", "", task.labels)) if task.labels else name
+
+    def _task(self, records: list[Explanation]) -> Task:
+        field, keys = records[0].field, [*records[0].context, str(records[0].field)]
+        if field not in self._tasks:
+            own = replace(self._settings, task={"field": field, **self._settings.task})
+            task = parts.task(defaults.for_classifier(own, self._model, keys))
+            if not self._tasks:
+                self._model = checked_on_rows(self._model, (_example(task, r) for r in records))
+            self._tasks[field] = task
+        return self._tasks[field]
 
 
 def _counts(record: Explanation) -> bool:

@@ -9,24 +9,29 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from typing_extensions import Unpack
+
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import build
 from mice_allennlp.common.errors import MiceError, at, quoted
+from mice_allennlp.common.watch import Watch
 from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.keywords import ProbeKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
 from mice_allennlp.jobs.resuming.recheck import changed_scores
 from mice_allennlp.jobs.row_checks import check_rows
-from mice_allennlp.jobs.selection import select, source_of
-from mice_allennlp.probes import Probe, SwapProbe, Variant
-from mice_allennlp.probes.languages import probe_refusal, rows_language
+from mice_allennlp.jobs.selection import Selection, select, source_of
+from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
+from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
 from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.request import Request
 from mice_allennlp.store.explanations import Explanations, with_facts
@@ -34,7 +39,6 @@ from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 from mice_allennlp.text.languages import other_language
-from mice_allennlp.text.substitution import without_articles
 
 MOST_VARIANTS = 10_000
 _ROWS_AT_ONCE = 32
@@ -46,12 +50,17 @@ def probe(
     rows: Any,
     *probes: str | Probe,
     swap: Mapping[str, Sequence[str]] | str | PathLike | None = None,
+    cue: str | Sequence[str] = (),
     labels: Sequence[str] | None = None,
     config: str | PathLike | None = None,
     overrides: dict[str, Any] | None = None,
+    **keywords: Unpack[ProbeKeywords],
 ) -> Explanations:
     """
-    As `allennlp mice-probe`.
+    Makes every change of one kind to the rows. As `mice-probe`, whose flags are its keywords.
+
+        found = probe(pipeline, table, "gender", "names", field="review", sample=500)
+        assert found.failure_rate < 0.05
 
     # Parameters
 
@@ -59,25 +68,28 @@ def probe(
     rows : a list, a DataFrame or a `datasets.Dataset`.
     probes : registered names, or `Probe`s.
     swap : groups of words, or their file.
+    cue : words, phrases or an audit's patterns, each to be taken out and put in.
     """
-    settings, classifier = settings_and_classifier(predictor, labels, config, overrides)
+    layers = keyword_layers(keywords, ProbeKeywords)
+    settings, classifier = settings_and_classifier(predictor, labels, config, overrides, *layers)
     names = tuple(each for each in probes if not isinstance(each, Probe))
     own = [each for each in probes if isinstance(each, Probe)]
+    own += map(CueProbe, [cue] if isinstance(cue, str) else cue)
     if swap is not None:
         own.append(SwapProbe(groups=swap) if isinstance(swap, Mapping) else SwapProbe(str(swap)))  # type: ignore[arg-type]
     named = _named(replace(settings, probes=(*settings.probes, *names)), own)
-    given = [as_row(row, settings.task.get("field") or "text") for row in as_rows(rows)]
-    task = parts.task(
-        defaults.for_classifier(settings, classifier, list(given[0] if given else ()))
-    )
-    for index, row in enumerate(given):
-        with at(f"row {index}"):
-            task.gold_label(row, task.example(row))
-    language = rows_language(named, (task.example(row).text for row in given), settings.language)
-    classifier = checked_on_rows(classifier, map(task.example, given))
-    prober = _Prober(classifier, task, named, settings.request, settings.seed, 0, language)
-    found = [record for records in prober.probe_all(enumerate(given)) for record in records]
-    return with_facts(found, task.label_settings, [predictor, swap, config])
+    chosen = python_selection(rows, settings)
+    prober = _Prober.checked(settings, classifier, named, chosen)
+    jobs = ((index, placed.row) for index, placed in chosen)
+    found = [record for records in prober.probe_all(jobs) for record in records]
+    return with_facts(found, prober.task.label_settings, [predictor, swap, config])
+
+
+def python_selection(rows: Any, settings: Settings) -> Selection:
+    """Of a list, a DataFrame or a `datasets.Dataset`."""
+    key, data = settings.task.get("field") or "text", settings.data
+    placed = [PlacedRow(f"row {i}", as_row(row, key)) for i, row in enumerate(as_rows(rows))]
+    return Selection(placed, "rows", data.limit, data.sample, settings.seed)
 
 
 def _named(settings: Settings, own: Sequence[Probe] = ()) -> dict[str, Probe]:
@@ -113,44 +125,44 @@ class ProbingRun:
 
     def run(self, folder: RunFolder, force: bool) -> None:
         classifier = parts.classifier(self.settings, timed=True)
-        settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
-        task = parts.task(settings)
-        check_rows(self.rows, task, Request())
-        with at(self.rows.name):
-            texts = (task.example(row).text for _, (_, row) in self.rows)
-            language = rows_language(self.probes, texts, settings.language)
-        examples = (task.example(row) for _, (_, row) in self.rows)
-        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
-        config = {
-            key: value for key, value in settings.to_config().items() if key in _SETTINGS_USED
-        }
-        used = Fingerprint(config, **self.rows.digests)
-        folder.prepare(None, used, force, partial(changed_scores, folder, classifier, task))
+        prober = _Prober.checked(self.settings, classifier, self.probes, self.rows)
+        config = {k: v for k, v in prober.settings.to_config().items() if k in _SETTINGS_USED}
+        rescore = partial(changed_scores, folder, prober.classifier, prober.task)
+        folder.prepare(None, Fingerprint(config, **self.rows.digests), force, rescore)
         title = (
             f"Probes of {Path(config['classifier']['path']).name} on {Path(self.rows.name).name}"
         )
         folder.describe(config, title=title, rows=len(self.rows), train_overlap=None)
-        prober = _Prober(
-            classifier,
-            task,
-            self.probes,
-            settings.request,
-            settings.seed,
-            settings.row_timeout,
-            language,
-        )
         stage2.run(folder, self.rows, prober.probe_all, shown=False)
 
 
 @dataclass(frozen=True)
 class _Prober:
+    settings: Settings
     classifier: Classifier
     task: Task
     probes: Mapping[str, Probe]
     request: Request
-    seed: int
-    timeout: float
     language: str | None  # of all the rows, if it is not English
+
+    @classmethod
+    def checked(
+        cls,
+        settings: Settings,
+        classifier: Classifier,
+        probes: Mapping[str, Probe],
+        rows: Selection,
+    ) -> "_Prober":
+        """Once the rows suit the task and the probes, and the predictor has proved itself on some."""
+        settings = defaults.for_classifier(settings, classifier, rows.first_keys)
+        task = parts.task(settings)
+        check_rows(rows, task, Request())
+        with at(rows.name):
+            texts = (task.example(row).text for _, (_, row) in rows)
+            language = rows_language(probes, texts, settings.language)
+        examples = (task.example(row) for _, (_, row) in rows)
+        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
+        return cls(settings, classifier, task, probes, settings.request, language)
 
     def probe_all(self, jobs: stage2.Jobs) -> stage2.Results:
         waiting = iter(jobs)
@@ -182,15 +194,15 @@ class _Prober:
                 record = replace(start, probe=name, expects=each.expects)
                 reason = recording.refusal(example) or probe_refusal(each, language)
                 variants = [] if reason else self._variants(each, job[1], example)
-                if language:
-                    variants = [v._replace(edit=without_articles(v.edit)) for v in variants]
-                changed += [(record, example, variant) for variant in variants]
+                changed += [(record, example, in_language(v, language)) for v in variants]
                 if not variants:
                     records.append(replace(record, message=reason or NO_MATCH))
         pairs = [
             each for _, example, v in changed for each in (example, example.with_text(v.edit.text))
         ]
-        scores = predictions(self.classifier, pairs)
+        scores = predictions(
+            self.classifier, pairs, Watch(self.settings.row_timeout, may_hang=True)
+        )
         for (record, _, variant), before, after in zip(
             changed, scores[::2], scores[1::2], strict=True
         ):
@@ -204,7 +216,9 @@ class _Prober:
     def _variants(self, chosen: Probe, row: Row, example: Example) -> list[Variant]:
         text, barred = example.text, self.request.protected(Case.read(self.task, row))
         found = list(
-            islice(chosen.variants(text, Random(ascii([self.seed, text]))), MOST_VARIANTS + 1)
+            islice(
+                chosen.variants(text, Random(ascii([self.settings.seed, text]))), MOST_VARIANTS + 1
+            )
         )
         if len(found) > MOST_VARIANTS:
             raise MiceError(

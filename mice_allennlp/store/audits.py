@@ -113,7 +113,9 @@ class Audit:
     def _table(self, name: str) -> Any:
         table = extra("pandas", "pandas").json_normalize(self.findings[name], sep="_")
         nested = [column for column in table if column.startswith("fixed_by_")]
-        return table.reindex(columns=list(dict.fromkeys([*_COLUMNS[name], *table]))).drop(columns=nested)
+        return table.reindex(columns=list(dict.fromkeys([*_COLUMNS[name], *table]))).drop(
+            columns=nested
+        )
 
     def _shown(self) -> Findings:
         return Findings.of_audit(self.findings, self.records)
