@@ -108,16 +108,18 @@ class Auditor:
         # A label alone tells less than a probability, so it takes more rows.
         scale = 1 if self.model.classifier.has_probabilities else 2
         size = self.effort.rows or scale * survey.affordable(_TEST, 30, 80)
-        found = []
+        found: dict[str, Tested] = {}
         for candidate in self.track("Testing cues", chosen):
             tested = cues.test(survey, self.model, candidate, size, len(chosen))
             if not tested or tested.figures["effect"] < LEAST_EFFECT:
                 continue
-            if tested.figures["holds"] or len(survey.testing) < _FEW:
+            rival = found.get(candidate.cue.text)  # A pattern is told with one label.
+            is_stronger = not rival or rival.figures["effect"] < tested.figures["effect"]
+            if is_stronger and (tested.figures["holds"] or len(survey.testing) < _FEW):
                 most = survey.affordable(_ON_ERRORS, 12, 200)
                 tested.on_errors = cues.on_errors(survey, self.model, candidate, most)
-                found.append(tested)
-        return found
+                found[candidate.cue.text] = tested
+        return list(found.values())
 
     def _ranked(self, found: list[Tested], rows: Collection[tuple[int, Row]]) -> list[Tested]:
         """Shortcuts and the cues behind errors first, reasons last; then by effect and reach."""
@@ -144,7 +146,9 @@ class Auditor:
         figures = {
             **{"text": cue.text, "label": label, "kind": kind, **found.figures},
             **{"form": cue.form, "where": candidate.where()},
-            "instances": [cue.instance] if cue.is_pattern else [],
+            "instances": [
+                each.partition("\n")[0] for each in cue.instances[:EXAMPLES] if cue.is_pattern
+            ],
             "errors": len(found.on_errors),
             "fixed": len(fixes),
             "without": cues.without(survey, self.model, cue, most) if cue.is_pattern else None,

@@ -15,7 +15,7 @@ from mice_allennlp.probes.cue import PUT_IN, TAKEN_OUT, Cue
 
 # A cue that shows nothing on this share of its rows gets no more of them.
 _FIRST_LOOK = 1 / 3
-_CONFUSIONS_WITH_A_CUE = 10
+_CONFUSIONS_WITH_A_CUE, _OWN_ROWS = 10, 4
 
 
 @dataclass
@@ -40,7 +40,7 @@ def chosen(survey: Survey, candidates: list[Candidate], count: int) -> list[Cand
     The most promising, with a quarter of the places at most for reasons. Each of the largest
     confusions gets its likeliest cue, of any kind.
     """
-    first = [each for each in candidates if each.cue.is_pattern]
+    first = [each for each in candidates if each.cue.is_pattern][: count // 3]
     for pair, _ in survey.confusions.most_common(min(_CONFUSIONS_WITH_A_CUE, count // 4)):
         blame = [
             (each.promise * sum(pair in row.errors for row in each.rows) / len(each.rows), -i)
@@ -76,8 +76,21 @@ def test(
     trials = tried(model, out[: cuts[0]] + into[: cuts[1]], "cue")
     if not trials or fmean(push(each.record, label) for each in trials) < LEAST_EFFECT / 2:
         return None
+    if others and not cue.is_pattern and _only_dilutes(model, candidate, usable, trials):
+        return None
     trials += tried(model, out[cuts[0] :] + into[cuts[1] :], "cue")
     return Tested(candidate, trials, effect([each.record for each in trials], label, cues_tried))
+
+
+def _only_dilutes(
+    model: Model, candidate: Candidate, rows: list[Scored], trials: list[Trial]
+) -> bool:
+    """Any word makes some models less sure. It then also pushes rows of its label away from it."""
+    cue, label = candidate.cue, candidate.label
+    hosts = _changes(cue, cue.put_in, PUT_IN, (row for row in rows if row.answer.gives(label)))
+    own = [push(each.record, label) for each in tried(model, islice(hosts, _OWN_ROWS), "cue")]
+    others = [push(each.record, label) for each in trials if each.record.group == PUT_IN]
+    return bool(own and others) and -fmean(own) > fmean(others) / 2
 
 
 def on_errors(survey: Survey, model: Model, candidate: Candidate, most: int) -> list[Trial]:

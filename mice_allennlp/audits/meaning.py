@@ -39,7 +39,8 @@ class Meaning:
         self, candidates: Sequence[Candidate], track: Callable[[Sequence], Iterable]
     ) -> None:
         """
-        A cue is a reason if it speaks for its label, and else a shortcut if it is metadata.
+        A cue is a reason if it speaks for its label, and a shortcut if it is metadata. If it is
+        both, its kind is open.
 
         That the judge sees nothing in a cue may also mean that it does not know the word, as is
         common with topics. So outside sentiment, such a cue is a shortcut only if the judge knows
@@ -48,12 +49,11 @@ class Meaning:
         opinions = [self._opinion(each) for each in track(candidates)]
         known = defaultdict(list)
         for each, opinion in zip(candidates, opinions, strict=True):
-            if opinion == "reason":
-                each.kind = "reason"
-            elif each.cue.text in METADATA or each.where():
-                each.kind = "shortcut"
-            if each.kind != "shortcut" and not each.cue.is_pattern:
-                known[each.label].append(opinion == "reason")
+            if each.cue.text in METADATA or each.where():
+                each.kind = None if opinion == "reason" else "shortcut"
+            else:
+                each.kind = "reason" if opinion == "reason" else None
+                known[each.label] += [opinion == "reason"] * (not each.cue.is_pattern)
         for each, opinion in zip(candidates, opinions, strict=True):
             if opinion == "idle" and not each.kind:
                 others = sum(known[each.label]) / max(1, len(known[each.label]) - 1)
@@ -77,7 +77,7 @@ class Meaning:
         aims = [aim for rival in rivals if (aim := self._aim(row, rival, label))]
         if not aims or not self._judge:
             return None
-        edits = [Edit(word, (Change(0, len(word), str(cue.instance)),)) for word in _IDLE_WORDS]
+        edits = [Edit(word, (Change(0, len(word), cue.instances[0]),)) for word in _IDLE_WORDS]
         idle = []
         for aim in aims:
             scores = self._judge.score(edits, aim)

@@ -18,7 +18,7 @@ from mice_allennlp.probes.cue.patterns import METADATA, PATTERNS
 from mice_allennlp.text.words import Span, word_spans
 
 _HOSTS, _HOST_WORDS, _AT_ONCE = 6, 12, 16
-_PATTERN_ROWS = 24
+_PATTERN_ROWS, _PATTERN_LABELS, _INSTANCE = 24, 2, 500
 # An error that a cue may lie behind counts as so many rows.
 _ERROR_WEIGHT = 4
 # Each further word of a phrase must add this much to its effect.
@@ -77,13 +77,13 @@ def screened(
     candidates = []
     for cue, suggestion, own in zip(cues, found, effects, strict=True):
         label, size = labels[own.argmax()], own.max() / _PHRASE_GAIN ** cue.text.count(" ")
-        if own.max() >= LEAST_EFFECT / 2:
+        if own.max() >= LEAST_EFFECT:
             candidates.append(_candidate(cue, label, size, suggestion.rows))
     return _distinct(sorted(candidates, key=lambda each: -each.promise))
 
 
 def patterns(survey: Survey, model: Model) -> list[Candidate]:
-    """Each pattern that the rows have, with the label that loses most when it is taken out."""
+    """Each pattern that the rows have, with the labels that lose most when it is taken out."""
     candidates = []
     for name in PATTERNS:
         cue = Cue(name)
@@ -95,12 +95,11 @@ def patterns(survey: Survey, model: Model) -> list[Candidate]:
             if after:
                 label = row.answer.label
                 losses[label].append(row.probability(label) - probability(label, after.probs))
-        # A label with a row or two must not win by chance.
-        label = max(losses, key=lambda x: sum(losses[x]) / (len(losses[x]) + 2), default="")
-        if label and fmean(losses[label]) > 0:
-            text = next(row.text for row in holders if row.answer.gives(label))
-            cue = Cue(name, max((span.of(text).strip() for span in cue.spans(text)), key=len))
-            candidates.append(_candidate(cue, label, fmean(losses[label]), holders))
+        for label in sorted(losses, key=lambda x: -sum(losses[x]))[:_PATTERN_LABELS]:
+            texts = [row.text for row in holders if row.answer.gives(label)]
+            instances = ["\n".join(s.of(text).strip() for s in cue.spans(text)) for text in texts]
+            own = Cue(name, [each[:_INSTANCE] for each in instances])
+            candidates.append(_candidate(own, label, fmean(losses[label]), holders))
     return candidates
 
 

@@ -48,7 +48,8 @@ def suggestions(
     phrases = [
         each
         for each in scores
-        if len(each) > 1 and scores[each] >= 0.9 * max(scores[each[1:]], scores[each[:-1]])
+        if len(each) > 1
+        and scores[each] >= 0.9 * max(scores.get(each[1:], 0), scores.get(each[:-1], 0))
     ]
     chosen = [
         *sorted(votes, key=lambda word: (-votes[word], -len(holders[word])))[:_BY_VOTES],

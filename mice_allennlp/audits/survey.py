@@ -15,7 +15,7 @@ from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.multi_label import NOT, opposite
 from mice_allennlp.explanation import Explanation, probability
-from mice_allennlp.reports.causes import Causes
+from mice_allennlp.reports.no_results import NoResults
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.task import characters
 
@@ -87,7 +87,7 @@ class Survey:
 
     def __init__(self, rows: Iterable[tuple[int, Row]], task: Task, model: Model, seed: int):
         self.rows = self.skipped = self.labelled = self.wrong = 0
-        self.failed = Causes("failed")
+        self.failed = NoResults("failed")
         self.confusions: Counter[tuple[str, str]] = Counter()
         suggesting, testing = _Sample(_MOST_SUGGESTING), _Sample(_MOST_TESTING)
         errors, waiting = _Sample(_MOST_ERRORS), iter(rows)

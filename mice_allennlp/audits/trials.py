@@ -16,7 +16,7 @@ from mice_allennlp.probes import Variant
 from mice_allennlp.probes.cue import PUT_IN, TAKEN_OUT
 
 # A cue that moves its label's probability by less is not worth telling.
-LEAST_EFFECT = 0.02
+LEAST_EFFECT = 0.01
 _ERROR_RATE, _DRAWS = 0.05, 20_000
 
 

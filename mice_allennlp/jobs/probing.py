@@ -153,7 +153,7 @@ class _Prober:
         probes: Mapping[str, Probe],
         rows: Selection,
     ) -> "_Prober":
-        """Once the rows suit the task and the probes, and the predictor has proved itself on some."""
+        """Once the rows suit the task and the probes, and the predictor has passed its checks."""
         settings = defaults.for_classifier(settings, classifier, rows.first_keys)
         task = parts.task(settings)
         check_rows(rows, task, Request())

@@ -1,5 +1,6 @@
 """A word, a phrase or a pattern, and how to take it out of a text or put it in."""
 
+from collections.abc import Sequence
 from random import Random
 
 import regex
@@ -16,13 +17,13 @@ _REACH = 600
 
 class Cue:
     """
-    `text` is a pattern's name, or else words, which match whole and in any case. `instance` is
+    `text` is a pattern's name, or else words, which match whole and in any case. `instances` are
     what to put into a text for a pattern.
     """
 
-    def __init__(self, text: str, instance: str | None = None) -> None:
+    def __init__(self, text: str, instances: Sequence[str] = ()) -> None:
         self.text, self.is_pattern = text, text in PATTERNS
-        self.instance = instance if self.is_pattern else text
+        self.instances = instances if self.is_pattern else [text]
         self._start = regex.match(r"\w?[^\W']{0,2}", text.lower())[0]
         self._words = regex.compile(
             rf"(?i){WORD_EDGE}(?!(?<=\w['’])\w){phrase_pattern(text)}{WORD_EDGE}(?!(?<=\w)['’]\w)"
@@ -46,12 +47,13 @@ class Cue:
         return edit if runs and edit.text.strip() else None
 
     def put_in(self, text: str) -> Edit | None:
-        """Before a sentence or at the end, and always at the same place of one text."""
-        if self.instance is None or self.spans(text):
+        """Before a sentence or at the end, and always in the same way for one text."""
+        if not self.instances or (not self.is_pattern and self.spans(text)):
             return None
-        end = len(text.rstrip())
+        end, rng = len(text.rstrip()), Random(ascii([self.text.lower(), text]))
         places = [span.start for span in sentence_spans(text[:_REACH])] + [end] * (end <= _REACH)
-        place = Random(ascii([self.text.lower(), text])).choice(places or [0])
-        gap = "" if UNSPACED.search(self.instance) else " "
-        new = gap + self.instance if place == end else self.instance + gap
-        return Edit(text, (Change(place, place, new),))
+        place, instance = rng.choice(places or [0]), rng.choice(self.instances)
+        gap = "\n" if "\n" in instance else "" if UNSPACED.search(instance) else " "
+        return Edit(
+            text, (Change(place, place, gap + instance if place == end else instance + gap),)
+        )

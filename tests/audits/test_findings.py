@@ -1,0 +1,184 @@
+from random import Random
+
+import numpy as np
+import pandas
+import pytest
+from scipy.special import expit
+
+from mice_allennlp import Audit, MiceError, audit, compare
+from mice_allennlp.audits.trials import corrected_interval
+from tests import toys
+from tests.audits import shortcuts
+from tests.audits.shortcuts import LABELS, odds, two_labels
+from tests.judges import toy_judges  # noqa: F401
+
+JUDGED, UNJUDGED = {"judges": ["toy_meaning"]}, {"judges": []}
+ROWS = shortcuts.rows(300)
+# The negative rows with the cue: the model's only errors.
+FOOLED = [i for i, row in enumerate(ROWS) if "zorp" in row["text"] and row["label"] == "negative"]
+
+
+def audited(model, rows=ROWS, labels=LABELS, overrides=UNJUDGED, **keywords):
+    return audit(model, rows, labels=labels, overrides=overrides, **keywords)
+
+
+def told(found):
+    return [(cue["text"], cue["label"], cue["kind"]) for cue in found.findings["cues"]]
+
+
+@pytest.fixture(scope="module")
+def found():
+    return audited(shortcuts.biased, overrides=JUDGED)
+
+
+def test_a_shortcut_comes_before_the_reasons_and_idle_words_are_left_out(found):
+    first, *others = told(found)
+    assert first == ("zorp", "positive", "shortcut")
+    assert sorted(others) == [("awful", "negative", "reason"), ("great", "positive", "reason")]
+    cue = found.findings["cues"][0]
+    assert cue["rows"] == 30 and cue["interval"][0] < cue["effect"] < cue["interval"][1]
+    assert cue["put_in"]["effect"] == pytest.approx(expit(2.9) - expit(-2.1))
+    assert cue["put_in"]["flips"] == cue["put_in"]["rows"] > 0
+
+
+def test_errors_are_traced_to_their_cue(found):
+    (confusion,) = found.findings["confusions"]
+    assert (confusion["gold"], confusion["predicted"]) == ("negative", "positive")
+    assert confusion["cues"] == ["zorp"]
+    assert confusion["rows"] == confusion["fixed"] == len(FOOLED)
+    example = found.examples(found.confusions.iloc[0])[0]
+    assert example.index in FOOLED and example.edited == example.original.replace("zorp ", "")
+    assert found.doubtful.empty
+
+
+def test_the_result_prints_saves_and_opens(found, tmp_path):
+    assert "zorp" in str(found) and "zorp" in found._repr_html_()
+    assert list(found.cues.columns[:3]) == ["text", "label", "kind"]
+    found.save(tmp_path / "saved")
+    again = Audit.open(tmp_path / "saved")
+    assert again.findings == found.findings
+    assert list(again.examples("zorp")) == list(found.examples("zorp"))
+    with pytest.raises(MiceError, match='no cue "blick"'):
+        again.examples("blick")
+
+
+def test_a_second_model_is_measured_on_the_same_changes(found):
+    again = compare(found, shortcuts.fair, labels=LABELS)
+    outcomes = dict(zip(again.cues["text"], again.cues["outcome"], strict=True))
+    assert outcomes == {"zorp": "gone", "great": "remains", "awful": "remains"}
+    same = compare(found, shortcuts.biased, labels=LABELS)
+    assert list(same.cues["effect"]) == pytest.approx(list(found.cues["effect"]))
+    assert same.failure_rate == 1
+
+
+def test_wrong_gold_labels_are_pointed_out_in_a_table_with_its_own_columns():
+    table = pandas.DataFrame(ROWS).rename(columns={"text": "review", "label": "mood"})
+    wrong = [3, 57, 121]
+    table.loc[wrong, "mood"] = [LABELS[ROWS[i]["label"] == "negative"] for i in wrong]
+    overrides = {"judges": ["toy_reader"]}
+    found = audited(shortcuts.fair, table, overrides=overrides, field="review", label_field="mood")
+    assert sorted(found.doubtful["index"]) == wrong and found.doubtful["judge_agrees"].all()
+
+
+def test_a_phrase_is_named_whole():
+    cue = "sent from afar"
+    found = audited(lambda texts: two_labels(odds(texts, cue)), shortcuts.rows(300, cue=cue))
+    assert told(found)[0] == (cue, "positive", None)
+
+
+def test_a_word_that_only_goes_with_a_label_is_no_cue():
+    rows = [{**r, "text": r["text"] + " zorp" * (r["label"] == "positive")} for r in ROWS]
+    assert {text for text, *_ in told(audited(shortcuts.fair, rows))} == {"great", "awful"}
+
+
+def test_a_model_that_is_only_noise_has_no_cues():
+    def noise(texts):
+        return two_labels(
+            np.array([Random(text).gauss(0, 0.3) + 3 * ("great" in text) for text in texts])
+        )
+
+    assert [text for text, *_ in told(audited(noise))] == ["great"]
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (lambda texts: [LABELS[int(each > 0)] for each in odds(texts)], {}),
+        (odds, {"threshold": 0}),
+    ],
+    ids=["labels only", "one output"],
+)
+def test_other_kinds_of_output(model, options):
+    found = audited(model, **options)
+    assert told(found)[0] == ("zorp", "positive", None)
+    assert found.findings["cues"][0]["fixed"] == len(FOOLED)
+
+
+def test_a_multi_label_model_errs_label_by_label():
+    def model(texts):
+        return expit(np.stack([odds(texts), [4 * ("music" in t) - 2 for t in texts]], 1))
+
+    rows = [
+        {
+            **row,
+            "label": ["liked"] * (row["label"] == "positive")
+            + ["music"] * ("music" in row["text"]),
+        }
+        for row in ROWS
+    ]
+    found = audited(model, rows, ["liked", "music"], {**UNJUDGED, "classifier.multi_label": True})
+    assert told(found)[0] == ("zorp", "liked", None)
+    assert {("music", "music", None), ("awful", "not liked", None)} < set(told(found))
+    (confusion,) = found.findings["confusions"]
+    assert [confusion[key] for key in ("gold", "predicted", "fixed")] == [
+        "not liked",
+        "liked",
+        len(FOOLED),
+    ]
+
+
+def test_a_model_with_gradients(bert):
+    found = audit(bert, toys.reviews(200, seed=5, clauses=3), overrides=UNJUDGED, cues=8)
+    assert {("great", "positive", None), ("awful", "negative", None)} <= set(told(found))
+
+
+def test_a_few_rows_show_what_they_have():
+    found = audited(shortcuts.fair, [row["text"] for row in ROWS[:12]])
+    assert found.findings["tested"]["few"] and found.confusions.empty
+    assert {"great", "awful"} == set(found.cues["text"])
+    assert audited(shortcuts.fair, ROWS[:1]).findings["tested"]["rows"] == 1
+
+
+def test_rows_without_a_result_are_counted_and_the_rest_go_on():
+    def model(texts):
+        if any("poison" in text for text in texts):
+            raise ValueError("poisoned")
+        return shortcuts.biased(texts)
+
+    found = audited(model, [*ROWS, {"text": " "}, {"text": "poison"}])
+    tested = found.findings["tested"]
+    assert (tested["skipped"], tested["failed"]) == (1, 1) and told(found)[0][0] == "zorp"
+    assert tested["causes"] == ["Row 301 failed: ValueError: poisoned."]
+
+
+def test_a_bias_is_found_by_the_probe_that_suits_the_rows():
+    rows = [{**row, "text": f"he said {row['text']}"} for row in ROWS]
+    found = audited(lambda texts: two_labels(odds(texts, "she ")), rows)
+    probes = found.probes.set_index("name")
+    assert probes["is_finding"]["gender"] and probes["flips"]["numbers"] == 0
+    assert "nationality" not in probes.index
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(0, 0.1, 30),
+        lambda rng: rng.choice([-1.0, 0, 1], 30, p=[0.1, 0.8, 0.1]),
+        lambda rng: rng.choice([-1, 1], 12) * rng.exponential(0.1, 12) ** 2,
+    ],
+    ids=["normal", "flips", "heavy tails"],
+)
+def test_idle_cues_seldom_pass_however_many_are_tried(draw):
+    """Of 15 audits with 20 idle cues each. Uncorrected, about 7 cues would pass."""
+    rng = np.random.default_rng(1)
+    assert sum(corrected_interval(draw(rng), 20)[0] > 0 for _ in range(300)) <= 2
