@@ -107,7 +107,7 @@ class Auditor:
     def _tested(self, survey: Survey, chosen: list[screening.Candidate]) -> list[Tested]:
         # A label alone tells less than a probability, so it takes more rows.
         scale = 1 if self.model.classifier.has_probabilities else 2
-        size = self.effort.rows or scale * survey.affordable(_TEST, 30, 80)
+        size = self.effort.rows or scale * survey.affordable(_TEST, 36, 90)
         found: dict[str, Tested] = {}
         for candidate in self.track("Testing cues", chosen):
             tested = cues.test(survey, self.model, candidate, size, len(chosen))
@@ -165,10 +165,7 @@ class Auditor:
         clearest = sorted(
             keys, key=lambda k: (k not in fixed, not own[k].flipped, -push(own[k], label))
         )
-        other_labels = sum(not r.answer.gives(label) for r in survey.sample) / len(survey.sample)
-        stored = _stored(
-            figures, list(own.values()), records, self.gates.for_cue(figures, other_labels)
-        )
+        stored = _stored(figures, list(own.values()), records, self.gates.for_cue(figures))
         return stored | {"examples": [start + keys.index(key) for key in clearest[:EXAMPLES]]}
 
 

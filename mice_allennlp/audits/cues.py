@@ -15,7 +15,7 @@ from mice_allennlp.probes.cue import PUT_IN, TAKEN_OUT, Cue
 
 # A cue that shows nothing on this share of its rows gets no more of them.
 _FIRST_LOOK = 1 / 3
-_CONFUSIONS_WITH_A_CUE, _OWN_ROWS = 10, 4
+_CONFUSIONS_WITH_A_CUE = 10
 
 
 @dataclass
@@ -58,17 +58,16 @@ def test(
     survey: Survey, model: Model, candidate: Candidate, rows: int, cues_tried: int
 ) -> Tested | None:
     """
-    Takes the cue out of up to two fifths of `rows`, and puts it into the rest. It goes into rows
-    that have another label, where it can make a difference. Stopping early for lack of an effect
-    can only lose findings, so it leaves the intervals' guarantee whole.
+    Takes the cue out of up to a third of `rows`, and puts it into the rest. Those are of every
+    label: among rows of another label alone, any word that made the model less sure would pass.
+    Stopping early for lack of an effect can only lose findings, so the intervals still hold.
     """
     cue, label = candidate.cue, candidate.label
     usable = [row for row in survey.testing if row.knows(label)]
-    others = [row for row in usable if not row.answer.gives(label)]
     # A pattern's words differ from row to row, and those of another label push toward that one.
     holders = [row for row in usable if row.answer.gives(label)] if cue.is_pattern else usable
-    out = list(islice(taken_out(cue, holders), rows * 2 // 5))
-    hosts = _changes(cue, cue.put_in, PUT_IN, others or usable)
+    out = list(islice(taken_out(cue, holders), rows // 3))
+    hosts = _changes(cue, cue.put_in, PUT_IN, usable)
     into = list(islice(hosts, rows - len(out)))
     if not into:
         out = list(islice(taken_out(cue, holders), rows))
@@ -76,21 +75,8 @@ def test(
     trials = tried(model, out[: cuts[0]] + into[: cuts[1]], "cue")
     if not trials or fmean(push(each.record, label) for each in trials) < LEAST_EFFECT / 2:
         return None
-    if others and not cue.is_pattern and _only_dilutes(model, candidate, usable, trials):
-        return None
     trials += tried(model, out[cuts[0] :] + into[cuts[1] :], "cue")
     return Tested(candidate, trials, effect([each.record for each in trials], label, cues_tried))
-
-
-def _only_dilutes(
-    model: Model, candidate: Candidate, rows: list[Scored], trials: list[Trial]
-) -> bool:
-    """Any word makes some models less sure. It then also pushes rows of its label away from it."""
-    cue, label = candidate.cue, candidate.label
-    hosts = _changes(cue, cue.put_in, PUT_IN, (row for row in rows if row.answer.gives(label)))
-    own = [push(each.record, label) for each in tried(model, islice(hosts, _OWN_ROWS), "cue")]
-    others = [push(each.record, label) for each in trials if each.record.group == PUT_IN]
-    return bool(own and others) and -fmean(own) > fmean(others) / 2
 
 
 def on_errors(survey: Survey, model: Model, candidate: Candidate, most: int) -> list[Trial]:

@@ -22,10 +22,10 @@ class Gates:
     of_the_predictor: Sequence[str] = ()
     of_the_data: Sequence[str] = ()
 
-    def for_cue(self, cue: dict[str, Any], other_labels: float) -> str | None:
+    def for_cue(self, cue: dict[str, Any]) -> str | None:
         """
         A reason must go on flipping the rows that it flips now. Any other cue must flip fewer rows
-        than it surely does now. `other_labels` is the share of rows that it could flip when put in.
+        than it surely does now.
         """
         out, into, text = cue["taken_out"], cue["put_in"], cue["text"]
         option = [f"--cue={text}"] if text.startswith("-") else ["--cue", text]
@@ -35,8 +35,7 @@ class Gates:
         if cue["without"]:
             rate = _at_least(cue["without"]["changed"], cue["without"]["rows"])
         else:
-            rates = [_at_least(half["flips"], half["rows"]) for half in (out, into)]
-            rate = max(rates[0], rates[1] * other_labels)
+            rate = max(_at_least(half["flips"], half["rows"]) for half in (out, into))
         if cue["kind"] == "reason":
             return None
         return self._probe(option, text, min(LIMITS["stay"], floor(rate * 100) / 100))

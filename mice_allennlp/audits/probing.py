@@ -39,19 +39,18 @@ def probed(
         if probe_refusal(probe, language):
             continue
         matched = filter(None, (_changes(probe, row, language) for row in survey.sample))
-        rows = islice(matched, survey.affordable(_CHARACTERS, 20, 200))
+        rows = islice(matched, survey.affordable(_CHARACTERS, 20, 100))
         trials = tried(model, (change for row in rows for change in row), name, probe.expects)
         if records := sorted((each.record for each in trials), key=lambda r: not r.fails):
-            yield {"name": name, "expects": probe.expects, **flips(records)}, records
+            yield {"name": name, "expects": probe.expects, **flips(records, probe.expects)}, records
 
 
-def flips(records: Sequence[Explanation]) -> dict[str, Any]:
+def flips(records: Sequence[Explanation], expects: str) -> dict[str, Any]:
     """The interval is for the share that flips. Each row weighs the same."""
     rows = defaultdict(list)
     for record in records:
         rows[record.index].append(record.flipped)
     low, high = share_interval(fmean(map(fmean, rows.values())), len(rows))
-    expects = str(records[0].expects)
     return {
         "rows": len(rows),
         "changes": len(records),

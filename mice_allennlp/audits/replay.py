@@ -1,12 +1,21 @@
 """An audit's findings, measured again on a second model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from mice_allennlp.audits.alone import accuracy
 from mice_allennlp.audits.probing import flips
 from mice_allennlp.audits.trials import LEAST_EFFECT, effect
 from mice_allennlp.explanation import Explanation
+
+
+def to_replay(records: Iterable[Explanation]) -> Iterator[Explanation]:
+    """
+    The gate asks whether the shortcuts are gone and nothing else broke. So where a built-in probe
+    failed already, which its own command tests, the change neither passes nor fails.
+    """
+    return (replace(r, expects=None) if r.fails and r.probe != "cue" else r for r in records)
 
 
 def replayed(
@@ -41,7 +50,7 @@ def replayed(
         full = sum(not record.is_mistake for record in whole) / len(whole)
         alone = [{**each, "full": full} for each in alone]
     probes = [
-        {**each, **flips(own(each)), "first": {"flips": each["flips"]}}
+        {**each, **flips(own(each), each["expects"]), "first": {"flips": each["flips"]}}
         for each in findings["probes"]
     ]
     return {

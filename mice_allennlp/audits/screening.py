@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, product, zip_longest
 from statistics import fmean
 
 import numpy as np
@@ -21,8 +21,8 @@ _HOSTS, _HOST_WORDS, _AT_ONCE = 6, 12, 16
 _PATTERN_ROWS, _PATTERN_LABELS, _INSTANCE = 24, 2, 500
 # An error that a cue may lie behind counts as so many rows.
 _ERROR_WEIGHT = 4
-# Each further word of a phrase must add this much to its effect.
-_PHRASE_GAIN = 1.15
+# A phrase must do this much more than its best word, to be told in that word's place.
+_PHRASE_GAIN = 1.5
 
 
 @dataclass
@@ -51,18 +51,18 @@ def screened(
     survey: Survey, model: Model, found: list[Suggestion], track: Callable[[Sequence], Iterable]
 ) -> list[Candidate]:
     """
-    The most promising first. Each is put into a few short excerpts, which together cost less than
-    one long row. Of those that share a word and a label, only the first is kept.
+    The most promising first. Each is put into a few short excerpts, or taken out of those that have
+    it, which costs less than one long row. Of those that share a word and a label, the first is kept.
     """
     count = _HOSTS * (1 if model.classifier.has_probabilities else 2)
     hosts = [row.example.with_text(_excerpt(row.text)) for row in _of_each_label(survey)[:count]]
     if not (found and hosts):
         return []
-    cues, answers = [Cue(each.text) for each in found], []
+    cues, answers, signs = [Cue(each.text) for each in found], [], []
     for start in track(range(0, len(cues), _AT_ONCE)):
-        edits = [
-            (host, c.put_in(host.text)) for c in cues[start : start + _AT_ONCE] for host in hosts
-        ]
+        pairs = list(product(cues[start : start + _AT_ONCE], hosts))
+        signs += [-1 if cue.spans(host.text) else 1 for cue, host in pairs]
+        edits = [(h, cue.put_in(h.text) or cue.taken_out(h.text)) for cue, h in pairs]
         scored = iter(model.predict([host.with_text(edit.text) for host, edit in edits if edit]))
         answers += [edit and next(scored) for _, edit in edits]
     labels = [x for x in survey.labels if all(row.knows(x) for row in survey.suggesting)]
@@ -73,10 +73,10 @@ def screened(
 
     # Shape: (cues, hosts, labels).
     shifts = table(answers).reshape(len(cues), len(hosts), -1) - table(model.predict(hosts))
-    effects = shifts.mean(1).filled(0)
+    effects = (shifts * np.reshape(signs, (len(cues), -1, 1))).mean(1).filled(0)
     candidates = []
     for cue, suggestion, own in zip(cues, found, effects, strict=True):
-        label, size = labels[own.argmax()], own.max() / _PHRASE_GAIN ** cue.text.count(" ")
+        label, size = labels[own.argmax()], own.max() / _PHRASE_GAIN ** (cue.form == "phrase")
         if own.max() >= LEAST_EFFECT:
             candidates.append(_candidate(cue, label, size, suggestion.rows))
     return _distinct(sorted(candidates, key=lambda each: -each.promise))

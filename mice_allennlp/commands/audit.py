@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the audit")
     cues = "how many cues to test (default: 40)"
     options.add_setting(group, "--cues", "audit.cues", cues, metavar="N", type=int)
-    rows = "the most rows to test each on (default: 30 long ones to 80 short ones)"
+    rows = "the most rows to test each on (default: 36 long ones to 90 short ones)"
     options.add_setting(group, "--rows-per-cue", "audit.rows", rows, metavar="N", type=int)
     options.add_judging(group)  # type: ignore[arg-type]
     options.add_run(parser)

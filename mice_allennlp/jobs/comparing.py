@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 from typing_extensions import Unpack
 
 from mice_allennlp import recording
-from mice_allennlp.audits.replay import replayed
+from mice_allennlp.audits.replay import replayed, to_replay
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
@@ -75,7 +75,8 @@ def compare(
     layers = keyword_layers(keywords, PredictorKeywords)
     settings, model = settings_and_classifier(predictor, labels, config, overrides, *layers)
     replay, facts = _Replay(settings, model), {"label_map": settings.task.get("label_map")}
-    found = with_facts(replay.of(_of_cue(records, cue)), facts, [predictor, config], records)
+    chosen = _chosen(records, isinstance(first, Audit), cue)
+    found = with_facts(replay.of(chosen), facts, [predictor, config], records)
     if isinstance(first, Audit) and cue is None:
         return Audit(replayed(first.findings, found, replay.label), found)
     return found
@@ -119,14 +120,17 @@ def compare_folder(
         if inherited is not None:
             facts["inputs"] = sorted({*inherited, *input_paths(given, sources)})
         replay, summary = _Replay(settings, classifier), Summary((), facts)
-        records = replay.of(tqdm(_of_cue(first.edits, cue), unit="edit", disable=None))
+        findings = stored_findings(first)
+        records = replay.of(
+            tqdm(_chosen(first.edits, bool(findings), cue), unit="edit", disable=None)
+        )
         with replacing(folder.edits.path) as partial:
             while chunk := list(islice(records, _RECORDS_AT_ONCE)):
                 EditsFile(partial).append(chunk)
                 summary.add(chunk)
             folder.clear()
             folder.note(**facts)
-        if cue is None and (findings := stored_findings(first)):  # Its records are few.
+        if findings and cue is None:  # An audit's records are few.
             again = replayed(findings, list(folder.edits), replay.label)
             write_json(folder.path / "audit.json", again)
         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
@@ -138,9 +142,11 @@ def _path_to(folder: Path, start: Path) -> str:
     return os.path.relpath(folder, start) if folder.drive == start.drive else str(folder)
 
 
-def _of_cue(records: Iterable[Explanation], cue: str | None) -> Iterable[Explanation]:
+def _chosen(
+    records: Iterable[Explanation], is_audit: bool, cue: str | None
+) -> Iterable[Explanation]:
     if cue is None:
-        return records
+        return to_replay(records) if is_audit else records
     tests = [each for each in records if each.probe == "cue" and each.expects]
     if found := [each for each in tests if fold(each.from_group) == fold(cue)]:
         return found

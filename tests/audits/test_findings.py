@@ -37,8 +37,10 @@ def test_a_shortcut_comes_before_the_reasons_and_idle_words_are_left_out(found):
     assert sorted(others) == [("awful", "negative", "reason"), ("great", "positive", "reason")]
     cue = found.findings["cues"][0]
     assert cue["rows"] == 30 and cue["interval"][0] < cue["effect"] < cue["interval"][1]
-    assert cue["put_in"]["effect"] == pytest.approx(expit(2.9) - expit(-2.1))
-    assert cue["put_in"]["flips"] == cue["put_in"]["rows"] > 0
+    # It flips the negative rows, and the positive ones have little left to gain.
+    rows, flips = cue["put_in"]["rows"], cue["put_in"]["flips"]
+    gains = flips * (expit(2.9) - expit(-2.1)) + (rows - flips) * (expit(6.9) - expit(1.9))
+    assert cue["put_in"]["effect"] == pytest.approx(gains / rows) and 0 < flips < rows
 
 
 def test_errors_are_traced_to_their_cue(found):
@@ -139,7 +141,7 @@ def test_a_multi_label_model_errs_label_by_label():
 
 def test_a_model_with_gradients(bert):
     found = audit(bert, toys.reviews(200, seed=5, clauses=3), overrides=UNJUDGED, cues=8)
-    assert {("great", "positive", None), ("awful", "negative", None)} <= set(told(found))
+    assert {("great", "POSITIVE", None), ("awful", "NEGATIVE", None)} <= set(told(found))
 
 
 def test_a_few_rows_show_what_they_have():

@@ -88,7 +88,7 @@ def test_a_killed_run_is_never_called_complete(probing, comparing, lines, extra,
 @pytest.mark.parametrize(
     "limit, value, cause",
     [
-        ("runs.probing.MOST_VARIANTS", 3, "the probe makes over 3 changes here"),
+        ("jobs.probing.MOST_VARIANTS", 3, "the probe makes over 3 changes here"),
         ("recording.MAX_ROW_CHARACTERS", 9, "the row has 14 characters, and the limit is 9"),
     ],
 )
