@@ -52,7 +52,7 @@ def screened(
 ) -> list[Candidate]:
     """
     The most promising first. Each is put into a few short excerpts, or taken out of those that have
-    it, which costs less than one long row. Of those that share a word and a label, the first is kept.
+    it, which costs less than a long row. Of those that share a word and a label, the first is kept.
     """
     count = _HOSTS * (1 if model.classifier.has_probabilities else 2)
     hosts = [row.example.with_text(_excerpt(row.text)) for row in _of_each_label(survey)[:count]]

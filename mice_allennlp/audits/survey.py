@@ -17,6 +17,7 @@ from mice_allennlp.common.multi_label import NOT, opposite
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.reports.no_results import NoResults
 from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import characters
 
 _SUGGESTING_SHARE = 0.4
@@ -115,22 +116,19 @@ class Survey:
         return int(min(most, max(least, budget / self.characters)))
 
     def _scored(self, chunk: list[tuple[int, Row]], task: Task, model: Model) -> Iterable[Scored]:
-        read = [(index, row, task.example(row)) for index, row in chunk]
-        usable = [each for each in read if not recording.refusal(each[2])]
+        read = (Case.read(task, row, index) for index, row in chunk)
+        cases = [case for case in read if not recording.refusal(case.example)]
         self.rows += len(chunk)
-        self.skipped += len(read) - len(usable)
-        answers = model.predict([example for *_, example in usable])
-        for (index, row, example), answer in zip(usable, answers, strict=True):
+        self.skipped += len(chunk) - len(cases)
+        for case, answer in zip(cases, model.predict([c.example for c in cases]), strict=True):
             if answer:
-                yield Scored(index, row, example, answer, _gold(task, row, example))
+                yield Scored(case.index, case.row, case.example, answer, _gold(case))
             else:
-                model.predict([example])  # For its own message.
-                record = recording.new_record(row, index)
-                self.failed.add(replace(record, message=model.last_failure))
+                model.predict([case.example])  # For its own message.
+                self.failed.add(replace(recording.record_of(case), message=model.last_failure))
 
 
-def _gold(task: Task, row: Row, example: Example) -> tuple[str, ...]:
-    if not task.multi_label:
-        return () if (label := task.gold_label(row, example)) is None else (label,)
-    on = task.gold_labels(row, example)
-    return () if on is None else tuple(x if x in on else NOT + x for x in example.labels)
+def _gold(case: Case) -> tuple[str, ...]:
+    if (on := case.gold_labels) is not None:
+        return tuple(label if label in on else NOT + label for label in case.example.labels)
+    return () if case.gold_label is None else (case.gold_label,)

@@ -91,7 +91,8 @@ def audit(
     job = _Job(settings, classifier, python_selection(rows, settings))
     with closing(sqlite3.connect("")) as database:  # A temporary file.
         findings, records = job.audit(job.model(database), gates)
-    return Audit(findings, with_facts(records, job.task.label_settings, [predictor, config]))
+    found = with_facts(records, job.task.label_settings, [predictor, config])
+    return Audit(findings, found.with_table(rows))
 
 
 class AuditRun:

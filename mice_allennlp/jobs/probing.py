@@ -82,7 +82,7 @@ def probe(
     prober = _Prober.checked(settings, classifier, named, chosen)
     jobs = ((index, placed.row) for index, placed in chosen)
     found = [record for records in prober.probe_all(jobs) for record in records]
-    return with_facts(found, prober.task.label_settings, [predictor, swap, config])
+    return with_facts(found, prober.task.label_settings, [predictor, swap, config]).with_table(rows)
 
 
 def python_selection(rows: Any, settings: Settings) -> Selection:

@@ -99,7 +99,7 @@ class Audit:
                 raise MiceError(f'there is no cue "{finding}". The cues are {quoted(cues)}.')
             finding = cues[finding]
         lines = dict.fromkeys([*finding["examples"], *range(*finding["records"])])
-        return Explanations(self.records[line] for line in lines)
+        return self.records._with(self.records[line] for line in lines)
 
     def save(self, folder: str | PathLike) -> None:
         """Writes a run folder, with its report."""
