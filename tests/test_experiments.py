@@ -35,7 +35,8 @@ def reproduce(allennlp, capsys, monkeypatch):
         started.clear()
         monkeypatch.setattr(sys, "argv", ["reproduce.py", *map(str, arguments)])
         runpy.run_path(str(EXPERIMENTS / "reproduce.py"), run_name="__main__")
-        return capsys.readouterr().out, list(started)
+        printed = capsys.readouterr().out  # The steps' logs come first.
+        return printed[printed.index("## Predictors") :], list(started)
 
     started = []
     monkeypatch.setattr("steps._run", step)

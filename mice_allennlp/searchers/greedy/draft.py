@@ -102,7 +102,7 @@ class Draft:
     def _one_a_site(self, trials: list[Trial], shortfall: int) -> Iterator[Change]:
         chosen: list[Change] = []
         for trial in trials:
-            if (trial.site in self._scored and not trial.flips) or _touches(trial.change, chosen):
+            if (trial.site in self._scored and not trial.flips) or _overlaps(trial.change, chosen):
                 continue
             if self.problem.shortfall(self.start.edit.then([trial.change])) <= shortfall:
                 chosen.append(trial.change)
@@ -116,7 +116,7 @@ class Draft:
         return [c for c in changes if self.problem.allows(self.start.edit.then([c]))]
 
     def _with(self, added: list[Change]) -> list[Change]:
-        return [*(change for change in self._kept if not _touches(change, added)), *added]
+        return [*(change for change in self._kept if not _overlaps(change, added)), *added]
 
     def _excerpt(self, site: Span) -> Span:
         if self.scores_whole:
@@ -128,5 +128,5 @@ class Draft:
         return Span(max(0, [*before, site][0].start - 1), [site, *after][-1].end + 1)
 
 
-def _touches(change: Change, others: Iterable[Change]) -> bool:
-    return any(change.start <= each.end and each.start <= change.end for each in others)
+def _overlaps(change: Change, others: Iterable[Change]) -> bool:
+    return any(change.span.overlaps(each.span) for each in others)
