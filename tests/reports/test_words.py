@@ -8,6 +8,7 @@ import pytest
 from mice_allennlp import Explanations, probe
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.findings import Findings
+from mice_allennlp.reports.words import record as record_words
 from tests import toys
 from tests.reports import kinds
 from tests.reports.records import flip, write_run
@@ -79,6 +80,20 @@ def test_causes_say_how_many_errors_they_fix_and_by_which_words():
     assert "Taking words out was enough to change the label in 2 of 3 cases." in shown
     assert "to the gold label in 2 of 3 errors." in shown
     assert "“caltech” seems to push toward positive" in shown and "fixed 2 errors" in shown
+
+
+def test_a_searched_cause_is_named_as_what_misled_the_model(counting_explainer):
+    rows = [{"text": "a great bore of a film", "label": "negative"}]
+    found = counting_explainer().explain_many(rows, contrast="gold", find="cause")
+    assert "“great” seems to push toward positive" in str(found) and "fixed 1 error" in str(found)
+    assert "misled by “great” into positive" in record_words.cause(found[0])
+
+
+def test_an_edit_that_ends_at_a_third_label_is_not_said_to_stay():
+    probs = {"original_probs": {"positive": 0.8, "negative": 0.1, "neutral": 0.1}}
+    probs["edited_probs"] = {"positive": 0.2, "negative": 0.3, "neutral": 0.5}
+    shown = printed([flip("good", "okay", status="not_flipped", **probs)])
+    assert "Row 0 (positive → neutral)" in shown
 
 
 def test_the_readers_labels_are_counted():

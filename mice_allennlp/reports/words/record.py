@@ -2,7 +2,7 @@
 
 import regex
 
-from mice_allennlp.explanation import Explanation
+from mice_allennlp.explanation import Explanation, by_probability
 from mice_allennlp.reports.words.finding import quote
 from mice_allennlp.text.diffs import Segment
 
@@ -15,10 +15,19 @@ def what_happened(record: Explanation) -> str:
     if record.flipped:
         return f"{before} → {record.label_name(record.contrast_label or '')}"
     if record.status == "not_flipped":
-        return f"stays {before}"
+        moved = _third_label(record)
+        return f"{before} → {record.label_name(moved)}" if moved else f"stays {before}"
     if record.is_mistake:
         return f"predicted {before}, gold {record.label_name(record.gold_label or '')}"
     return record.status
+
+
+def _third_label(record: Explanation) -> str | None:
+    """The label that an edit led to, though it missed its aim."""
+    if record.probe or record.thresholds or not (record.original_probs and record.edited_probs):
+        return None
+    before, after = (by_probability(p)[0] for p in (record.original_probs, record.edited_probs))
+    return None if after in (before, record.original_label, record.contrast_label) else after
 
 
 def cause(record: Explanation) -> str | None:

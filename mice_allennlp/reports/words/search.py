@@ -40,7 +40,7 @@ def findings(summary: Summary, hints: list[Hint]) -> Iterator[Finding]:
             )
     if unflipped:
         cases = share(unflipped, flips + unflipped, "case")
-        text = f"The search could not change the label in {cases}."
+        text = f"The search could not reach the contrast label in {cases}."
         yield Finding(text, {"status": "not_flipped"})
     if marks["fixes"]:
         errors = share(marks["fixes"], marks["wrong"], "error")
