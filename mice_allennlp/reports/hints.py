@@ -50,7 +50,7 @@ def hints(records: Iterable[Explanation]) -> list[Hint]:
     for record in records:
         seen.update(counted_words(record.original or ""))
         label, removed = (
-            None if record.label_name("") else record.original_label,
+            None if record.options else record.original_label,
             removed_words(record),
         )
         removals[label] += removed.total()

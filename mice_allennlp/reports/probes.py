@@ -245,7 +245,7 @@ def _shifts(record: Explanation) -> dict[str, float]:
     before, after = record.original_probs or {}, record.edited_probs or {}
     if record.original_value is not None and record.edited_value is not None:
         return {"the output": record.edited_value - record.original_value}
-    if record.label_name("") != "":  # An option's index means something else in each row.
+    if record.options:  # An option's index means something else in each row.
         label = str(record.original_label)
         return {"the predicted option": after[label] - before[label]}
     return {label: after[label] - before[label] for label in before}

@@ -30,6 +30,7 @@ def records():
             "Tom flew home",
             id="choice",
             context={"question": "How?", "options": ["on foot", "by air"]},
+            options_key="options",
             original_label="0",
             contrast_label="1",
             original_probs={"0": 0.8, "1": 0.2},
