@@ -1,53 +1,100 @@
-"""The workbench's waits as the page's user has them, in Chromium, on the demo's sentences."""
+"""
+The workbench as its user has it, in Chromium with the real models: the waits on the demo's
+sentences; or, with --picture, the manual's picture of the review.
 
+    python benchmarks/workbench.py [--rows N]
+    python benchmarks/workbench.py --run RUN_DIR --picture docs/workbench.png
+"""
+
+import argparse
 import json
 import re
 import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 from runs import DISTILBERT, ROOT, print_table
 
 
-def seconds_until(page, action, selector: str) -> float:
-    started = time.perf_counter()
-    action()
-    page.wait_for_function("selector => document.querySelector(selector)", arg=selector, polling=10)
-    return time.perf_counter() - started
-
-
-def waits(page, url: str, text: str) -> tuple[float, float]:
-    page.goto(url)
-    box = page.locator("textarea[name=text]")
-    typed = seconds_until(page, lambda: box.fill(text), "#probabilities .predicted")
-    page.wait_for_selector("#words button")
-    edited = seconds_until(page, lambda: page.dispatch_event("#go", "click"), "#result .diff")
-    page.goto("about:blank")  # That stops the search for other edits.
-    time.sleep(1)
-    return typed, edited
-
-
-def main() -> None:
-    lines = (ROOT / "examples/reviews.jsonl").read_text("utf-8").splitlines()
-    command = [Path(sys.executable).with_name("mice-serve"), DISTILBERT, "--port", "0"]
-    command += ["--editor", "google-t5/t5-small"]
+@contextmanager
+def opened(*arguments: object) -> Iterator[Page]:
+    command = [Path(sys.executable).with_name("mice-serve"), *map(str, arguments), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://\S+", server.stdout.readline())[0]
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                page = browser.new_page(bypass_csp=True)
-                found = [waits(page, url, json.loads(line)["text"]) for line in lines]
+                page = browser.new_page(viewport={"width": 1200, "height": 760}, bypass_csp=True)
+                page.set_default_timeout(600_000)
+                page.goto(url)
+                yield page
         finally:
             server.terminate()
+
+
+def seconds_until(page: Page, action: Callable[[], object], selector: str) -> float:
+    started = time.perf_counter()
+    action()
+    is_visible = "selector => document.querySelector(selector)?.checkVisibility()"
+    page.wait_for_function(is_visible, arg=selector, polling=10)
+    return time.perf_counter() - started
+
+
+def waits(page: Page, text: str) -> tuple[float, float]:
+    box = page.locator("textarea[name=text]")
+    typed = seconds_until(page, lambda: box.fill(text), "#probabilities .predicted")
+    page.wait_for_selector("#words button")
+    edited = seconds_until(page, lambda: page.dispatch_event("#go", "click"), "#result .diff")
+    box.fill("")  # That stops the search for other edits, once the sentence in hand is written.
+    time.sleep(5)
+    return typed, edited
+
+
+def measure(predictor: str, rows: int) -> None:
+    lines = (ROOT / "examples/reviews.jsonl").read_text("utf-8").splitlines()[:rows]
+    with opened(predictor) as page:
+        found = [waits(page, json.loads(line)["text"]) for line in lines]
     names = ["Probabilities, after the last key", "The first edit, after asking"]
     columns = zip(names, zip(*found, strict=True), strict=True)
     table = [[name, f"{median(times):.2f}", f"{max(times):.2f}"] for name, times in columns]
     print_table(["Seconds", "Median", "Longest"], table)
+
+
+def take_picture(predictor: str, run: Path, picture: Path) -> None:
+    """Three edits are accepted, in a copy of the run, and the fourth is being corrected."""
+    with (
+        TemporaryDirectory() as folder,
+        opened(predictor, shutil.copytree(run, Path(folder, run.resolve().name))) as page,
+    ):
+        page.click("#current h3")
+        for number in range(1, 4):
+            page.keyboard.type("aa")
+            page.wait_for_selector(f"#edits li:nth-child({number + 1}) [aria-current]")
+        page.keyboard.press("c")
+        page.wait_for_selector("#judged .diff")
+        page.screenshot(path=picture)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--predictor", default=DISTILBERT)
+    parser.add_argument("--rows", type=int, default=12)
+    parser.add_argument("--run", type=Path, help="an unreviewed run of at least four edits")
+    parser.add_argument("--picture", type=Path)
+    args = parser.parse_args()
+    if bool(args.run) != bool(args.picture):
+        sys.exit("Give --run and --picture together.")
+    if args.picture:
+        take_picture(args.predictor, args.run, args.picture)
+    else:
+        measure(args.predictor, args.rows)
 
 
 if __name__ == "__main__":

@@ -25,10 +25,9 @@ def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False) as log:
         from mice_allennlp.commands import resolving
         from mice_allennlp.config import parts
-        from mice_allennlp.explainer import Explainer, from_settings
+        from mice_allennlp.explainer import Explainer
         from mice_allennlp.jobs.folder import RunFolder
         from mice_allennlp.jobs.resuming.stored_settings import settings_to_serve
-        from mice_allennlp.nn.threads import single_threaded
         from mice_allennlp.workbench.review import Review
         from mice_allennlp.workbench.server import Workbench
 
@@ -37,9 +36,9 @@ def run(args: argparse.Namespace) -> None:
         review, workbench = Review(folder) if folder else None, Workbench(args.host, args.port)
         settings = settings_to_serve(folder, given)
         log.discard()
-        with single_threaded():
-            explainer = from_settings(Explainer, settings, parts.classifier(settings, timed=True))
+        explainer = Explainer.from_settings(settings, parts.classifier(settings, timed=True))
+        explainer.prepare()
         title = Path(given["classifier"]["path"]).name
-        server = workbench.server(explainer, title, review, settings.row_timeout)
+        server = workbench.server(explainer, title, review)
         terminal.say(f"The workbench is at {workbench.url} (Ctrl-C stops it).")
         workbench.serve(server)

@@ -10,14 +10,17 @@ from mice_allennlp import recording
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.common.watch import Watch
 from mice_allennlp.explainer import Explainer
-from mice_allennlp.explanation import Explanation
-from mice_allennlp.tasks import Example
+from mice_allennlp.explanation import FINDS, Explanation
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.words import word_spans
 
+Body = Mapping[str, Any]
+Work = Callable[[Watch], Any]
+
 # None of these can name a file or a model.
-_OPTIONS: dict[str, tuple[type, ...]] = {
+_SEARCH_OPTIONS: dict[str, tuple[type, ...]] = {
     "contrast_label": (str, int),
     "contrast": (str,),
     "find": (str,),
@@ -31,95 +34,126 @@ _MOST = {"max_calls": 5000, "alternatives": 10}
 
 
 def description(explainer: Explainer) -> dict[str, Any]:
-    """The shapes of row that the model takes: each one's keys, and the key that is edited."""
+    """The shapes of row that the model takes, each with its keys and the key that is edited."""
     task = explainer.task
     options = getattr(task, "options_key", None)
     row = {task.columns.get(key, key): ["a", "b"] if key == options else "" for key in task.keys}
     if task.kind == "classification" and task.field:
         row = {task.field: ""}
     shapes = [{"keys": list(row), "field": task.example(row).field}]
-    pair = PAIR_KEYS[0]
-    if (
-        len(row) == 1
-        and explainer._for_keys
-        and explainer.classifier.signature(pair).task == "text_pair"
-    ):
-        is_nli = any(label.lower().startswith("entail") for label in task.labels)
+    if explainer.takes_pairs_too:
+        pair, is_nli = PAIR_KEYS[0], any(x.lower().startswith("entail") for x in task.labels)
         shapes.insert(0 if is_nli else 1, {"keys": list(pair), "field": pair[1]})
     return {
         "shapes": shapes,
         "options_key": task.columns.get(options or "", options),
         "labels": task.labels,
+        "finds": [find for find in FINDS if find != "complete" or explainer.editor.rewrites],
+        "find": explainer.request.finds[0],
     }
 
 
-def explaining(explainer: Explainer, body: Mapping[str, Any]) -> Callable[[], Explanation]:
-    row = _row(body, _OPTIONS)
-    options = {key: value for key, value in body.items() if key != "row" and value is not None}
-    for key, value in options.items():
-        if type(value) not in _OPTIONS[key]:
-            kinds = " or ".join(kind.__name__ for kind in _OPTIONS[key])
-            raise MiceError(f"{key} is of the type {type(value).__name__}. Give {kinds}.")
-        if key in _MOST and value > _MOST[key]:
-            raise MiceError(f"{key} is {value}, and the limit is {_MOST[key]}.")
-    return lambda: explainer.explain(row, **options)
+def explaining(explainer: Explainer, body: Body) -> Work:
+    row, options = _row_and_options(body, _SEARCH_OPTIONS)
+    return lambda watch: explainer.explain(row, watch=watch, **options)
 
 
-def scoring(explainer: Explainer, body: Mapping[str, Any]) -> Callable[[], dict[str, Any]]:
-    row = _row(body, {})
+def scoring(explainer: Explainer, body: Body) -> Work:
+    row, _ = _row_and_options(body, {})
 
-    def scores() -> dict[str, Any]:
-        example = _example(explainer, row)[1]
-        found = checked_prediction(Scorer(explainer.classifier, example), example.text)
+    def scores(watch: Watch) -> dict[str, Any]:
+        scorer = _scorer(explainer.for_row(row), row, watch)
+        found = checked_prediction(scorer, scorer.example.text)
+        record = recording.with_prediction(Explanation(), scorer)
+        size = len(scorer.example.text)
         return {
             "label": found.label,
             "probabilities": found.probs,
             "value": found.value,
             "others": found.others,
+            "read": [record.unread_until or 0, record.unread_from or size],
+            "characters": size,
         }
 
     return scores
 
 
-def ranking(explainer: Explainer, body: Mapping[str, Any]) -> Callable[[], dict[str, Any]]:
-    row = _row(body, {})
+def ranking(explainer: Explainer, body: Body) -> Work:
+    """With `most`, only that many words, of those that the model reads."""
+    row, options = _row_and_options(body, {"most": (int,)})
 
-    def words() -> dict[str, Any]:
-        taker, example = _example(explainer, row)
-        scorer, text, spans = (
-            Scorer(explainer.classifier, example),
-            example.text,
-            word_spans(example.text),
-        )
+    def words(watch: Watch) -> dict[str, Any]:
+        scorer = _scorer(taker := explainer.for_row(row), row, watch)
+        spans = read = word_spans(text := scorer.example.text)
+        if "most" in options:
+            start, end = scorer.classifier.read_span(scorer.example)
+            read = [span for span in spans if start <= span.start and span.end <= end]
+            spans = read[: options["most"]]
         found = scorer.prediction(text)
         target = Target(found.label, found.nearest(found.others))
-        scores = (
-            np.maximum(taker.masker.score(scorer, text, spans, target, Random(0)), 0)
-            if spans
-            else np.zeros(0)
-        )
-        scaled = (scores / max(scores.max(initial=0.0), 1e-30)).tolist()
+        scores = taker.masker.score(scorer, text, spans, target, Random(0)) if spans else []
+        scaled = np.maximum(scores, 0) / max([*scores, 1e-30])
+        pairs = zip(spans, scaled, strict=True)
         return {
-            "words": [
-                {**span._asdict(), "importance": each}
-                for span, each in zip(spans, scaled, strict=True)
-            ]
+            "words": [{**span._asdict(), "importance": each} for span, each in pairs],
+            "more": len(read) - len(spans),
         }
 
     return words
 
 
-def _row(body: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
-    if unknown := [key for key in body if key != "row" and key not in options]:
-        raise MiceError(f"there is no option {quoted(unknown)}. Use {quoted(['row', *options])}.")
+def row_of(about: Mapping[str, Any], record: Explanation) -> dict[str, Any]:
+    """A record's texts under the keys of the served model, which need not be the run's."""
+    fitting = [shape for shape in about["shapes"] if len(shape["keys"]) == 1 + len(record.context)]
+    if not fitting:
+        return {**record.context, record.field or "text": record.original}
+    others = iter(record.context.values())
+    keys, field = fitting[0]["keys"], fitting[0]["field"]
+    return {key: record.original if key == field else next(others) for key in keys}
+
+
+def correcting(explainer: Explainer, row: Body, record: Explanation, body: Body) -> Work:
+    if not isinstance(text := body.get("text"), str):
+        raise MiceError('the request has no text. Send {"text": "..."}.')
+    return lambda watch: explainer.judged(row, text, record.contrast_label, watch)
+
+
+def another(explainer: Explainer, row: Body, record: Explanation, body: Body) -> Work:
+    """A flip that is not garbled and was not `shown`: one that the run stored, or a new one."""
+    if not isinstance(shown := body.get("shown", []), list):
+        raise MiceError("shown is no list. Give the edited texts that you have seen.")
+    row = {**{key: record.input[key] for key in ("protect", "only") if key in record.input}, **row}
+
+    def first_new(found: Explanation) -> str | None:
+        edits = [vars(found), *found.alternatives] if found.flipped else []
+        texts = (each["edited"] for each in edits if each.get("verdict") != "garbled")
+        return next((text for text in texts if text not in (record.edited, *shown)), None)
+
+    def search(watch: Watch) -> str | None:
+        more = min(max(1, len(shown)), _MOST["alternatives"])
+        options: dict[str, Any] = {"find": record.find, "alternatives": more, "watch": watch}
+        return first_new(explainer.explain(row, record.contrast_label, **options))
+
+    return lambda watch: first_new(record) or search(watch)
+
+
+def _row_and_options(body: Body, kinds: Mapping[str, tuple[type, ...]]) -> tuple[Any, dict]:
+    if unknown := [key for key in body if key != "row" and key not in kinds]:
+        raise MiceError(f"there is no option {quoted(unknown)}. Use {quoted(['row', *kinds])}.")
     if not isinstance(body.get("row"), (dict, str)):
         raise MiceError('the request has no row. Send {"row": {"text": "..."}}.')
-    return body["row"]
+    options = {key: value for key, value in body.items() if key != "row" and value is not None}
+    for key, value in options.items():
+        if type(value) not in kinds[key]:
+            names = " or ".join(kind.__name__ for kind in kinds[key])
+            raise MiceError(f"{key} is of the type {type(value).__name__}. Give {names}.")
+        if key in _MOST and value > _MOST[key]:
+            raise MiceError(f"{key} is {value}, and the limit is {_MOST[key]}.")
+    return body["row"], options
 
 
-def _example(explainer: Explainer, given: Any) -> tuple[Explainer, Example]:
-    taker, row = explainer._taking(given)
-    example = taker.task.example(row)
+def _scorer(explainer: Explainer, row: Any, watch: Watch) -> Scorer:
+    example = explainer.read(row).example
     if reason := recording.refusal(example):
         raise MiceError(reason)
-    return taker, example
+    return Scorer(explainer.classifier, example, watch=watch)

@@ -1,35 +1,60 @@
-"""Going through a run's edits, and deciding on each."""
+"""A run's edits, and the decisions on them."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.common.json_values import as_json
+from mice_allennlp.common.multi_label import NOT, opposite
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.decisions import CHOICES, Decision
-from mice_allennlp.reports.page import environment
+from mice_allennlp.reports.decisions import CHOICES, Decision, Decisions
+from mice_allennlp.store.export import export
+from mice_allennlp.store.file_formats import WRITERS
+from mice_allennlp.store.label_column import LabelColumn
 from mice_allennlp.store.stored_run import StoredRun
+from mice_allennlp.workbench import cards
+
+_ANOTHER_RUN = "the server has other edits than this page shows. Nothing was done. Reload the page."
+_LISTED = ("status", "verdict", "outcome", "probe", "fails", "contrast_label", "reader_label")
+_MOST_ERRORS = 20
 
 
-def card(record: Explanation, made: Decision | None = None) -> str:
-    """The record as the report draws it."""
-    macros: Any = environment().get_template("record.html").module
-    made = made or Decision()
-    return f"<h3>{macros.tags(record, made)}</h3>{macros.body(record, made)}"
+class Conflict(MiceError):
+    """The client acted on an edit, or a decision, that is not the one stored."""
 
 
 class Review:
-    """Of the edits that the run had when the server started."""
+    """
+    An edit keeps its number while the server runs, and a run that grows adds to the end. Its
+    `key` stands for its folder and its texts, so that a client can say which edit it has seen.
+    """
 
     def __init__(self, folder: StoredRun) -> None:
         folder.require_edits()
-        self.title = folder.state().get("title", folder.path.name)
-        self.records = [record for record in folder.edits if record.edited is not None]
-        self.decisions = folder.decisions()
+        self.folder, self.title = folder, folder.state().get("title", folder.path.name)
+        self._path = str(folder.path.resolve())
+        self._decisions = folder.decisions()
+        self._decisions_read = _stamp(self._decisions.path)
+        self._read_records()
+        self.records = [record for record in self._all if record.edited is not None]
+        self._keys = list(map(self._key, self.records))
+
+    @property
+    def decisions(self) -> Decisions:
+        """With those that another server on this folder has stored meanwhile."""
+        if (stamp := _stamp(self._decisions.path)) != self._decisions_read:
+            self._decisions, self._decisions_read = self.folder.decisions(), stamp
+        return self._decisions
 
     def overview(self) -> dict[str, Any]:
-        undecided = [
-            i for i, record in enumerate(self.records) if not any(self.decisions.on(record))
-        ]
+        """An edit with only a label or a correction is not decided yet."""
+        on = self.decisions.on
+        undecided = [i for i, record in enumerate(self.records) if not on(record).decision]
         return {
             "title": self.title,
             "edits": len(self.records),
@@ -37,40 +62,128 @@ class Review:
             "first_undecided": next(iter(undecided), 0),
         }
 
-    def edit(self, number: int) -> dict[str, Any]:
-        record = self._record(number)
-        made = self.decisions.on(record)
+    def listing(self) -> dict[str, Any]:
+        """A line for each edit, and what became of the rows that have none."""
+        if _stamp(self.folder.edits.path) != self._records_read:
+            self._read_records()
+            known = {(r.index, key) for r, key in zip(self.records, self._keys, strict=True)}
+            for record in self._all:
+                if record.edited is not None and (record.index, self._key(record)) not in known:
+                    self.records.append(record)
+                    self._keys.append(self._key(record))
+        on, unedited = self.decisions.on, [each for each in self._all if each.edited is None]
+        errors = [record for record in unedited if record.status == "error"]
         return {
-            "record": vars(record),
-            **made._asdict(),
-            "labels": _labels(record),
-            "html": card(record, made),
-            "run": self.overview(),
+            "edits": [
+                {
+                    "key": key,
+                    "row": record.name,
+                    "change": cards.first_change(record),
+                    "has_options": _options(record) is not None,
+                    **{name: getattr(record, name) for name in _LISTED},
+                    **on(record)._asdict(),
+                }
+                for record, key in zip(self.records, self._keys, strict=True)
+            ],
+            "rows_missing": self._rows_missing,
+            "skipped": len(unedited) - len(errors),
+            "failed": len(errors),
+            "errors": [
+                {"row": each.name, "message": each.message} for each in errors[:_MOST_ERRORS]
+            ],
+            "formats": list(WRITERS),
         }
 
-    def decide(self, number: int, body: Mapping[str, Any]) -> None:
-        """Changes the keys that `body` has. `null` takes one back."""
-        record = self._record(number)
-        if unknown := [key for key in body if key not in Decision._fields]:
-            raise MiceError(
-                f"a decision has no {quoted(unknown)}. It has {quoted(Decision._fields)}."
-            )
-        made = self.decisions.on(record)._replace(**body)
-        # Only what is new is checked, since a stored label may be an earlier model's.
-        for name, allowed in (("decision", CHOICES), ("label", _labels(record))):
-            if (value := body.get(name)) is not None and value not in allowed:
-                raise MiceError(f'the {name} is "{value}". Use one of {quoted(allowed)}, or null.')
-        if made.text is not None and not (isinstance(made.text, str) and made.text.strip()):
-            raise MiceError("the corrected text is empty, or no text. Give one, or null.")
-        self.decisions.make(record, made)
-
-    def _record(self, number: int) -> Explanation:
+    def record(self, number: int, key: Any = None) -> Explanation:
+        """With a `key`, only if that is the edit's."""
+        if key is not None and self._keys[number : number + 1] != [key]:
+            raise Conflict(_ANOTHER_RUN)
         if number >= len(self.records):
             raise MiceError(f"there is no edit {number}. The run has {len(self.records)}, from 0.")
         return self.records[number]
 
+    def edit(self, number: int, key: Any = None) -> dict[str, Any]:
+        record = self.record(number, key)
+        made = self.decisions.on(record)
+        return {
+            "record": vars(record),
+            "key": self._keys[number],
+            **made._asdict(),
+            "labels": _labels(record),
+            "options": _options(record),
+            "html": cards.card(replace(record, alternatives=[]), made),
+            "run": self.overview(),
+        }
+
+    def decide(self, number: int, body: Mapping[str, Any]) -> None:
+        """
+        Changes those of the decision's fields that `body` has; `None` takes one back. It refuses
+        if the body's `key` is not the edit's, or if its `seen` is not the stored decision.
+        """
+        record, decisions = self.record(number, body.get("key")), self.decisions
+        changes = {name: value for name, value in body.items() if name not in ("key", "seen")}
+        if unknown := [name for name in changes if name not in Decision._fields]:
+            raise MiceError(
+                f"a decision has no {quoted(unknown)}. It has {quoted(Decision._fields)}."
+            )
+        stored = decisions.on(record)
+        if body.get("seen") not in (None, stored._asdict()):
+            raise Conflict(
+                "this edit was changed in another tab, or by someone else, so your choice was not "
+                "saved. Look at theirs, and choose again to replace it."
+            )
+        made = stored._replace(**changes)
+        if made.decision not in (None, *CHOICES):
+            raise MiceError(f'the decision is "{made.decision}". Use {quoted(CHOICES)}, or null.')
+        # A stored label may be an earlier model's.
+        if made.label not in (None, stored.label, *(labels := _labels(record))):
+            raise MiceError(f'the label is "{made.label}". Use one of {quoted(labels)}, or null.')
+        if made.text is not None and not (isinstance(made.text, str) and made.text.strip()):
+            raise MiceError("the corrected text is empty. Write one, or discard the correction.")
+        decisions.make(record, made)
+        self._decisions_read = _stamp(decisions.path)
+
+    def exported(self, body: Mapping[str, Any]) -> tuple[bytes, int]:
+        """What `mice-report --export` writes of the edits with these `keys`, and its rows."""
+        suffix, keys = body.get("format", ".jsonl"), body.get("keys", self._keys)
+        if suffix not in list(WRITERS):
+            raise MiceError(f'the format is "{suffix}". Use one of {quoted(WRITERS)}.')
+        if not isinstance(keys, list):
+            raise MiceError("keys is no list. Give the keys of the edits, or leave it out for all.")
+        if not (wanted := set(map(str, keys))) <= set(self._keys):
+            raise Conflict(_ANOTHER_RUN)
+        records = [r for r, key in zip(self.records, self._keys, strict=True) if key in wanted]
+        column = LabelColumn(self._all, **self.folder.label_settings())
+        chosen = {"accepted": bool(body.get("accepted")), "other_labels": body.get("other_labels")}
+        with TemporaryDirectory() as folder:
+            file = Path(folder, f"edits{suffix}")
+            try:
+                rows = export(file, records, self.decisions, column, **chosen)
+            except MiceError as error:
+                raise MiceError(str(error).removeprefix(f"{file}: ")) from error
+            return file.read_bytes(), rows
+
+    def _read_records(self) -> None:
+        self._records_read = _stamp(self.folder.edits.path)
+        self._rows_missing, self._all = self.folder.rows_missing(), list(self.folder.edits)
+
+    def _key(self, record: Explanation) -> str:
+        texts = as_json([self._path, record.original, record.edited, record.context])
+        return sha256(json.dumps(texts).encode()).hexdigest()[:12]
+
+
+def _stamp(file: Path | None) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file and file.exists() else None
+
 
 def _labels(record: Explanation) -> list[str]:
+    """Of a multi-label model, the one in question: first on, then off."""
     if record.thresholds:
-        return [str(record.original_label), str(record.contrast_label)]
+        label = str(record.contrast_label)
+        name = label if label in record.thresholds else opposite(label, record.thresholds)
+        return [name, NOT + name]
     return list(record.original_probs or ())
+
+
+def _options(record: Explanation) -> list[str] | None:
+    return next((each for each in record.context.values() if isinstance(each, list)), None)

@@ -15,9 +15,9 @@ from mice_allennlp.common.extras import extra
 from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.reports.page import environment
-from mice_allennlp.workbench import guard, questions
-from mice_allennlp.workbench.model_thread import Busy, ModelThread
-from mice_allennlp.workbench.review import Review, card
+from mice_allennlp.workbench import cards, guard, questions
+from mice_allennlp.workbench.model_thread import Job, ModelThread, Unavailable
+from mice_allennlp.workbench.review import Conflict, Review
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_STATIC = Path(__file__).with_name("static")
+_KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _NO_TOKEN = (
     "the token is missing or wrong. Open the whole address that mice-serve printed, or send its "
     'token in the header "Authorization: Bearer TOKEN".'
@@ -37,6 +37,9 @@ _Handler = Callable[[Any], Awaitable[Any]]
 
 class _TooLarge(MiceError):
     pass
+
+
+_STATUSES = {Conflict: 409, _TooLarge: 413, Unavailable: 503}
 
 
 class Workbench:
@@ -53,37 +56,32 @@ class Workbench:
             raise MiceError(
                 f"cannot listen at {host}, port {port} ({describe(error)}). Pass another --port."
             ) from None
-        name = (
-            socket.gethostname()
-            if host in ("0.0.0.0", "::")
-            else f"[{host}]"
-            if ":" in host
-            else host
-        )
+        name = f"[{host}]" if ":" in host else host
+        if host in ("0.0.0.0", "::"):
+            name = socket.gethostname()
         # A browser sends the part after the # to no server, so no proxy's log gets the token.
         self.url = f"http://{name}:{self._socket.getsockname()[1]}/#token={quote(self.token, '')}"
 
-    def server(
-        self, explainer: Explainer, title: str, review: Review | None, timeout: float
-    ) -> Any:
+    def server(self, explainer: Explainer, title: str, review: Review | None) -> Any:
         from starlette.applications import Starlette
         from starlette.routing import Route
 
-        self.explainer, self.review, self.thread = explainer, review, ModelThread(timeout)
+        self.explainer, self._review, self.thread = explainer, review, ModelThread()
         self._about = {**questions.description(explainer), "title": title}
         routes: list[tuple[str, str, Any]] = [
-            ("GET", "/api/model", self._model),
-            ("GET", "/api/status", self._status),
-            ("POST", "/api/score", partial(self._ask, questions.scoring, True)),
-            ("POST", "/api/words", partial(self._ask, questions.ranking, True)),
-            ("POST", "/api/explain", self._explain),
-            *(
-                (method, "/api/edits/{number:int}", self._edit)
-                for method in ("GET", "POST")
-                if review
-            ),
+            ("GET", "model", self._model),
+            ("GET", "status", self._status),
+            ("POST", "score", partial(self._quickly, questions.scoring)),
+            ("POST", "words", partial(self._quickly, questions.ranking)),
+            ("POST", "explain", self._explain),
+            ("GET", "edits", self._listing),
+            ("GET", "edits/{number:int}", self._edit),
+            ("POST", "edits/{number:int}", self._edit),
+            ("POST", "edits/{number:int}/correction", self._correction),
+            ("POST", "edits/{number:int}/another", self._another),
+            ("POST", "export", self._export),
         ]
-        api = [Route(path, self._guarded(handle), methods=[verb]) for verb, path, handle in routes]
+        api = [Route(f"/api/{path}", self._guarded(f), methods=[verb]) for verb, path, f in routes]
         # The page's own files are the same for every run, and its script is what sends the token.
         page = [
             Route(path, self._guarded(partial(self._file, *file), is_public=True))
@@ -97,10 +95,24 @@ class Workbench:
             lifespan="off",
             ws="none",
         )
-        return self._uvicorn.Server(config)
+        thread = self.thread
+
+        class Server(self._uvicorn.Server):  # type: ignore[name-defined]
+            async def shutdown(self, sockets: Any = None) -> None:
+                """The searches end first, so that whoever waits for one gets an answer."""
+                await asyncio.to_thread(thread.stop)
+                await super().shutdown(sockets)
+
+        return Server(config)
 
     def serve(self, server: Any) -> None:
         server.run([self._socket])
+
+    @property
+    def review(self) -> Review:
+        if self._review is None:
+            raise Conflict("the server has no run to review. Start mice-serve with a RUN_DIR.")
+        return self._review
 
     def _guarded(self, handle: _Handler, is_public: bool = False) -> _Handler:
         async def guarded(request: Any) -> Any:
@@ -111,9 +123,8 @@ class Workbench:
             try:
                 answer = await handle(request)
             except MiceError as error:
-                return self._json(
-                    {"error": str(error)}, {Busy: 503, _TooLarge: 413}.get(type(error), 400)
-                )
+                status = _STATUSES.get(type(error), 400)
+                return self._json({"error": cards.for_the_page(error.wordings)}, status)
             except Exception as error:
                 logger.info("A request failed", exc_info=True)
                 return self._json({"error": describe(error)}, 500)
@@ -128,25 +139,59 @@ class Workbench:
         return self._response(text, 200, _HEADERS, kind)
 
     async def _model(self, request: Any) -> dict[str, Any]:
-        return {**self._about, "run": self.review and self.review.overview()}
+        return {**self._about, "run": self._review and self._review.overview()}
 
     async def _status(self, request: Any) -> dict[str, Any]:
-        search = self.thread.search
-        return {
+        """A client that named its search also gets that search's latest attempt."""
+        search, name = self.thread.search, request.query_params.get("search")
+        status: dict[str, Any] = {
             "searching": bool(search),
             "batches": search.batches if search else 0,
             "waiting": self.thread.waiting,
         }
+        if search and name and search.name == name:
+            status["attempt"] = search.step and cards.diff(search.step.edit)
+        return status
+
+    async def _quickly(self, question: Callable, request: Any) -> Any:
+        return await self._done(question(self.explainer, await _body(request)), request, True)
 
     async def _explain(self, request: Any) -> dict[str, Any]:
-        record = await self._ask(questions.explaining, False, request)
-        return {
-            **vars(record),
-            **({"html": card(record)} if "html" in request.query_params else {}),
-        }
+        work = questions.explaining(self.explainer, await _body(request))
+        record = await self._done(work, request, is_quick=False)
+        return {**vars(record), **(cards.answer(record) if "html" in request.query_params else {})}
 
-    async def _ask(self, question: Callable, is_quick: bool, request: Any) -> Any:
-        job = self.thread.submit(question(self.explainer, await _body(request)), is_quick)
+    async def _listing(self, request: Any) -> dict[str, Any]:
+        return self.review.listing()
+
+    async def _edit(self, request: Any) -> dict[str, Any]:
+        number = request.path_params["number"]
+        if request.method == "POST":
+            self.review.decide(number, await _body(request))
+        edit = self.review.edit(number, request.query_params.get("key"))
+        return {**edit, "row": questions.row_of(self._about, self.review.record(number))}
+
+    async def _correction(self, request: Any) -> dict[str, Any]:
+        record = await self._about_an_edit(questions.correcting, request, is_quick=True)
+        return {**vars(record), "html": cards.card(record)}
+
+    async def _another(self, request: Any) -> dict[str, Any]:
+        return {"text": await self._about_an_edit(questions.another, request, is_quick=False)}
+
+    async def _export(self, request: Any) -> Any:
+        data, rows = self.review.exported(await _body(request))
+        headers = {**_HEADERS, "X-Rows": str(rows)}
+        return self._response(data, 200, headers, "application/octet-stream")
+
+    async def _about_an_edit(self, question: Callable, request: Any, is_quick: bool) -> Any:
+        body = await _body(request)
+        record = self.review.record(request.path_params["number"], body.get("key"))
+        work = question(self.explainer, questions.row_of(self._about, record), record, body)
+        return await self._done(work, request, is_quick)
+
+    async def _done(self, work: questions.Work, request: Any, is_quick: bool) -> Any:
+        job = Job(work, self.explainer.new_watch(), request.query_params.get("search"))
+        self.thread.submit(job, is_quick)
         # With the body read, the next message can only say that the client has gone.
         done, gone = asyncio.wrap_future(job.future), asyncio.ensure_future(request.receive())
         try:
@@ -157,12 +202,6 @@ class Workbench:
         finally:
             gone.cancel()
             self.thread.cancel(job)
-
-    async def _edit(self, request: Any) -> dict[str, Any]:
-        assert self.review
-        if request.method == "POST":
-            self.review.decide(request.path_params["number"], await _body(request))
-        return self.review.edit(request.path_params["number"])
 
 
 async def _body(request: Any) -> dict[str, Any]:
@@ -182,19 +221,13 @@ async def _body(request: Any) -> dict[str, Any]:
 
 
 def _files() -> dict[str, tuple[str, str]]:
-    """The page, with the report's look and its folding."""
-
-    def text(name: str) -> str:
-        own = _STATIC / name
-        return own.read_text("utf-8") if own.exists() else environment().get_template(name).render()
-
-    kinds = {"css": "text/css", "js": "text/javascript"}
-    names = [
-        "report.css",
-        "folds.js",
-        *(file.name for file in _STATIC.iterdir() if file.suffix[1:] in kinds),
-    ]
+    """The page's files by their paths, with the report's look and its folding."""
+    own = Path(__file__).with_name("static").iterdir()
+    texts = {file.name: file.read_text("utf-8") for file in own if file.suffix[1:] in _KINDS}
+    texts |= {
+        name: environment().get_template(name).render() for name in ("report.css", "folds.js")
+    }
     return {
-        "/": (text("index.html"), "text/html"),
-        **{f"/{n}": (text(n), kinds[n.rpartition(".")[2]]) for n in names},
+        f"/{name.removesuffix('index.html')}": (text, _KINDS[name.rpartition(".")[2]])
+        for name, text in texts.items()
     }

@@ -5,18 +5,23 @@ from http.client import HTTPConnection
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
+from mice_allennlp import Explainer
 from mice_allennlp.workbench.server import Workbench
+from tests.workbench.toys import Turning, biased
+
+expect.set_options(timeout=30_000)
 
 
 class Served:
     """A workbench on loopback, in a thread of this process."""
 
-    def __init__(self, explainer, review=None, timeout=60):
-        self.workbench = Workbench("127.0.0.1", 0)
-        self.url = self.workbench.url
+    def __init__(self, explainer, review=None, port=0):
+        self.workbench = Workbench("127.0.0.1", port)
+        self.url, self.port = self.workbench.url, urlsplit(self.workbench.url).port
         self.token = parse_qs(urlsplit(self.url).fragment)["token"][0]
-        self.server = self.workbench.server(explainer, "<i>toy</i>", review, timeout)
+        self.server = self.workbench.server(explainer, "<i>toy</i>", review)
         self.thread = threading.Thread(target=self.workbench.serve, args=[self.server], daemon=True)
         self.thread.start()
 
@@ -43,14 +48,48 @@ class Served:
             time.sleep(0.02)
         raise AssertionError(f"the status never became {wanted}")
 
+    def stop(self):
+        """As Ctrl-C does."""
+        self.server.should_exit = True
+        self.thread.join()
+
 
 @pytest.fixture
 def serve():
     started = []
     yield lambda *arguments, **options: started.append(Served(*arguments, **options)) or started[-1]
     for each in started:
-        each.server.should_exit = True
-        each.thread.join()
+        each.stop()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, which may raise no error and ask no other server."""
+    problems, context = [], browser.new_context(viewport={"width": 1200, "height": 750})
+
+    def opened(url, width=None):
+        page, server = context.new_page(), url.partition("/#")[0]
+        if width:
+            page.set_viewport_size({"width": width, "height": 750})
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda r: server in r.url or problems.append(r.url))
+        page.goto(url)
+        return page
+
+    yield opened
+    context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def rewriting():
+    """Explains a function with an editor that turns each adjective round, and with toy judges."""
+
+    def make(function=biased, labels=("negative", "positive"), **overrides):
+        settings = {"editor.type": Turning.NAME, "judges": ["toy_reads", "toy_meaning"]}
+        return Explainer.load(function, labels=labels, overrides={**settings, **overrides})
+
+    return make
 
 
 @pytest.fixture
@@ -62,7 +101,7 @@ def endless(counting_explainer):
         problem.scorer.max_calls = None
         for number in range(10**6):
             time.sleep(0.01)
-            problem.margins([str(number)])
+            problem.scorer.prediction(str(number))
 
     explainer.searcher.search = search
     return explainer

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from mice_allennlp import Explanation, MiceError
-from mice_allennlp.common.advice import on_the_command_line
 from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.resuming.stored_settings import settings_to_serve
 from mice_allennlp.store.stored_run import StoredRun
@@ -64,11 +63,13 @@ def test_on_loopback_too_nothing_is_read_or_decided_without_the_printed_token(
     serve, counting_explainer, tmp_path, monkeypatch
 ):
     monkeypatch.delenv("MICE_TOKEN", raising=False)
-    review = Review(StoredRun(write_run(tmp_path, [flip("good", "bad")])))
+    review = Review(StoredRun(write_run(tmp_path, [flip("good", "bad", field="text")])))
     served, other = (serve(counting_explainer(), review) for _ in range(2))
     calls = [
-        *[(f"/api/{name}", None) for name in ("model", "status", "edits/0")],
+        *[(f"/api/{name}", None) for name in ("model", "status", "edits", "edits/0")],
         *[(f"/api/{name}", ROW) for name in ("score", "words", "explain")],
+        *[(f"/api/edits/0/{name}", {"text": "awful"}) for name in ("correction", "another")],
+        ("/api/export", {"format": ".json"}),
         ("/api/edits/0", {"decision": "rejected"}),
     ]
     for header in (None, "Bearer ", "Bearer é", f"Bearer {other.token}"):
@@ -101,9 +102,9 @@ def test_scores_overtake_a_search_the_queue_is_bounded_and_leaving_stops_the_wor
 
 
 def test_a_search_has_a_time_limit(serve, endless):
-    assert (
-        "more than 0.1 seconds" in serve(endless, timeout=0.1).ask("/api/explain", ROW)[1]["error"]
-    )
+    endless.row_timeout = 0.1
+    error = serve(endless).ask("/api/explain", ROW)[1]["error"]
+    assert "more than 0.1 seconds. Start mice-serve with a larger --row-timeout" in error
 
 
 def test_decisions_survive_a_kill_and_leave_the_edits_alone(serve, counting_explainer, tmp_path):
@@ -133,8 +134,32 @@ def test_serving_a_run_takes_its_settings_but_no_endpoint_unasked(mice, data, be
         settings_to_serve(folder, given)
 
 
-def test_a_german_text_is_refused_with_the_commands_flag(serve, counting_explainer):
-    with on_the_command_line():
-        served = serve(counting_explainer())
-    _, record = served.ask("/api/explain", {"row": "Die Suppe war leider kalt."})
-    assert record["status"] == "skipped" and "--language de" in record["message"]
+def test_two_servers_on_one_folder_see_each_others_decisions(serve, counting_explainer, tmp_path):
+    folder = StoredRun(write_run(tmp_path, [flip("good", "bad")]))
+    first, second = (serve(counting_explainer(), Review(folder)) for _ in range(2))
+    first.ask("/api/edits/0", {"decision": "accepted"})
+    undecided = dict.fromkeys(["decision", "label", "text"])
+    assert second.ask("/api/edits/0", {"decision": "rejected", "seen": undecided})[0] == 409
+    assert second.ask("/api/edits/0", {"label": "negative"})[1]["decision"] == "accepted"
+
+
+@pytest.mark.parametrize(
+    "path, body, cause",
+    [
+        ("edits/1", {"decision": "accepted"}, "there is no edit 1"),
+        ("edits/0", {"decision": ["accepted"]}, "the decision is"),
+        ("edits/0", {"text": " "}, "the corrected text is empty"),
+        ("edits/0/correction", {"text": 1}, "has no text"),
+        ("edits/0/another", {"shown": "bad"}, "shown is no list"),
+        ("export", {"format": "/../x.csv"}, "the format is"),
+        ("export", {"keys": 1}, "keys is no list"),
+        ("export", {"other_labels": "guess"}, "other_labels is"),
+    ],
+)
+def test_a_bad_request_about_a_run_stores_nothing(
+    serve, counting_explainer, tmp_path, path, body, cause
+):
+    review = Review(StoredRun(write_run(tmp_path, [flip("good", "bad")])))
+    status, answer = serve(counting_explainer(), review).ask(f"/api/{path}", body)
+    assert status == 400 and cause in answer["error"]
+    assert [file.name for file in tmp_path.iterdir()] == ["edits.jsonl"]

@@ -1,11 +1,21 @@
-import { byId, call, reporting } from "./common.js";
+import { address, byId, call, clearError, reporting, showView } from "./common.js";
 import { startReview } from "./review.js";
-import { startTrying } from "./trying.js";
+import { focusText, startTrying } from "./trying.js";
 
 reporting(async () => {
   const model = await call("model");
-  byId("title").textContent = model.title;
-  byId("try").hidden = false;
-  const tryRecord = startTrying(model);
-  if (model.run?.edits) await startReview(model.run, tryRecord);
+  byId("title").textContent = model.run?.title ?? model.title;
+  byId("views").hidden = !model.run;
+  startTrying(model);
+  showView(model.run && address.get("view") !== "try" ? "review" : "try");
+  // The review does not take the focus unasked, so what is typed on a new page decides nothing.
+  focusText();
+  for (const [view, focus] of [["review", () => byId("current").focus()], ["try", focusText]]) {
+    byId(`to-${view}`).addEventListener("click", () => {
+      clearError();
+      showView(view);
+      focus();
+    });
+  }
+  if (model.run) await startReview();
 });

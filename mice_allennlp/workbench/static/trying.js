@@ -1,26 +1,47 @@
 // Typing a row, seeing its probabilities and its words, and asking why not another label.
-import { byId, call, element, reporting } from "./common.js";
+import { after, byId, call, clearError, element, reporting, showView } from "./common.js";
+import { Searching } from "./searching.js";
+import { clearMarks, marked, moveMarks, showWords } from "./words.js";
 
 const SCORE_DELAY = 60;
 const WORDS_DELAY = 350;
+const MOST_WORDS = 600;
 const ALTERNATIVES = 2;
-const NEXT_MARK = { "": "locked", locked: "aimed", aimed: "" };
+const KINDS = {
+  meaningful: "The fewest changes that speak for the other label.",
+  complete: "Goes on until a reader would give the whole text the other label.",
+  cause: "The least that must be taken out for the label to change.",
+  brittle: "A change that should not matter, and does.",
+  any: "The fewest words, however it reads.",
+};
 
-let model, shape, fields, typing, search;
-let marks = new Map(); // by a word and which occurrence of it, so that they outlast typing elsewhere
-let words = [];
+let model, shape, fields, typing, asked;
+const earlier = []; // the rows that were replaced, each with its shape
+const searching = new Searching(byId("progress"), () => {
+  hint("Cancelled.");
+  byId("go").focus();
+});
 
+const hint = (text) => (byId("hint").textContent = text ?? KINDS[byId("find").value]);
 const lines = (text) => text.split("\n").filter((line) => line.trim());
 const row = () =>
   Object.fromEntries(Array.from(fields, ([key, { value }]) => [key, key === model.options_key ? lines(value) : value]));
-const isFilled = () => fields.get(shape.field).value.trim() && !(row()[model.options_key]?.length < 2);
 const nameOf = (label) => (model.options_key ? row()[model.options_key][label] : label);
+const withKeys = (count) => model.shapes.find(({ keys }) => keys.length === count) ?? model.shapes[0];
+export const focusText = () => fields.get(shape.keys[0]).focus();
+
+// The key that still needs a text, and what to say of it.
+function lacking() {
+  if (!fields.get(shape.field).value.trim()) return [shape.field, fields.size > 1 ? `Type the ${shape.field} first.` : "Type a text first."];
+  return row()[model.options_key]?.length < 2 && [model.options_key, "Give at least two options, one a line."];
+}
 
 function showInputs(chosen, values = {}) {
   shape = chosen;
   fields = new Map();
-  marks = new Map();
+  clearMarks();
   byId("pair").checked = shape.keys.length === 2;
+  byId("restore").hidden = !earlier.length;
   byId("inputs").replaceChildren(
     ...shape.keys.map((key) => {
       const value = [values[key] ?? ""].flat().join("\n");
@@ -30,25 +51,54 @@ function showInputs(chosen, values = {}) {
       return element("label", {}, key + note, area);
     }),
   );
+  const area = fields.get(shape.field);
+  let [old, selectionStart] = [area.value, 0];
+  area.addEventListener("beforeinput", ({ inputType }) => (selectionStart = inputType.startsWith("history") ? Infinity : area.selectionStart));
+  area.addEventListener("input", () => {
+    moveMarks(old, area.value, selectionStart, area.selectionEnd);
+    [old, selectionStart] = [area.value, 0];
+  });
   typed();
 }
 
+function replaceRow(chosen, values) {
+  if (Array.from(fields.values()).some(({ value }) => value.trim())) earlier.push([shape, row()]);
+  showInputs(chosen, values);
+  fields.get(shape.field).focus();
+}
+
+export function tryRow(values) {
+  showView("try");
+  replaceRow(withKeys(Object.keys(values).length), values);
+}
+
+// All that was said of the text before goes at once. The labels' names stay, so that nothing jumps.
 function typed() {
   typing?.abort();
+  searching.stop();
+  clearError();
+  hint();
+  for (const id of ["aiming", "unread", "result"]) byId(id).hidden = true;
+  for (const bar of byId("probabilities").querySelectorAll("i")) [bar.style.width, bar.nextSibling.textContent] = [0, ""];
+  for (const cell of byId("probabilities").children) cell.className = "";
+  if (lacking()) return clearScores();
   const { signal } = (typing = new AbortController());
-  const after = (delay) => new Promise((resolve) => setTimeout(resolve, delay));
-  if (!isFilled()) {
-    words = [];
-    byId("aiming").hidden = true;
-    byId("probabilities").replaceChildren();
-    return;
-  }
   reporting(async () => {
     await after(SCORE_DELAY);
-    showProbabilities(await call("score", { row: row() }, signal));
+    const scores = await call("score", { row: row() }, signal).catch((error) => {
+      if (!signal.aborted) clearScores();
+      throw error;
+    });
+    showScores(scores);
     await after(WORDS_DELAY);
-    await loadWords(signal);
+    const { words, more } = await call("words", { row: row(), most: MOST_WORDS }, signal);
+    showWords(row()[shape.field], words, more);
   });
+}
+
+function clearScores() {
+  byId("probabilities").replaceChildren();
+  byId("contrast").replaceChildren(new Option("another label", ""));
 }
 
 function rounded(probability) {
@@ -56,96 +106,55 @@ function rounded(probability) {
   return probability.toFixed(places ?? 2);
 }
 
-function showProbabilities({ label, probabilities, value, others }) {
-  const cells = Object.entries(probabilities).flatMap(([name, probability]) => {
+function showScores({ label, probabilities, value, others, read: [start, end], characters }) {
+  const cells = (name, share, figure) => {
     const bar = element("i");
-    bar.style.width = `${100 * probability}%`;
+    bar.style.width = `${100 * share}%`;
     const className = name === label || others.includes(`not ${name}`) ? "predicted" : "";
-    return [element("span", { className }, nameOf(name)), bar, element("span", { className }, rounded(probability))];
-  });
-  const output = () => [element("span", { className: "predicted" }, label), element("span"), value.toPrecision(4)];
-  byId("probabilities").replaceChildren(...(value === null ? cells : output()));
-  const chosen = byId("contrast").dataset.chosen;
+    return [element("span", { className }, nameOf(name)), bar, element("span", { className }, figure)];
+  };
+  const each = () => Object.entries(probabilities).flatMap(([name, share]) => cells(name, share, rounded(share)));
+  byId("probabilities").replaceChildren(...(value === null ? each() : cells(label, 0, value.toPrecision(4))));
+  const { chosen } = byId("contrast").dataset;
   byId("contrast").replaceChildren(...others.map((name) => new Option(nameOf(name), name, false, name === chosen)));
+  const [count, all] = [end - start, characters].map((number) => number.toLocaleString("en"));
+  byId("unread").hidden = end - start >= characters;
+  byId("unread").textContent = `The model reads only ${start ? (end < characters ? "" : "the last ") : "the first "}${count} of these ${all} characters, so only they can be edited.`;
 }
 
-async function loadWords(signal) {
-  const asked = row();
-  const answer = await call("words", { row: asked }, signal);
-  const letters = Array.from(asked[shape.field]); // The server counts code points.
-  const piece = (start, end) => letters.slice(start, end).join("");
-  const seen = new Map();
-  const focused = words.find(({ button }) => button === document.activeElement)?.key;
-  words = answer.words.map(({ start, end, importance }) => {
-    const text = piece(start, end);
-    seen.set(text, (seen.get(text) ?? 0) + 1);
-    const word = { key: `${seen.get(text)} ${text}`, text, span: [start, end], of: asked[shape.field] };
-    word.button = element("button", { type: "button", tabIndex: -1 }, text);
-    word.button.style.setProperty("--importance", importance);
-    word.button.addEventListener("click", () => mark(word, NEXT_MARK[marks.get(word.key) ?? ""]));
-    mark(word, marks.get(word.key) ?? "");
-    return word;
-  });
-  byId("words").replaceChildren(...words.flatMap(({ span, button }, i) => [piece(words[i - 1]?.span[1] ?? 0, span[0]), button]));
-  byId("aiming").hidden = !words.length;
-  if (words.length) words[0].button.tabIndex = 0;
-  words.find(({ key }) => key === focused)?.button.focus();
-}
-
-function mark(word, state) {
-  marks.set(word.key, state);
-  word.button.className = state;
-  word.button.ariaLabel = state ? `${word.text}, ${state}` : null;
+function question() {
+  const { value, dataset } = byId("contrast");
+  const text = row()[shape.field];
+  const contrast_label = value === dataset.chosen ? value : null;
+  return { row: row(), contrast_label, find: byId("find").value, protect: marked("locked", text), only: marked("aimed", text) };
 }
 
 async function ask() {
-  const { signal } = (search = new AbortController());
-  const started = Date.now();
-  let step = "Searching";
-  const show = ({ waiting, batches }) => {
-    const state = waiting ? `${waiting} waiting` : `${batches} batches scored`;
-    if (!signal.aborted) byId("progress").textContent = `${step} · ${Math.round((Date.now() - started) / 1000)} s · ${state}`;
-  };
-  const timer = setInterval(() => call("status", null, signal).then(show, () => {}), 500);
-  showBusy(true, `${step}…`);
-  let ending = "";
-  try {
-    if ([...marks.values()].some(Boolean) && words[0]?.of !== row()[shape.field]) await loadWords(signal);
-    const marked = (state) => ({ spans: words.filter(({ key }) => marks.get(key) === state).map(({ span }) => span) });
-    const { value, dataset } = byId("contrast");
-    const contrast_label = value === dataset.chosen ? value : null;
-    const request = { row: row(), contrast_label, find: byId("find").value || null, protect: marked("locked"), only: marked("aimed") };
-    const first = await call("explain?html", { ...request, alternatives: 0 }, signal);
-    showResult(first);
-    step = "Looking for other edits";
-    if (first.status === "flipped") showResult(await call("explain?html", { ...request, alternatives: ALTERNATIVES }, signal));
-  } finally {
-    if (signal.aborted) ending = "Cancelled.";
-    clearInterval(timer);
-    search.abort();
-    search = null;
-    showBusy(false, ending);
+  if (lacking()) {
+    hint(lacking()[1]);
+    return fields.get(lacking()[0]).focus();
   }
+  const request = question();
+  if (searching.isRunning && asked === JSON.stringify(request)) return;
+  asked = JSON.stringify(request);
+  clearError();
+  hint();
+  byId("result").hidden = true;
+  const first = await searching.run("Searching", "explain", { ...request, alternatives: 0 });
+  showResult(first);
+  byId("result").scrollIntoView({ block: "nearest" });
+  if (first.status !== "flipped" || request.find === "complete") return;
+  showResult(await searching.run("Looking for other edits", "explain", { ...request, alternatives: ALTERNATIVES }, { showsAttempts: false }));
 }
 
-function showBusy(isBusy, text) {
-  byId("go").textContent = isBusy ? "Cancel" : "Ask";
-  byId("progress").textContent = text;
-}
-
-function showResult(record) {
+function showResult({ html, offered }) {
   const result = byId("result");
   const hadFocus = result.contains(document.activeElement);
-  result.innerHTML = record.html; // The server's template has escaped every text in it.
+  result.innerHTML = html; // The server's template has escaped every text in it.
   result.hidden = false;
-  const edits = record.changes.length ? [record, ...record.alternatives] : [];
-  edits.forEach(({ edited }, i) => {
+  offered.forEach((text, i) => {
     const button = element("button", { type: "button", className: "take" }, "Go on from this text");
-    button.addEventListener("click", () => {
-      fields.get(shape.field).value = edited;
-      fields.get(shape.field).focus();
-      typed();
-    });
+    button.addEventListener("click", () => replaceRow(shape, { ...row(), [shape.field]: text }));
     result.querySelectorAll(".diff")[i].after(button);
   });
   if (hadFocus) byId("go").focus();
@@ -153,32 +162,26 @@ function showResult(record) {
 
 export function startTrying(described) {
   model = described;
-  const withKeys = (count) => model.shapes.find(({ keys }) => keys.length === count) ?? model.shapes[0];
+  for (const option of [...byId("find").options]) if (!model.finds.includes(option.value)) option.remove();
+  byId("find").value = model.find;
+  byId("find").addEventListener("change", () => hint());
   byId("pair").parentElement.hidden = model.shapes.length < 2;
-  byId("pair").addEventListener("change", ({ target }) => showInputs(withKeys(target.checked ? 2 : 1)));
+  byId("pair").addEventListener("change", ({ target }) => {
+    const chosen = withKeys(target.checked ? 2 : 1);
+    replaceRow(chosen, { [chosen.field]: row()[shape.field] });
+  });
+  byId("restore").addEventListener("click", () => {
+    showInputs(...earlier.pop());
+    fields.get(shape.field).focus();
+  });
   byId("inputs").addEventListener("input", typed);
   byId("inputs").addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("ask").requestSubmit();
   });
   byId("contrast").addEventListener("change", ({ target }) => (target.dataset.chosen = target.value));
-  // The words are one stop for the Tab key, and the arrows move among them.
-  byId("words").addEventListener("keydown", ({ key, target }) => {
-    ({ ArrowRight: target.nextElementSibling, ArrowLeft: target.previousElementSibling })[key]?.focus();
-  });
   byId("ask").addEventListener("submit", (event) => {
     event.preventDefault();
-    if (search) search.abort();
-    else if (isFilled()) reporting(ask);
-    else fields.get(shape.field).focus();
+    reporting(ask);
   });
   showInputs(model.shapes[0]);
-  fields.get(shape.keys[0]).focus();
-
-  return (record) => {
-    const chosen = withKeys(1 + Object.keys(record.context).length);
-    const others = Object.values(record.context);
-    const values = chosen.keys.map((key) => [key, key === chosen.field ? record.original : others.shift()]);
-    showInputs(chosen, Object.fromEntries(values));
-    fields.get(shape.field).focus();
-  };
 }

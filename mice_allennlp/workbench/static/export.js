@@ -1,0 +1,32 @@
+// Downloading the edited rows, as `mice-report --export` writes them.
+import { byId, counted, element, send, sentence } from "./common.js";
+import { hasLabel, matching, run } from "./list.js";
+
+// `settled` stores what is still on its way to the server.
+export function startExport(settled) {
+  const { edits, other_labels, format } = byId("export").elements;
+  const say = (text) => (byId("exported").textContent = text);
+  format.append(...run.formats.map((suffix) => new Option(suffix)));
+  byId("close-export").addEventListener("click", () => byId("exporting").close());
+  byId("open-export").addEventListener("click", async () => {
+    await settled();
+    const accepted = run.edits.filter(({ decision }) => decision === "accepted");
+    const unlabelled = accepted.filter((line) => !hasLabel(line)).length;
+    edits.options[0].text = `Those that you accepted (${accepted.length})`;
+    say(unlabelled ? `No true label is known for ${counted(unlabelled, "accepted edit")}.` : "");
+    byId("exporting").showModal();
+  });
+  byId("export").addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const keys = (edits.value === "listed" ? matching() : run.edits).map(({ key }) => key);
+    const body = { keys, accepted: edits.value === "accepted", other_labels: other_labels.value || null, format: format.value };
+    try {
+      const response = await send("export", body);
+      const link = element("a", { href: URL.createObjectURL(await response.blob()), download: `edits${body.format}` });
+      link.click();
+      say(`Exported ${counted(Number(response.headers.get("X-Rows")), "row")} to ${link.download}.`);
+    } catch (error) {
+      say(sentence(error.message));
+    }
+  });
+}
