@@ -30,6 +30,9 @@ class Findings:
         decisions: Decisions,
         audit: Mapping[str, Any] | None = None,
     ) -> None:
+        if audit:
+            first = next((each for each in records() if each.original_probs), Explanation())
+            audit = audit_words.with_label_names(audit, first.label_name)
         self.summary, self.records, self.decisions, self.audit = summary, records, decisions, audit
         self.probes = ProbeFigures(() if audit else records())
         self.comparison = Comparison(() if audit else records())

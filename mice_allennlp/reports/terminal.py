@@ -1,7 +1,6 @@
 """A run's findings, in the terminal."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 from rich.style import Style
@@ -39,9 +38,11 @@ def _lines(findings: Findings, page: str | None) -> Iterator[Text]:
         yield Text(printable(" · ".join(figures)))
     if findings.notice:
         yield Text(findings.notice, "yellow")
-    for earlier, finding in pairwise([None, *findings.sentences]):
-        if not (earlier and earlier.is_brief and finding.is_brief and not earlier.details):
+    after_one_line = False
+    for finding in findings.sentences:
+        if not (after_one_line and finding.is_brief):
             yield Text()
+        after_one_line = finding.is_brief and not finding.details
         yield from _finding(findings, finding, page, "")
 
 

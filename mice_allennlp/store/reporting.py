@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from mice_allennlp.common.advice import for_command, option
 from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.reports import page, spreadsheet, terminal
@@ -20,12 +21,20 @@ from mice_allennlp.store.stored_run import StoredRun
 
 logger = logging.getLogger(__name__)
 
-# The settings that say how to call a model and read its rows. Each has a flag of its own name.
+# The settings that say how to call a model and read its rows.
 _READING = {
-    "classifier": ("labels", "threshold", "prompt", "template", "endpoint", "predictor"),
-    "data": ("reader", "split", "encoding"),
-    "task": ("field", "label_field"),
+    "classifier": (
+        "labels",
+        "multi_label",
+        "threshold",
+        "prompt",
+        "template",
+        "endpoint",
+        "predictor",
+    ),
+    "task": ("field", "label_field", "columns", "label_map"),
 }
+_USUAL_DATA = {"reader": None, "split": "test", "encoding": "utf-8"}
 
 
 def report(
@@ -90,16 +99,14 @@ def _audit_command(folder: StoredRun) -> str | None:
     words = [config.get(part, {}).get("path") for part in ("classifier", "data")]
     if None in words:
         return None
-    for part, keys in _READING.items():
-        for key in keys:
-            value = config.get(part, {}).get(key)
-            if value is not None and (key, value) not in (("encoding", "utf-8"), ("split", "test")):
-                words += _flag(key, value)
-    return shlex.join(["mice-audit", *map(str, words)])
-
-
-def _flag(key: str, value: Any) -> list[Any]:
-    flag = f"--{key.replace('_', '-')}"
-    if isinstance(value, dict):
-        return [f"{flag}={label}={each}" for label, each in value.items()]
-    return [flag, *value] if isinstance(value, list) else [flag, value]
+    for key, usual in _USUAL_DATA.items():
+        words += [f"--{key}", value] if (value := config["data"].get(key, usual)) != usual else []
+    options = (
+        for_command(option(f"{part}.{key}", value))
+        if not isinstance(value, dict)
+        else shlex.join(["-o", json.dumps({f"{part}.{key}": value})])
+        for part, keys in _READING.items()
+        for key in keys
+        if (value := config.get(part, {}).get(key)) is not None and value is not False
+    )
+    return " ".join([shlex.join(["mice-audit", *words]), *options])

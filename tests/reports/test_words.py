@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+import mice_allennlp
 from mice_allennlp import Explanations, probe
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.findings import Findings
@@ -161,6 +162,16 @@ def test_a_replayed_audit_says_what_became_of_each_cue(outcome, words):
     audit["cues"][0] |= {"outcome": outcome, "first": {"effect": 0.5}}
     shown = audit_text(audit, records)
     assert f"“caltech” {words} toward positive" in shown and "was 0.50, and is now 0.20" in shown
+
+
+def test_a_real_audit_of_multiple_choice_and_its_replay_name_the_options():
+    model = kinds.FirstInput("multiple_choice", ["article", "question", "options"], None)
+    asked = {"question": "Good?", "options": ["yes", "no"]}
+    rows = [{"article": row["text"], **asked} for row in toys.reviews(30)]
+    found = mice_allennlp.audit(model, rows, overrides={"judges": []})
+    assert "“great” pushes toward option 0" in str(found)
+    assert "Partial-input bias: from the article and options alone" in str(found)
+    assert "“great” still pushes toward option 0" in str(mice_allennlp.compare(found, model))
 
 
 def test_a_notebook_gets_the_sentences_examples_and_charts_as_text():

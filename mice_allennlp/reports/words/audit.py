@@ -1,6 +1,6 @@
 """An audit's answer, from the contents of `audit.json`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mice_allennlp.reports.views import View
@@ -10,6 +10,16 @@ from mice_allennlp.reports.words.probes import probe_line
 Entry = Mapping[str, Any]
 _SWAPS = ("gender", "nationality", "names", "ratings")
 _MOST_CUES, _MOST_CONFUSIONS, _MOST_NAMED = 5, 2, 5
+
+
+def with_label_names(audit: Entry, name: Callable[[str], str]) -> Entry:
+    """A multiple-choice label is only an index, which means nothing in a sentence."""
+    cues = [{**cue, "label": name(cue["label"])} for cue in audit["cues"]]
+    confusions = [
+        {**each, "gold": name(each["gold"]), "predicted": name(each["predicted"])}
+        for each in audit["confusions"]
+    ]
+    return {**audit, "cues": cues, "confusions": confusions}
 
 
 def headline(audit: Entry) -> str:
@@ -37,7 +47,7 @@ def findings(audit: Entry) -> Iterator[Finding]:
             f"No cue was found: of {tested['cues']:,} tested in "
             f"{counted(tested['testing_rows'], 'row')}, none clearly moves a label."
         )
-    elif cues and not tested["judged"]:
+    elif not (tested["judged"] or tested.get("replayed")):
         yield Finding(
             "No judge could tell reasons from shortcuts. If the labels' names do not say what "
             "they mean, describe them with --describe."
@@ -158,7 +168,7 @@ def _alone(alone: Entry) -> Finding:
     inputs, by_gold = alone["inputs"], alone["against"] == "gold"
     does = "is right on" if by_gold else "keeps its answer on"
     low, high = alone["interval"]
-    bias = f"{'-'.join(inputs)}-only bias"
+    bias = f"{inputs[0]}-only bias" if len(inputs) == 1 else "partial-input bias"
     bias = bias.capitalize() if alone["is_finding"] else f"No clear {bias}"
     text = (
         f"{bias}: from the "
@@ -169,7 +179,10 @@ def _alone(alone: Entry) -> Finding:
     )
     if first := alone.get("first"):
         text += f" The first model got {percent(first['accuracy'])}."
-    return Finding(text, view(alone), command=alone["command"], is_alarming=alone["is_finding"])
+    found = alone["is_finding"]
+    return Finding(
+        text, view(alone), command=alone["command"], is_alarming=found, is_brief=not found
+    )
 
 
 def _probe(probe: Entry) -> Finding:
