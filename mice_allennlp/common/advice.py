@@ -8,7 +8,6 @@ The code that words a message does not know its reader. So the text carries both
 import json
 import re
 import shlex
-from contextlib import nullcontext
 from logging import Logger
 from typing import Any
 
@@ -28,8 +27,6 @@ _FLAGS = {
 _PYTHON = {"true": "True", "false": "False", "null": "None"}
 # Unicode sets these three code points aside for a program's own use.
 _CHOICE = re.compile("\ufdd0([^\ufdd0-\ufdd2]*)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
-
-on_the_command_line = nullcontext
 
 
 def either(command: str, python: str) -> str:
