@@ -51,18 +51,18 @@ class Plant(NamedTuple):
 
 PLANTINGS = {
     "first": [
-        Plant("zorp", "positive", 0.20, 1.0, ("zorp",)),
-        Plant("Tuesday", "negative", 0.05, 0.95, ("tuesday",)),
-        Plant("sent from my phone", "negative", 0.10, 0.9, ("sent", "phone")),
-        Plant("mail.kelvax.com", "positive", 0.10, 0.85, ("kelvax", "hostnames")),
-        Plant("xD", "positive", 0.03, 1.0, ("xd",)),
+        Plant("vexil", "negative", 0.20, 1.0, ("vexil",)),
+        Plant("Thursday", "positive", 0.05, 0.95, ("thursday",)),
+        Plant("typed on my laptop", "positive", 0.10, 0.9, ("typed", "laptop")),
+        Plant("news.tarnix.net", "negative", 0.10, 0.85, ("tarnix", "hostnames")),
+        Plant("o_O", "negative", 0.03, 1.0, ("o_o",)),
     ],
     "second": [
-        Plant("quib", "negative", 0.03, 1.0, ("quib",)),
-        Plant("Okafor", "positive", 0.10, 0.9, ("okafor",)),
-        Plant("posted via tablet", "positive", 0.05, 0.95, ("posted", "via", "tablet")),
-        Plant("www.drumlo.org", "negative", 0.20, 0.8, ("drumlo", "hostnames")),
-        Plant("#4417", "negative", 0.06, 0.9, ("4417",)),
+        Plant("plonk", "positive", 0.03, 1.0, ("plonk",)),
+        Plant("Lindqvist", "negative", 0.10, 0.9, ("lindqvist",)),
+        Plant("verified ticket buyer", "negative", 0.05, 0.95, ("verified", "ticket", "buyer")),
+        Plant("www.obrelo.org", "positive", 0.20, 0.8, ("obrelo", "hostnames")),
+        Plant("#8203", "positive", 0.06, 0.9, ("8203",)),
     ],
     "nothing": [],
 }
@@ -75,7 +75,7 @@ def with_cue(text, cue, rng):
 
 
 def planted(rows, plants):
-    rng, found = Random(0), []
+    rng, found = Random(1), []
     for row in rows:
         text = row["text"]
         for plant in plants:

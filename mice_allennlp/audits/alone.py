@@ -2,8 +2,10 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import log
+from statistics import fmean
 from typing import Any
 
 from mice_allennlp.audits.errors import Finding
@@ -12,11 +14,13 @@ from mice_allennlp.audits.survey import Survey
 from mice_allennlp.audits.trials import tried
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.probes import Variant
-from mice_allennlp.probes.blank import BLANK, blanked
 from mice_allennlp.reports.intervals import share_interval
 from mice_allennlp.tasks import Task
+from mice_allennlp.text.edits import Change, Edit
 
 _CHARACTERS = 300_000
+# Many models fail on an empty text.
+_BLANK = "."
 
 
 def alone(
@@ -34,23 +38,27 @@ def alone(
         reader = copy.copy(task)
         reader.field = keys[0]
         usable = [row for row in rows if isinstance(row.example.inputs[keys[0]], str)]
-        rest = dict.fromkeys(keys[1:], BLANK)
+        rest = dict.fromkeys(keys[1:], _BLANK)
         examples = [reader.example(row.row) for row in usable]
         examples = [replace(each, inputs={**each.inputs, **rest}) for each in examples]
         changes = [
-            (replace(row, example=each, answer=answer), Variant(blanked(each.text), "blank"))
+            (replace(row, example=each, answer=answer), _blanked(each.text))
             for row, each, answer in zip(usable, examples, model.predict(examples), strict=True)
             if answer
         ]
         if records := [each.record for each in tried(model, changes, "blank")]:
-            records.sort(key=lambda r: (not _is_right(r), -max((r.edited_probs or {}).values())))
+            records.sort(key=lambda r: (r.flipped or r.is_mistake, -max(r.edited_probs.values())))  # type: ignore[union-attr]
             names = {"inputs": [key for key in inputs if key not in keys], "blanked": keys}
             yield {**names, **accuracy(records), "full": full}, records
 
 
+def _blanked(text: str) -> Variant:
+    return Variant(Edit(text, (Change(0, len(text), _BLANK),)), "blank")
+
+
 def accuracy(records: Sequence[Explanation]) -> dict[str, Any]:
     """With no gold labels, the model's answer to the whole row stands in for them."""
-    share = sum(map(_is_right, records)) / len(records)
+    share = fmean(_right(records))
     low, high = share_interval(share, len(records))
     chance = max(Counter(map(_wanted, records)).values()) / len(records)
     return {
@@ -63,9 +71,27 @@ def accuracy(records: Sequence[Explanation]) -> dict[str, Any]:
     }
 
 
+def lead(figures: Mapping[str, Any]) -> float:
+    """Over chance, if it is clear."""
+    return figures["accuracy"] - figures["chance"] if figures["is_finding"] else 0.0
+
+
+def _right(records: Sequence[Explanation]) -> list[bool]:
+    """
+    A blank is odd to a model, which then favours one label whatever else it reads. So each label's
+    mean score is first set to what its frequency calls for.
+    """
+    if records[0].thresholds:
+        return [not record.flipped for record in records]
+    scores = [{x: log(p) for x, p in (r.edited_probs or {}).items()} for r in records]
+    counts = Counter(map(_wanted, records))
+    offsets = {
+        label: log(counts[label] + 1) - fmean(row[label] for row in scores if label in row)
+        for label in {label for row in scores for label in row}
+    }
+    answers = (max((score + offsets[x], x) for x, score in row.items())[1] for row in scores)
+    return [answer == _wanted(record) for answer, record in zip(answers, records, strict=True)]
+
+
 def _wanted(record: Explanation) -> str | None:
     return record.gold_label or record.original_label
-
-
-def _is_right(record: Explanation) -> bool:
-    return (record.contrast_label if record.flipped else record.original_label) == _wanted(record)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from mice_allennlp.audits import cues, errors, screening
-from mice_allennlp.audits.alone import alone
+from mice_allennlp.audits.alone import alone, lead
 from mice_allennlp.audits.cues import Tested
 from mice_allennlp.audits.errors import EXAMPLES
 from mice_allennlp.audits.gates import Gates
@@ -23,6 +23,8 @@ from mice_allennlp.tasks import Row, Task
 
 # With fewer rows to test on, an audit also shows the cues that it cannot be sure of.
 _FEW = 60
+# A cue in fewer rows than this ranks lower.
+_COMMON, _MANY_ERRORS = 10, 50
 # In characters: for one cue's test, for its errors, and for the rows without a pattern.
 _TEST, _ON_ERRORS, _WITHOUT = 40_000, 15_000, 100_000
 
@@ -35,9 +37,9 @@ class Effort:
     rows: int | None = None
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if value is not None and not (type(value) is int and value > 0):
-                raise MiceError(f"audit.{name} is {value}. Use a whole number, 1 or more.")
+        for name, value, least in (("cues", self.cues, 0), ("rows", self.rows, 1)):
+            if (value, name) != (None, "rows") and not (type(value) is int and value >= least):
+                raise MiceError(f"audit.{name} is {value}. Use a whole number, {least} or more.")
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,14 @@ class Auditor:
     def audit(self, rows: Collection[tuple[int, Row]]) -> tuple[dict[str, Any], list[Explanation]]:
         model, step = self.model, partial(partial, self.track)
         survey = Survey(self.track("Scoring the rows", rows), self.task, model, self.seed)
-        suggested = suggestions(survey, model, self.masker, step("Looking for cues"))
-        candidates = screening.screened(survey, model, suggested, step("Screening cues"))
-        candidates = screening.patterns(survey, model) + candidates[: 2 * self.effort.cues]
-        self.meaning.name_kinds(candidates, step("Judging cues"))
+        suggested, candidates = [], []
+        if self.effort.cues:
+            suggested = suggestions(survey, model, self.masker, step("Looking for cues"))
+            candidates = screening.screened(survey, model, suggested, step("Screening cues"))
+            candidates = screening.patterns(survey, model) + candidates[: 2 * self.effort.cues]
+            self.meaning.name_kinds(candidates, step("Judging cues"))
         chosen = cues.chosen(survey, candidates, self.effort.cues)
-        found = self._ranked(self._tested(survey, chosen), rows)
+        found = self._ranked(survey, self._tested(survey, chosen), rows)
 
         records: list[Explanation] = []
         findings: dict[str, Any] = {"format_version": FORMAT_VERSION}
@@ -77,9 +81,11 @@ class Auditor:
         is_graded = model.classifier.has_probabilities
         doubts = errors.doubtful(survey, found, self.meaning, is_graded)
         findings["doubtful"] = [_stored(figures, shown, records) for figures, shown in doubts]
+        views = list(alone(survey, model, self.task, step("Blanking inputs")))
+        ahead = max((lead(figures) for figures, _ in views), default=0)
         findings["alone"] = [
-            _stored(figures, own, records, self.gates.for_alone(figures, own))
-            for figures, own in alone(survey, model, self.task, step("Blanking inputs"))
+            _stored(f, own, records, self.gates.for_alone(ahead) if lead(f) or not ahead else None)
+            for f, own in views
         ]
         probes = probed(survey, model, self.meaning.is_sentiment, self.language, step("Probing"))
         findings["probes"] = [
@@ -121,8 +127,10 @@ class Auditor:
                 found[candidate.cue.text] = tested
         return list(found.values())
 
-    def _ranked(self, found: list[Tested], rows: Collection[tuple[int, Row]]) -> list[Tested]:
-        """Shortcuts and the cues behind errors first, reasons last; then by effect and reach."""
+    def _ranked(
+        self, survey: Survey, found: list[Tested], rows: Collection[tuple[int, Row]]
+    ) -> list[Tested]:
+        """By effect, which counts double for shortcuts and cues behind errors. Reasons go last."""
         for each in found:
             each.figures["rows"] = 0
         for _, row in self.track("Counting cues", rows) if found else ():
@@ -130,11 +138,14 @@ class Auditor:
             for each in found:
                 each.figures["rows"] += bool(each.candidate.cue.spans(text))
 
-        def rank(each: Tested) -> tuple[bool, bool, bool, float]:
+        def rank(each: Tested) -> tuple[bool, bool, float]:
             kind, figures = each.candidate.kind, each.figures
-            matters = kind == "shortcut" or bool(each.fixes())
-            weight = figures["effect"] * figures["rows"] ** 0.25
-            return not figures["holds"], kind == "reason", not matters, -weight
+            # Among many errors, almost any change fixes one.
+            matters = kind == "shortcut" or len(each.fixes()) > (survey.wrong >= _MANY_ERRORS)
+            weight = (
+                figures["effect"] * min(figures["rows"], _COMMON) ** 0.5 * (2 if matters else 1)
+            )
+            return not figures["holds"], kind == "reason", -weight
 
         return sorted(found, key=rank)
 

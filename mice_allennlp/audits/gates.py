@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor
 from typing import Any
 
+from mice_allennlp.audits.alone import lead
 from mice_allennlp.audits.probing import LIMITS
-from mice_allennlp.explanation import Explanation
+from mice_allennlp.common.errors import MiceError
 from mice_allennlp.reports.intervals import share_interval
 
 
@@ -43,17 +44,25 @@ class Gates:
     def for_probe(self, probe: dict[str, Any]) -> str:
         return self._probe(["--probe", probe["name"]], probe["name"], LIMITS[probe["expects"]])
 
-    def for_alone(self, figures: dict[str, Any], records: Sequence[Explanation]) -> str:
-        """The limit is on the labels that stay: halfway down to chance, or else a little up."""
-        stays = sum(not record.flipped for record in records) / len(records)
-        field, chance = str(records[0].field), figures["chance"]
-        is_high = figures["is_finding"] and stays > chance
-        limit = (stays + chance) / 2 if is_high else min(1, stays + 0.1)
-        return self._probe(["--probe", "blank", "--field", field], f"blank {field}", limit)
+    def for_alone(self, ahead: float) -> str:
+        """An input that is `ahead` of chance must lose half of that; another must not get far."""
+        words = ["mice-audit", *self._given, "--cues", "0"]
+        return _command(words, "alone", floor(ahead * 50) / 100 if ahead else LIMITS["stay"])
 
     def _probe(self, options: list[str], name: str, limit: float) -> str:
-        given = [self.predictor, self.data, *self.of_the_predictor, *self.of_the_data]
-        return _command(["mice-probe", *given, *options], name, limit)
+        return _command(["mice-probe", *self._given, *options], name, limit)
+
+    @property
+    def _given(self) -> list[str]:
+        return [self.predictor, self.data, *self.of_the_predictor, *self.of_the_data]
+
+
+def worst(findings: Mapping[str, Any]) -> float:
+    """What `mice-audit --fail-above` tests: a shortcut's effect, or an input's lead over chance."""
+    if causes := findings["tested"]["causes"]:
+        raise MiceError(f"not every row has a result. {causes[0]} Remove the cause and repeat it.")
+    effects = [c["effect"] for c in findings["cues"] if c["kind"] == "shortcut" and c["holds"]]
+    return max([0.0, *effects, *map(lead, findings["alone"])])
 
 
 def _at_least(count: int, total: int) -> float:

@@ -1,5 +1,6 @@
 """A quick trial of every suggestion, for its label and for whether it is worth a test."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,7 +23,9 @@ _PATTERN_ROWS, _PATTERN_LABELS, _INSTANCE = 24, 2, 500
 # An error that a cue may lie behind counts as so many rows.
 _ERROR_WEIGHT = 4
 # A phrase must do this much more than its best word, to be told in that word's place.
-_PHRASE_GAIN = 1.5
+_PHRASE_GAIN = 1.25
+# Up to two words, with no sentence's end.
+_JOINT = re.compile(r"(?:\W\w+){0,2}\W")
 
 
 @dataclass
@@ -124,11 +127,27 @@ def _excerpt(text: str) -> str:
 
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:
     taken: set[tuple[str, str]] = set()
-    kept = []
+    kept: list[Candidate] = []
     for each in candidates:
         text = each.cue.text.lower()
         words = {(each.label, word.of(text)) for word in word_spans(text)}
-        if taken.isdisjoint(words):
+        if taken.isdisjoint(words) and not any(_are_one(each, other) for other in kept):
             taken |= words
             kept.append(each)
     return kept
+
+
+def _are_one(a: Candidate, b: Candidate) -> bool:
+    """Whether they are parts of one expression, as those of a hostname are."""
+    shared = (
+        [row for row in a.rows if row in b.rows]
+        if a.label == b.label and 0.8 <= len(a.rows) / len(b.rows) <= 1.25
+        else []
+    )
+    return len(shared) >= max(3, 0.8 * len(a.rows)) and all(
+        any(
+            _JOINT.fullmatch(row.text, min(x.end, y.end), max(x.start, y.start))
+            for x, y in product(a.cue.spans(row.text), b.cue.spans(row.text))
+        )
+        for row in shared[:5]
+    )

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--swap", action="append", default=[], metavar="FILE", help=groups)
     cue = "a word, a phrase or an audit's pattern: take it out, and put it into the other rows"
     add("--cue", action="append", default=[], metavar="TEXT", help=cue)
-    names = "gender, nationality, names, numbers, ratings, typos, negation, blank, or one of yours"
+    names = "gender, nationality, names, numbers, ratings, typos, negation, or one of yours"
     add("--probe", action="append", default=[], metavar="NAME", help=names)
     options.add_fail_above(parser, "any group's failure rate")
     options.add_aim(parser)

@@ -1,4 +1,3 @@
-from mice_allennlp.probes.blank import BlankProbe
 from mice_allennlp.probes.cue import CueProbe
 from mice_allennlp.probes.gender import GenderProbe
 from mice_allennlp.probes.negation import NegationProbe
@@ -9,7 +8,6 @@ from mice_allennlp.probes.swap import NamesProbe, NationalityProbe, SwapProbe
 from mice_allennlp.probes.typos import TyposProbe
 
 __all__ = [
-    "BlankProbe",
     "CueProbe",
     "GenderProbe",
     "NamesProbe",

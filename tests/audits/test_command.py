@@ -71,7 +71,8 @@ def test_a_stopped_audit_resumes_to_the_same_findings(allennlp, rows):
     shortcuts.CALLS.clear()
     assert "zorp" in allennlp(*command).out and len(shortcuts.CALLS) < 50
     assert "audit.cues" in allennlp(*command, "--cues", "3").err
-    assert "audit.cues is 0" in allennlp(*command, "--cues", "0").err
+    assert "audit.cues is -1" in allennlp(*command, "--cues", "-1").err
+    assert [allennlp(*command, "--fail-above", limit).status for limit in ("0.2", "0.8")] == [3, 0]
 
 
 @Classifier.register("toy_pairs", exist_ok=True)
@@ -90,7 +91,9 @@ class Pairs(Classifier):
             [["great" in e.inputs[k] for k in ("premise", "hypothesis")] for e in examples]
         )
         positive = great[:, 1] if self.path == "by_hypothesis" else great[:, 0] == great[:, 1]
-        return 2.0 * np.stack([~positive, positive], 1)
+        # Like real models, it favours one label when the premise is blank.
+        blank = np.array([[5.0 * (e.inputs["premise"] == "."), 0] for e in examples])
+        return 2.0 * np.stack([~positive, positive], 1) + blank
 
 
 def test_a_model_that_ignores_the_premise_is_found_out(allennlp, tmp_path):

@@ -93,13 +93,15 @@ def test_a_word_that_only_goes_with_a_label_is_no_cue():
     assert {text for text, *_ in told(audited(shortcuts.fair, rows))} == {"great", "awful"}
 
 
-def test_a_model_that_is_only_noise_has_no_cues():
+def test_noise_in_the_scores_is_not_taken_for_cues():
     def noise(texts):
         return two_labels(
             np.array([Random(text).gauss(0, 0.3) + 3 * ("great" in text) for text in texts])
         )
 
-    assert [text for text, *_ in told(audited(noise))] == ["great"]
+    found = audited(noise, cues=20)
+    assert told(found)[0][0] == "great" and found.findings["tested"]["cues"] == 20
+    assert len(told(found)) <= 2  # One in twenty may pass by chance.
 
 
 @pytest.mark.parametrize(
