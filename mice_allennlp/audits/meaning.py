@@ -47,7 +47,7 @@ class Meaning:
         most of the other cues of its label.
         """
         opinions = [self._opinion(each) for each in track(candidates)]
-        known = defaultdict(list)
+        known: dict[str, list[bool]] = defaultdict(list)
         for each, opinion in zip(candidates, opinions, strict=True):
             if each.cue.text in METADATA or each.where():
                 each.kind = None if opinion == "reason" else "shortcut"

@@ -35,8 +35,8 @@ def tried(
     trials = []
     for (row, variant), after in zip(changes, answers, strict=True):
         if after:
-            groups = {"group": variant.group, "from_group": variant.from_group}
-            record = replace(row.record(), probe=probe, expects=expects, **groups)
+            record = replace(row.record(), probe=probe, expects=expects)
+            record = replace(record, group=variant.group, from_group=variant.from_group)
             contrast = after.nearest(row.answer.others)
             record = recording.with_edit(record, variant.edit, after, contrast)
             record = recording.with_contrast(record, contrast, set(row.gold) or None)

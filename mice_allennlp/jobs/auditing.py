@@ -112,7 +112,8 @@ class AuditRun:
         predictor = config["classifier"]["path"]
         title = f"Audit of {Path(predictor).name} on {Path(self.rows.name).name}"
         folder.describe(config, title=title)
-        done = stored_findings(folder)
+        # Only with records is the folder known to be of this model and these rows.
+        done = stored_findings(folder) if folder.has_edits() else None
         if done is None or done["tested"]["failed"]:
             kept = folder.path / "scores.sqlite"
             if force or _of_the_answers(earlier) != _of_the_answers(used.values):

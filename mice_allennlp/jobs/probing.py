@@ -74,7 +74,7 @@ def probe(
     settings, classifier = settings_and_classifier(predictor, labels, config, overrides, *layers)
     names = tuple(each for each in probes if not isinstance(each, Probe))
     own = [each for each in probes if isinstance(each, Probe)]
-    own += map(CueProbe, [cue] if isinstance(cue, str) else cue)
+    own += [CueProbe(text) for text in ([cue] if isinstance(cue, str) else cue)]
     if swap is not None:
         own.append(SwapProbe(groups=swap) if isinstance(swap, Mapping) else SwapProbe(str(swap)))  # type: ignore[arg-type]
     named = _named(replace(settings, probes=(*settings.probes, *names)), own)
@@ -88,7 +88,7 @@ def probe(
 def python_selection(rows: Any, settings: Settings) -> Selection:
     """Of a list, a DataFrame or a `datasets.Dataset`."""
     key, data = settings.task.get("field") or "text", settings.data
-    placed = [PlacedRow(f"row {i}", as_row(row, key)) for i, row in enumerate(as_rows(rows))]
+    placed = [PlacedRow(f"row {i}", dict(as_row(row, key))) for i, row in enumerate(as_rows(rows))]
     return Selection(placed, "rows", data.limit, data.sample, settings.seed)
 
 

@@ -141,13 +141,13 @@ def test_a_multi_label_model_errs_label_by_label():
     ]
 
 
-def test_a_model_with_gradients(bert):
-    found = audit(bert, toys.reviews(200, seed=5, clauses=3), overrides=UNJUDGED, cues=8)
-    assert {("great", "POSITIVE", None), ("awful", "NEGATIVE", None)} <= set(told(found))
+def test_a_model_with_gradients(archive):
+    found = audit(archive, toys.reviews(120, seed=5, clauses=3), overrides=UNJUDGED, cues=8)
+    assert {("great", "positive", None), ("awful", "negative", None)} <= set(told(found))
 
 
 def test_a_few_rows_show_what_they_have():
-    found = audited(shortcuts.fair, [row["text"] for row in ROWS[:12]])
+    found = audited(shortcuts.fair, [row["text"] for row in ROWS[:24]])
     assert found.findings["tested"]["few"] and found.confusions.empty
     assert {"great", "awful"} == set(found.cues["text"])
     assert audited(shortcuts.fair, ROWS[:1]).findings["tested"]["rows"] == 1
