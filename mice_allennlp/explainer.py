@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import Any
 
@@ -13,7 +13,7 @@ from typing_extensions import Unpack
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
-from mice_allennlp.classifiers.self_check import ROWS_CHECKED, WrongAnswers, checked_on_rows
+from mice_allennlp.classifiers.self_check import ROWS_CHECKED, checked_on_rows
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.common.watch import Watch
@@ -174,18 +174,16 @@ class Explainer(RowSearch):
         chosen = sorted(chosen_rows(len(listed), limit, sample, own.seed))
         records: list[Explanation] = []
         cases: dict[Explainer, list[Case]] = defaultdict(list)
+
+        def read(index: int) -> list[Explanation]:
+            taker = own.for_row(listed[index])
+            case = taker.read(listed[index], index)
+            cases[taker].append(case)
+            return []
+
         for index in chosen:
-            given = listed[index]
-            try:
-                taker = own.for_row(given)
-                case = taker.read(given, index)
-            except WrongAnswers:
-                raise
-            except MiceError as error:
-                kept = given if isinstance(given, Mapping) else {"row": given}
-                records.append(recording.failed(recording.new_record(kept, index), error))
-            else:
-                cases[taker].append(case)
+            kept = listed[index] if isinstance(listed[index], Mapping) else {"row": listed[index]}
+            records += recording.or_error(partial(read, index), recording.new_record(kept, index))
         check_language((c.example.text for each in cases.values() for c in each), own.language)
         with tqdm(total=len(chosen), initial=len(records), unit="row", disable=not progress) as bar:
             for taker, its_cases in cases.items():

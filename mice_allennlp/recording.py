@@ -188,11 +188,6 @@ def with_metrics(record: Explanation, metrics: Mapping[str, EditMetric]) -> Expl
     )
 
 
-def failed(record: Explanation, error: Exception) -> Explanation:
-    logger.info("Row %d failed", record.index, exc_info=error)
-    return replace(record, status="error", message=describe(error))
-
-
 def or_error(work: Callable[[], list[Explanation]], record: Explanation) -> list[Explanation]:
     """One row's failure becomes its record, so that the run goes on."""
     try:
@@ -200,4 +195,5 @@ def or_error(work: Callable[[], list[Explanation]], record: Explanation) -> list
     except (SigTermReceived, WrongAnswers, NotLoaded):
         raise
     except Exception as error:
-        return [failed(record, error)]
+        logger.info("Row %d failed", record.index, exc_info=True)
+        return [replace(record, status="error", message=describe(error))]

@@ -1,6 +1,7 @@
 """Read-only copies of nested dicts and lists."""
 
 from collections.abc import Mapping
+from os import PathLike, fspath
 from types import MappingProxyType
 from typing import Any
 
@@ -12,6 +13,9 @@ def frozen(value: Any) -> Any:
 
 
 def thawed(value: Any) -> Any:
+    """As JSON would hold it, so a path becomes its text."""
+    if isinstance(value, PathLike):
+        return fspath(value)
     if isinstance(value, Mapping):
         return {key: thawed(item) for key, item in value.items()}
     return list(map(thawed, value)) if isinstance(value, (list, tuple)) else value

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
-from os import PathLike, fspath
+from os import PathLike
 from typing import Any, TypedDict
 
 import numpy as np
@@ -130,4 +130,4 @@ def _layer(name: str, value: Any) -> dict[str, Any]:
         value = {str(label): words for label, words in value.items()}
     if isinstance(value, np.generic):  # As a DataFrame's cell is.
         value = value.item()
-    return {_SETTINGS.get(name, name): fspath(value) if isinstance(value, PathLike) else value}
+    return {_SETTINGS.get(name, name): value}

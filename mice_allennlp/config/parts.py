@@ -87,13 +87,17 @@ def descriptions(settings: Settings, task: Task) -> dict[str, str]:
 def judges(settings: Settings, model: Classifier) -> dict[str, Judge]:
     """By the name under which a record holds each one's scores: its type, numbered if need be."""
     built: dict[str, Judge] = {}
-    for config in settings.judge_configs:
-        refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))
+    _refuse_own_model(settings, model)
     for number, judge in enumerate(_each_built(Judge, "judges", settings.judge_configs, settings)):
         kind = settings.judge_configs[number]["type"]
         built[f"{kind}_{number + 1}" if kind in built else kind] = judge
     check_judges(built, model)
     return built
+
+
+def _refuse_own_model(settings: Settings, model: Classifier) -> None:
+    for config in settings.judge_configs:
+        refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))
 
 
 def metrics(settings: Settings) -> dict[str, EditMetric]:
@@ -122,6 +126,7 @@ def _each_built(base: Any, name: str, configs: list[Config], settings: Settings)
 def of_a_search(settings: Settings, model: Classifier) -> dict[str, Any]:
     """`RowSearch`'s arguments. No model loads before a row needs it."""
     reading = task(settings)
+    _refuse_own_model(settings, model)
     for config in settings.metric_configs:
         if not issubclass(registered(Metric, config["type"], "metrics")[0], EditMetric):
             raise MiceError(f'metrics: "{config["type"]}" does not score edits. Leave it out.')

@@ -69,7 +69,7 @@ class Settings:
     describe: Descriptions = field(default_factory=dict)
     allow_offensive: Annotated[bool, Meta(description="true or false")] = False
     contrast: Annotated[str, Meta(description='"second", "gold" or "all"')] = "second"
-    contrast_label: Annotated[str | int | None, Meta(description="a label's name")] = None
+    contrast_label: Any = None
     protect: Any = field(default_factory=dict)
     only: Any = field(default_factory=dict)
     avoid: Annotated[tuple[str, ...] | str, Meta(description='words, as ["not", "very good"]')] = ()

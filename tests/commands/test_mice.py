@@ -195,5 +195,6 @@ def test_the_hard_rows_end_as_they_may(shared, small_editor, allennlp):
 )
 def test_stock_archives_explain_real_files(shared, allennlp, predictor, file, flags):
     inputs = [shared / f"archives/{predictor}.tar.gz", shared / "data" / file]
-    allennlp("mice", *inputs, *flags, "--editor", "google-t5/t5-small", "--limit", 2, "-s", "run")
+    quick = ["--editor", "google-t5/t5-small", "-o", '{"language_model": null}', "--limit", 2]
+    allennlp("mice", *inputs, *flags, *quick, "-s", "run")
     assert [record["status"] for record in records()] == ["flipped"] * 2

@@ -65,7 +65,7 @@ class Actors:
 
     def clean_up(self) -> None:
         """Ray kills its workers, which would leave their files behind."""
-        wait([each.clean_up.remote().future() for each in self._actors.values()], timeout=10)
+        wait([each.clean_up.remote().future() for each in self._actors.values()], timeout=5)
 
 
 @contextmanager
