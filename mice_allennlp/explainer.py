@@ -19,6 +19,7 @@ from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.common.watch import Watch
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import (
+    CallKeywords,
     ExplainKeywords,
     LoadKeywords,
     RowKeywords,
@@ -110,7 +111,7 @@ class Explainer(RowSearch):
         protect: Any = None,
         *,
         watch: Watch | None = None,
-        **keywords: Unpack[ExplainKeywords],  # type: ignore[misc]
+        **keywords: Unpack[CallKeywords],
     ) -> Explanation:
         """
         Explains a text, or a row such as `{"premise": ..., "hypothesis": ...}`.
@@ -143,7 +144,7 @@ class Explainer(RowSearch):
         protect: Any = None,
         *,
         watch: Watch | None = None,
-        **keywords: Unpack[ExplainKeywords],  # type: ignore[misc]
+        **keywords: Unpack[CallKeywords],
     ) -> list[Explanation]:
         """
         One explanation for each other label, the likeliest first, under `explain`'s keywords.

@@ -51,7 +51,7 @@ class Request:
             raise MiceError(f'avoid is {list(self.avoid)}. Give words, as in ["not", "very good"].')
         for name, least in (("alternatives", 0), ("max_calls", 2)):
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and value >= least):
+            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise MiceError(f"{name} is {value!r}. Use {least} or more.")
 
     def overridden(

@@ -33,9 +33,8 @@ class RowKeywords(TypedDict, total=False):
 
 
 class AimKeywords(TypedDict, total=False):
-    """What may change. `protect` and `only` take words, or `{"words": [...], "spans": [...]}`."""
+    """What may change. `only` takes words, or `{"words": [...], "spans": [...]}`."""
 
-    protect: Any
     protect_pattern: str | Sequence[str]
     only: Any
     only_pattern: str | Sequence[str]
@@ -44,7 +43,6 @@ class AimKeywords(TypedDict, total=False):
 class SearchKeywords(TypedDict, total=False):
     find: str
     contrast: str
-    contrast_label: str | int
     min_probability: float
     allow_offensive: bool
     avoid: str | Sequence[str]
@@ -63,9 +61,18 @@ class RunKeywords(PredictorKeywords, RowKeywords, total=False):
 class ProbeKeywords(RunKeywords, AimKeywords, total=False):
     """With those for what may change."""
 
+    protect: Any
 
-class ExplainKeywords(RowKeywords, AimKeywords, SearchKeywords, total=False):
+
+class CallKeywords(RowKeywords, AimKeywords, SearchKeywords, total=False):
     """Those that may differ from one call of an `Explainer` to the next."""
+
+
+class ExplainKeywords(CallKeywords, total=False):
+    """With the two that `explain` also takes by position."""
+
+    contrast_label: str | int
+    protect: Any
 
 
 class LoadKeywords(PredictorKeywords, ExplainKeywords, total=False):

@@ -31,6 +31,7 @@ from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task
 
 ROWS_AT_ONCE = 16
+_OF_EVERY_SEARCHER = ("min_probability", "alternatives", "max_calls")
 
 
 def classifier(
@@ -54,7 +55,7 @@ def _cause_searcher(settings: Settings) -> Searcher:
     if settings.searcher.get("type") == "cause":
         return searcher(settings)
     chosen = without_defaults(Searcher, thawed(settings.searcher), "searcher")
-    shared = {k: chosen[k] for k in ("min_probability", "alternatives", "max_calls") if k in chosen}
+    shared = {key: value for key, value in chosen.items() if key in _OF_EVERY_SEARCHER}
     return _built(Searcher, {"type": "cause", **shared}, "searcher", settings)
 
 
@@ -161,6 +162,7 @@ def _rows_at_once(settings: Settings) -> int:
     used = [
         (COMPONENTS[name], getattr(settings, name)) for name in ("masker", "editor", "searcher")
     ]
+    used += [(Editor, each) for each in settings.editor.get("editors", ())]
     used += [(Judge, each) for each in settings.judge_configs]
     used += [(Metric, each) for each in settings.metric_configs]
     kinds = (registered(base, resolved(base, each, "")["type"], "")[0] for base, each in used)
@@ -189,6 +191,9 @@ def _built(base: Any, given: Config | str, name: str, settings: Settings, **supp
 
 def _with_replies(config: Config, settings: Settings) -> Config:
     """Always ours, so that a stored config cannot name a file to write."""
+    if isinstance(members := config.get("editors"), list):  # An ensemble's.
+        each = [_with_replies(x, settings) if isinstance(x, dict) else x for x in members]
+        config = {**config, "editors": each}
     if not config.get("endpoint"):
         return config
     return {**config, "client": {**(config.get("client") or {}), "replies": settings.replies}}

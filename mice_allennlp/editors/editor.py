@@ -47,7 +47,6 @@ class Editor(Registrable):
     default_implementation = "rewrite"
 
     rewrites = False
-    takes_many_rows = False
 
     def knows(self, example: Example, label: str) -> bool:
         """Whether it can rewrite toward the label."""

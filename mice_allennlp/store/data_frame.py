@@ -47,7 +47,7 @@ def _cells(record: Explanation) -> dict[str, Any]:
         values["contrast_probability"] = probability(record.contrast_label, record.edited_probs)
     if record.input.get(record.field or "") == record.original:
         del values["original"], values["field"]
-    cells = {}
+    cells: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, Mapping):
             cells |= {f"{name}.{key}": item for key, item in value.items()}

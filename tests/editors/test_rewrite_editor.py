@@ -165,10 +165,10 @@ def test_a_default_editor_that_does_not_load_says_how_to_go_on(tmp_path, monkeyp
     load = partial(Explainer.load, toys.counting, labels=LABELS)
     forget_shared_models()
     with pytest.raises(MiceError, match="default editor does not load") as refused:
-        load(overrides={"language_model": None})
+        load(overrides={"language_model": None}).explain("the film was great.")
     explainer = load(overrides={"language_model": None, **advice.overrides(refused)})
-    forget_shared_models()
     assert explainer.explain("the film was great.").flipped
+    forget_shared_models()
 
 
 def value(texts):
