@@ -169,6 +169,19 @@ def test_a_correction_is_judged_as_it_is_typed_and_is_saved_by_whatever_comes_ne
     assert page.locator("img").count() == 0
 
 
+def test_what_is_typed_while_a_decision_is_on_its_way_stays_in_the_box(review):
+    user, held = review(edits(3)).starts(), []
+    user.page.route("**/api/edits/0", lambda route: held.append(route), times=1)
+    with user.page.expect_request("**/api/edits/0"):
+        user.presses("rc")
+    expect(user.page.locator("#corrected")).to_be_focused()
+    held[0].continue_()
+    user.sees("#said", "Edit 1 is rejected.")
+    user.page.wait_for_timeout(600)
+    user.presses(" a rare")
+    assert user.stored() == {1: ("rejected", None, f"{AWFUL} 1 a rare")}
+
+
 def test_a_second_tab_is_told_and_keeps_what_was_typed_in_it(review, visit):
     first = review(edits(2))
     second = Reviewer(visit(first.served.url), first.served, first.folder)

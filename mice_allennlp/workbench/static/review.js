@@ -63,12 +63,11 @@ function open(line, edit) {
   const at = (visit = line && { line });
   correction.attach(at);
   list.mark(line);
-  remember({ edit: line && line.number + 1 });
   byId("desk").classList.toggle("empty", !line);
   byId("nothing").hidden = Boolean(line);
   byId("nothing").firstChild.textContent = list.run.edits.length ? "No edit passes these filters." : "This run has no edit to review.";
   byId("clear-filters").hidden = !list.run.edits.length;
-  if (!line) return;
+  if (!line) return remember({ edit: null });
   byId("number").value = line.number + 1;
   byId("current").ariaBusy = true;
   const arrive = (loaded) => {
@@ -80,7 +79,8 @@ function open(line, edit) {
     correction.attach(at);
   };
   if (edit) arrive(edit);
-  else inTurn(async () => arrive(await load(line)));
+  else inTurn(async () => visit === at && arrive(await load(line)));
+  remember({ edit: line.number + 1 });
 }
 
 async function store(at, changes) {
@@ -99,7 +99,7 @@ async function store(at, changes) {
     list.update(at.edit);
     if (visit === at) draw();
   }
-  correction.wasStored(at);
+  if ("text" in changes) correction.wasStored(at);
   return isNew && seen;
 }
 
@@ -121,7 +121,8 @@ function decide(choose) {
   const at = visit;
   const [typed, inBox] = [false, true].map((chosen) => correction.changes({ chosen }));
   inTurn(async () => {
-    const choice = at.edit && choose(at.edit);
+    if (!at.edit) return say(`Edit ${at.line.number + 1} had not been shown, so nothing was decided.`);
+    const choice = choose(at.edit);
     if (!choice) return;
     const isRepeated = choice.decision === at.edit.decision;
     await save(at, { ...choice, ...(choice.decision === "rejected" ? typed : inBox) });
@@ -134,7 +135,7 @@ function decide(choose) {
 
 async function goOn(at) {
   const leaving = (at.leaving = Symbol());
-  const isWanted = () => visit === at && at.leaving === leaving;
+  const isWanted = () => visit === at && at.leaving === leaving && !document.activeElement.matches("input, textarea");
   await after(PAUSE);
   inTurn(async () => {
     const next = list.following(at.line);
