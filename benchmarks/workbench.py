@@ -31,7 +31,7 @@ def opened(*arguments: object) -> Iterator[Page]:
             url = re.search(r"http://\S+", server.stdout.readline())[0]
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                page = browser.new_page(viewport={"width": 1200, "height": 760}, bypass_csp=True)
+                page = browser.new_page(viewport={"width": 1200, "height": 820}, bypass_csp=True)
                 page.set_default_timeout(600_000)
                 page.goto(url)
                 yield page
@@ -57,9 +57,9 @@ def waits(page: Page, text: str) -> tuple[float, float]:
     return typed, edited
 
 
-def measure(predictor: str, rows: int) -> None:
+def measure(served: list[str], rows: int) -> None:
     lines = (ROOT / "examples/reviews.jsonl").read_text("utf-8").splitlines()[:rows]
-    with opened(predictor) as page:
+    with opened(*served) as page:
         found = [waits(page, json.loads(line)["text"]) for line in lines]
     names = ["Probabilities, after the last key", "The first edit, after asking"]
     columns = zip(names, zip(*found, strict=True), strict=True)
@@ -67,11 +67,11 @@ def measure(predictor: str, rows: int) -> None:
     print_table(["Seconds", "Median", "Longest"], table)
 
 
-def take_picture(predictor: str, run: Path, picture: Path) -> None:
+def take_picture(served: list[str], run: Path, picture: Path) -> None:
     """Three edits are accepted, in a copy of the run, and the fourth is being corrected."""
     with (
         TemporaryDirectory() as folder,
-        opened(predictor, shutil.copytree(run, Path(folder, run.resolve().name))) as page,
+        opened(served[0], shutil.copytree(run, Path(folder, run.name)), *served[1:]) as page,
     ):
         page.click("#current h3")
         for number in range(1, 4):
@@ -88,13 +88,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=12)
     parser.add_argument("--run", type=Path, help="an unreviewed run of at least four edits")
     parser.add_argument("--picture", type=Path)
-    args = parser.parse_args()
+    args, flags = parser.parse_known_args()  # The others go to mice-serve.
+    served = [args.predictor, *flags]
     if bool(args.run) != bool(args.picture):
         sys.exit("Give --run and --picture together.")
     if args.picture:
-        take_picture(args.predictor, args.run, args.picture)
+        take_picture(served, args.run, args.picture)
     else:
-        measure(args.predictor, args.rows)
+        measure(served, args.rows)
 
 
 if __name__ == "__main__":

@@ -44,12 +44,15 @@ def description(explainer: Explainer) -> dict[str, Any]:
     if explainer.takes_pairs_too:
         pair, is_nli = PAIR_KEYS[0], any(x.lower().startswith("entail") for x in task.labels)
         shapes.insert(0 if is_nli else 1, {"keys": list(pair), "field": pair[1]})
+    # These two need no editor, and it is not loaded just to ask what it can do.
+    usual = explainer.request.finds[0]
+    may_complete = usual in ("cause", "any") or explainer.editor.rewrites
     return {
         "shapes": shapes,
         "options_key": task.columns.get(options or "", options),
         "labels": task.labels,
-        "finds": [find for find in FINDS if find != "complete" or explainer.editor.rewrites],
-        "find": explainer.request.finds[0],
+        "finds": [find for find in FINDS if find != "complete" or may_complete],
+        "find": usual,
     }
 
 

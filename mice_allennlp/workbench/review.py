@@ -79,7 +79,7 @@ class Review:
                     "key": key,
                     "row": record.name,
                     "change": cards.first_change(record),
-                    "has_options": _options(record) is not None,
+                    "has_options": record.options is not None,
                     **{name: getattr(record, name) for name in _LISTED},
                     **on(record)._asdict(),
                 }
@@ -110,7 +110,7 @@ class Review:
             "key": self._keys[number],
             **made._asdict(),
             "labels": _labels(record),
-            "options": _options(record),
+            "options": record.options,
             "html": cards.card(replace(record, alternatives=[]), made),
             "run": self.overview(),
         }
@@ -183,7 +183,3 @@ def _labels(record: Explanation) -> list[str]:
         name = label if label in record.thresholds else opposite(label, record.thresholds)
         return [name, NOT + name]
     return list(record.original_probs or ())
-
-
-def _options(record: Explanation) -> list[str] | None:
-    return next((each for each in record.context.values() if isinstance(each, list)), None)

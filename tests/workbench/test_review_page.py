@@ -241,7 +241,7 @@ def test_the_keys_follow_the_filters_and_the_address_keeps_the_place(review):
 
 @pytest.mark.parametrize("width", [1200, 390])
 def test_the_buttons_stay_put_and_in_view(review, width):
-    long = "".join(f"{GREAT} {'the plot was old. ' * 5}" for _ in range(30))
+    long = "".join(f"{GREAT} {'the plot was old. ' * 10}" for _ in range(30))
     user = review([flip(GREAT, AWFUL), flip(long, long.replace("great", "awful"))], width=width)
 
     def places():
@@ -254,6 +254,9 @@ def test_the_buttons_stay_put_and_in_view(review, width):
     assert places() == before
     user.page.click("#true-labels button >> nth=0")
     user.is_at(2)
+    expect(user.page.locator("#current .folded:visible")).to_have_count(0)
+    user.page.click("#whole")
+    assert user.page.inner_text("#current .diff").count("the plot was old.") == 300
     user.page.click("[data-key=c]")
     assert places() == before
     assert all(box["y"] + box["height"] <= 750 and box["height"] >= 44 for box in before)

@@ -200,6 +200,10 @@ const ACTIONS = {
     keepDraft();
     here(another)();
   },
+  w() {
+    remember({ whole: !address.has("whole") });
+    byId("whole").ariaPressed = address.has("whole");
+  },
   t: here(({ edit }) => tryRow(edit.row)),
   x: here((at) => {
     correction.discard();
@@ -255,6 +259,7 @@ export async function startReview() {
   });
   open(list.run.edits[address.get("edit") - 1] ?? list.firstToShow());
 
+  byId("whole").ariaPressed = address.has("whole");
   let clickedOn;
   byId("desk").addEventListener("click", ({ target, detail }) => {
     const key = target.closest("[data-key]")?.dataset.key;
