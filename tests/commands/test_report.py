@@ -12,7 +12,7 @@ def contents(folder):
 
 
 def test_a_run_in_progress_is_reported_and_left_as_it_is(mice, allennlp, data, tmp_path):
-    mice(data)
+    mice(data, editor=None, settings={"editor.type": "toy"})
     run = tmp_path / "run"
     lines = (run / "edits.jsonl").read_bytes().splitlines(keepends=True)
     (run / "edits.jsonl").write_bytes(b"".join(lines[:3]) + lines[3][:50])

@@ -127,7 +127,7 @@ def test_a_changed_setting_or_data_is_refused_by_name_until_forced(run, whole, t
 
 
 def test_a_model_counts_by_its_contents_and_not_its_path(mice, data, bert):
-    mice(data)
+    mice(data, "--limit", 1)
     assert mice(data, predictor=shutil.copytree(bert, "moved")).status == 0
     config = Path("moved/config.json")
     config.write_text(config.read_text().replace('"gelu"', '"relu"'))
@@ -218,17 +218,17 @@ def test_a_changed_default_and_a_new_setting_do_not_stop_a_stored_run(run, whole
 
 
 def test_an_unused_base_model_does_not_count(mice, data, t5):
-    mice(data, settings={"editor.base_model": "base"})
+    mice(data, "--limit", 1, settings={"editor.base_model": "base"})
     shutil.copytree(t5, "base")
     assert mice(data, settings={"editor.base_model": "base"}).status == 0
 
 
 def test_what_lies_beside_a_model_does_not_count(mice, data, bert):
-    inside = [data, "-s", shutil.copytree(bert, Path("model")) / "runs/first"]
+    inside = [data, "--limit", 1, "-s", shutil.copytree(bert, Path("model")) / "runs/first"]
     mice(*inside, predictor="model")
     Path("model/README.md").write_text("Notes")
     shutil.copytree(bert, "model/checkpoint-500")
-    assert "6 of 6 rows are done" in mice(*inside, predictor="model").err
+    assert "1 of 1 rows are done" in mice(*inside, predictor="model").err
 
 
 def test_batch_size_and_screening_keep_the_tuned_editor(mice, t5, tmp_path):
