@@ -25,7 +25,7 @@ def test_each_gets_its_own_replies_and_concurrency_bounds_them_all(server, tmp_p
     server.answer, file = echo, tmp_path / "replies.sqlite"
     model = Endpoint("mock", server.url, concurrency=2, replies=str(file))
     with ThreadPoolExecutor(6) as threads:
-        found = list(threads.map(row, "abcdef" * 2))
-    assert found == [[f"{name} {number}" for number in range(3)] for name in "ABCDEF" * 2]
+        found = list(threads.map(row, "aabbccddeeff"))
+    assert found == [[f"{name} {number}" for number in range(3)] for name in "AABBCCDDEEFF"]
     assert max(most) == 2
     assert replies.usage(file)["requests"] == len(server.requests) == 18

@@ -36,7 +36,7 @@ def test_the_stand_in_refuses_what_cuda_does(gpu):
     "settings",
     [
         {},
-        {"find": "any", "masker.type": "integrated_gradients"},
+        {"find": "any", "masker": {"type": "integrated_gradients", "steps": 2}},
         {"searcher.type": "paper"},
         {"classifier.prompt": "{text} label:", "classifier.labels": ["negative", "positive"]},
     ],

@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 from mice_allennlp.common.digests import digest
@@ -61,6 +61,7 @@ class Endpoint:
         self._requests = Requests(client, path, self._openai.APIStatusError)
         self._replies, self._is_cached = Replies(replies), True
         self._pool = ThreadPoolExecutor(concurrency)
+        self._under_way: dict[str, Lock] = {}
 
     def uncached(self) -> "Endpoint":
         """A copy that sends every question. Its replies are counted, but not kept."""
@@ -84,8 +85,8 @@ class Endpoint:
 
         def answer(key: str) -> None:
             try:
-                if not over.is_set():  # Another thread may have asked the same meanwhile.
-                    found[key] = self._kept(key) or self._fetched(key, new[key], tokens, scored)
+                if not over.is_set():
+                    found[key] = self._fetched(key, new[key], tokens, scored)
             except BaseException:
                 over.set()
                 raise
@@ -115,9 +116,16 @@ class Endpoint:
         return reply if reply and reply.text else None
 
     def _fetched(self, key: str, question: Question, tokens: int, scored: bool) -> Reply:
-        reply, costs = self._send(question, tokens, scored)
-        self._replies.add(key, json.dumps(reply) if reply.text and self._is_cached else None, costs)
-        return reply
+        """Of two threads with the same question, the second waits for the first one's reply."""
+        try:
+            with self._under_way.setdefault(key, Lock()):
+                if (reply := self._kept(key)) is None:
+                    reply, costs = self._send(question, tokens, scored)
+                    is_kept = reply.text and self._is_cached
+                    self._replies.add(key, json.dumps(reply) if is_kept else None, costs)
+                return reply
+        finally:
+            self._under_way.pop(key, None)
 
     def _send(self, question: Question, tokens: int, scored: bool) -> tuple[Reply, list[Cost]]:
         fix = "Check the server and its URL."
