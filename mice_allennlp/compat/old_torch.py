@@ -42,12 +42,13 @@ def for_openvino(module: torch.nn.Module, example: tuple[torch.Tensor, ...]) -> 
     if hasattr(torch, "float8_e4m3fn"):
         return {"input_model": module, "example_input": example}
     file, axes = io.BytesIO(), {f"in{n}": [*range(each.dim())] for n, each in enumerate(example)}
-    torch.onnx.export(module, example, file, input_names=[*axes], dynamic_axes=axes)
+    torch.onnx.export(module, example, file, input_names=[*axes], dynamic_axes=axes)  # type: ignore[arg-type]
     return {"input_model": file}
 
 
 def cpu_has_bfloat16() -> bool:
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+    is_known = hasattr(torch.cpu, "get_capabilities")
+    return is_known and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def has_mps() -> bool:

@@ -186,7 +186,7 @@ def test_weights_load_as_tensors_only(archive, bert, tmp_path):
     path = repacked(archive, tmp_path / "a.tar.gz", "weights.th", weights.getvalue())
     for predictor, editor in [(path, None), (bert, path)]:
         with pytest.raises(MiceError, match="[Ww]eights"):
-            Explainer.load(predictor, editor, overrides=NO_LM)
+            Explainer.load(predictor, editor, overrides=NO_LM).explain(TEXT)
     assert not (tmp_path / "touched").exists()
 
 

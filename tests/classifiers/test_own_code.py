@@ -187,8 +187,9 @@ def test_a_prompted_model_with_remote_code(saved_as, gpt):
         "class Config(GPT2Config):\n    model_type = 'writer'\n"
         "class Writer(GPT2LMHeadModel):\n    config_class = Config\n"
     )
+    settings = TOY | {"language_model": str(folder), "judges": []}
     with pytest.raises(MiceError, match="Only the predictor may"):
-        Explainer.load(toys.counting, labels="ab", overrides=TOY | {"language_model": str(folder)})
+        Explainer.load(toys.counting, labels="ab", overrides=settings).explain(TEXT)
     settings = TOY | {"classifier.prompt": "{text}", "classifier.labels": ["awful", "great"]}
     with pytest.raises(MiceError) as refused:
         Explainer.load(str(folder), overrides=settings)

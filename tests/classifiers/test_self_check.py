@@ -37,7 +37,8 @@ def test_a_folder_with_no_tokenizer_is_refused(altered, bert, t5, gpt, role):
     models[role] = altered(models[role], ["tokenizer*"])
     settings = {"language_model": models["language model"], "judges": []}
     with pytest.raises(MiceError, match=f"the {role} has no tokenizer files"):
-        Explainer.load(models["predictor"], models["editor"], overrides=settings)
+        explainer = Explainer.load(models["predictor"], models["editor"], overrides=settings)
+        explainer.explain("the film was great.")
 
 
 def test_a_head_that_would_be_random_is_refused(altered, bert, tmp_path):

@@ -72,7 +72,7 @@ def test_the_archive_is_an_ordinary_one_without_the_predictors_weights(tuned):
 
 def test_an_editor_for_other_labels_is_refused_unless_they_are_mapped(tuned):
     with pytest.raises(MiceError, match='tuned on the labels "NEGATIVE" and "POSITIVE".*label_map'):
-        Explainer.load(toys.counting, tuned, labels=["0", "1"], overrides=NO_LM)
+        Explainer.load(toys.counting, tuned, labels=["0", "1"], overrides=NO_LM).explain("great")
     mapped = {**NO_LM, "task.label_map": {"0": "negative", "1": "positive"}}
     explainer = Explainer.load(toys.counting, tuned, labels=["0", "1"], overrides=mapped)
     assert explainer.explain("the film was great.").contrast_label == "0"
@@ -133,7 +133,8 @@ def test_the_small_config_is_the_commands_recipe_with_more_texts():
     assert recipe(100)["dataset_reader"]["max_texts"] < 1000
 
 
-def test_two_processes_share_the_rows_with_none_seen_twice(bert, t5, tmp_path):
+def test_two_processes_share_the_rows_with_none_seen_twice(bert, t5, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Or the two processes' threads spin on few cores.
     rows = [{"text": f"{row['text']} {n}"} for n, row in enumerate(toys.reviews(32, clauses=1))]
     data = toys.write_rows(tmp_path / "numbered.jsonl", rows)
     more = {
