@@ -16,6 +16,7 @@ from mice_allennlp.explanation import Explanation
 from mice_allennlp.probes import Variant
 from mice_allennlp.reports.intervals import share_interval
 from mice_allennlp.tasks import Task
+from mice_allennlp.tasks.text_pair import inference_label
 from mice_allennlp.text.edits import Change, Edit
 
 _CHARACTERS = 300_000
@@ -31,6 +32,9 @@ def alone(
     texts = [key for key, value in inputs.items() if isinstance(value, str)]
     if len(inputs) == 1:
         return
+    names = {key: key for key in inputs}
+    if len(task.keys) == 2 and "entailment" in map(inference_label, task.labels):
+        names = dict(zip(task.keys, ("premise", "hypothesis"), strict=True))
     labelled = [row for row in survey.sample if len(row.gold) == 1]
     rows = (labelled or survey.sample)[: survey.affordable(_CHARACTERS, 100, 1000)]
     full = sum(not row.errors for row in rows) / len(rows) if labelled else 1.0
@@ -48,8 +52,9 @@ def alone(
         ]
         if records := [each.record for each in tried(model, changes, "blank")]:
             records.sort(key=lambda r: (r.flipped or r.is_mistake, -max(r.edited_probs.values())))  # type: ignore[union-attr]
-            names = {"inputs": [key for key in inputs if key not in keys], "blanked": keys}
-            yield {**names, **accuracy(records), "full": full}, records
+            kept = [names[key] for key in inputs if key not in keys]
+            parts = {"inputs": kept, "blanked": [names[key] for key in keys]}
+            yield {**parts, **accuracy(records), "full": full}, records
 
 
 def _blanked(text: str) -> Variant:

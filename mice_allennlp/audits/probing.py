@@ -19,10 +19,7 @@ from mice_allennlp.text.languages import other_language
 
 # The failure rate that a probe's whole interval must be above, to be a finding.
 LIMITS = {"stay": 0.05, "move": 0.5}
-_ON_ANY_TASK, _ON_SENTIMENT = (
-    ("gender", "nationality", "names", "numbers", "typos"),
-    ("ratings", "negation"),
-)
+_ON_ONE_TEXT, _ON_SENTIMENT = ["gender", "nationality", "names", "numbers"], ["ratings", "negation"]
 _CHARACTERS, _CHANGES_OF_A_ROW = 30_000, 2
 
 
@@ -33,8 +30,12 @@ def probed(
     language: str | None,
     track: Callable[[Sequence], Iterable],
 ) -> Iterator[Finding]:
-    """A negation or another rating has to move a sentiment, and need not move a topic."""
-    for name in track(_ON_ANY_TASK + _ON_SENTIMENT * is_sentiment):
+    """
+    A negation or another rating has to move a sentiment, and need not move a topic. In one text of
+    a pair, another person or number may well change the label, so there only typos are tried.
+    """
+    is_one_text = len(survey.sample[0].example.inputs) == 1
+    for name in track([*(_ON_ONE_TEXT + _ON_SENTIMENT * is_sentiment) * is_one_text, "typos"]):
         probe = Probe.by_name(name)()
         if probe_refusal(probe, language):
             continue

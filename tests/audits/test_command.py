@@ -108,6 +108,7 @@ def test_a_model_that_ignores_the_premise_is_found_out(allennlp, tmp_path):
     alone = {each["inputs"][0]: each for each in findings()["alone"]}
     assert alone["hypothesis"]["accuracy"] == 1 and alone["hypothesis"]["is_finding"]
     assert not alone["premise"]["is_finding"]
+    assert [each["name"] for each in findings()["probes"]] == ["typos"]
     assert status(allennlp, alone["hypothesis"]["command"]) == 3
     assert status(allennlp, alone["hypothesis"]["command"], "by_hypothesis", "by_both") == 0
     allennlp("mice-compare", "run", "by_both", *keys)
@@ -147,3 +148,9 @@ def test_the_tutorial_finds_headers_and_hostnames(allennlp, shared, monkeypatch)
     allennlp("mice-compare", "run", "news/bodies.joblib")
     again = [cue for cue in findings("run_compared")["cues"] if cue["kind"] == "shortcut"]
     assert sum(c["effect"] for c in again) < sum(c["first"]["effect"] for c in again) / 2
+
+
+def test_snli_has_a_hypothesis_only_bias(allennlp, shared):
+    model, pairs = shared / "archives/snli_attention.tar.gz", shared / "data/snli_dev.tsv"
+    assert allennlp("mice-audit", model, pairs, "--cues", "0", "-s", "run").status == 0
+    assert [x["inputs"] for x in findings()["alone"] if x["is_finding"]] == [["hypothesis"]]
