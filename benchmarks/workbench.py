@@ -28,12 +28,13 @@ def opened(*arguments: object) -> Iterator[Page]:
     command = [Path(sys.executable).with_name("mice-serve"), *map(str, arguments), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            url = re.search(r"http://\S+", server.stdout.readline())[0]
+            if not (url := re.search(r"http://\S+", server.stdout.readline())):
+                sys.exit("mice-serve did not start.")
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
                 page = browser.new_page(viewport={"width": 1200, "height": 820}, bypass_csp=True)
                 page.set_default_timeout(600_000)
-                page.goto(url)
+                page.goto(url[0])
                 yield page
         finally:
             server.terminate()

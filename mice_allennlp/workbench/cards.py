@@ -11,7 +11,7 @@ from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports.decisions import Decision
 from mice_allennlp.reports.page import environment
 from mice_allennlp.text.diffs import printable
-from mice_allennlp.text.edits import Edit
+from mice_allennlp.text.edits import Change, Edit
 
 _NO_FLIP = {
     "calls": "The search reached its limit. Aim at the words that matter, or shorten the text.",
@@ -51,12 +51,11 @@ def diff(edit: Edit) -> str:
 def first_change(record: Explanation) -> list[str]:
     """For a line of the list: the text before it, the old words, the new ones, the text after."""
     text = record.original or ""
-    change = record.changes[0] if record.changes else {"start": 0, "end": 0, "new": ""}
-    start, end = change["start"], change["end"]
+    start, end, new = next(iter(record.edit.changes), Change(0, 0, ""))
     before = text[:start]
     if len(before) > _CONTEXT_CHARACTERS:
         before = "…" + before[-_CONTEXT_CHARACTERS:].split(" ", 1)[-1]
-    parts = (before, text[start:end], change["new"], text[end:])
+    parts = (before, text[start:end], new, text[end:])
     return [printable(part[:_CHANGE_CHARACTERS]) for part in parts]
 
 

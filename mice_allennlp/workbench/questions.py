@@ -94,7 +94,7 @@ def ranking(explainer: Explainer, body: Body) -> Work:
             spans = read[: options["most"]]
         found = scorer.prediction(text)
         target = Target(found.label, found.nearest(found.others))
-        scores = taker.masker.score(scorer, text, spans, target, Random(0)) if spans else []
+        scores: Any = taker.masker.score(scorer, text, spans, target, Random(0)) if spans else []
         scaled = np.maximum(scores, 0) / max([*scores, 1e-30])
         pairs = zip(spans, scaled, strict=True)
         return {

@@ -154,11 +154,11 @@ class Review:
             raise Conflict(_ANOTHER_RUN)
         records = [r for r, key in zip(self.records, self._keys, strict=True) if key in wanted]
         column = LabelColumn(self._all, **self.folder.label_settings())
-        chosen = {"accepted": bool(body.get("accepted")), "other_labels": body.get("other_labels")}
+        accepted, other_labels = bool(body.get("accepted")), body.get("other_labels")
         with TemporaryDirectory() as folder:
             file = Path(folder, f"edits{suffix}")
             try:
-                rows = export(file, records, self.decisions, column, **chosen)
+                rows = export(file, records, self.decisions, column, None, accepted, other_labels)
             except MiceError as error:
                 raise MiceError(str(error).removeprefix(f"{file}: ")) from error
             return file.read_bytes(), rows
