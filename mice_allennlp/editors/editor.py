@@ -34,8 +34,7 @@ class RewriteRequest(NamedTuple):
     cues: tuple[str, ...] = ()  # its words that the predictor rests on
     kept: tuple[str, ...] = ()  # its words that may not change
     avoided: tuple[str, ...] = ()  # words not to write, such as those of an earlier try
-    is_retry: bool = False
-    moved_nothing: bool = False  # whether an earlier try left the predictor where it was
+    is_retry: bool = False  # whether an earlier try was no good, or moved nothing
 
 
 class Editor(Registrable):

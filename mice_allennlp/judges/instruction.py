@@ -9,9 +9,9 @@ from mice_allennlp.text.edits import Edit
 
 # The shift in log-odds that scores 0.5, and the score's slope there. Pairs shift less.
 _MIDPOINT, _PAIRS_MIDPOINT, _SLOPE = 1.0, 0.6, 1.5
-# Between these two shifts, its answer is too often wrong for a verdict.
-_IDLE_AND_CLEAR, _PAIRS_IDLE_AND_CLEAR = (0.6, 2.5), (0.0, 1.5)
-# A clause opposes if its log-odds are this far below zero.
+# For a verdict, a sentence must shift by less than the first, or end above the second.
+_IDLE_AND_CLEAR, _PAIRS_IDLE_AND_CLEAR = (0.6, 4.0), (0.0, 1.0)
+# A sentence opposes if its log-odds are this far below zero.
 _OPPOSITION = 1.5
 _MOST_WORDS = 380
 # Those in which the default model was seen to tell labels apart.
@@ -49,7 +49,7 @@ class InstructionJudge(Judge):
         """It can if the sentence clearly crosses from one label to the other, or hardly moves."""
         idle, clear = _IDLE_AND_CLEAR if len(aim.example.inputs) == 1 else _PAIRS_IDLE_AND_CLEAR
         odds = (self.leanings([each.original, each.text], aim) for each in sentences)
-        return [new - old < idle or (new - old > clear and old < 0 < new) for old, new in odds]
+        return [new - old < idle or (old < 0 and new > clear) for old, new in odds]
 
     def shifts(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
         odds = self.leanings(
@@ -57,8 +57,8 @@ class InstructionJudge(Judge):
         )
         return [after - before for before, after in zip(odds[::2], odds[1::2], strict=True)]
 
-    def opposes(self, clauses: Sequence[str], aim: Aim) -> list[bool]:
-        return [odds < -_OPPOSITION for odds in self.leanings(clauses, aim)]
+    def opposes(self, sentences: Sequence[str], aim: Aim) -> list[bool]:
+        return [odds < -_OPPOSITION for odds in self.leanings(sentences, aim)]
 
     def leanings(self, texts: Sequence[str], aim: Aim) -> list[float]:
         known = self._known(repr(aim))
@@ -73,7 +73,7 @@ def _prompt(text: str, aim: Aim) -> str:
     shown = {
         key: " ".join(str(value).split()[:_MOST_WORDS])
         for key, value in inputs.items()
-        if not isinstance(value, list)
+        if key != aim.example.options_key
     }
     options = " ".join(f"- {words}" for words in sorted((aim.toward, aim.away_from)))
     if len(inputs) == 1:

@@ -51,9 +51,9 @@ class Judge(Registrable):
         """
         return [0.0] * len(texts)
 
-    def opposes(self, clauses: Sequence[str], aim: Aim) -> list[bool]:
+    def opposes(self, sentences: Sequence[str], aim: Aim) -> list[bool]:
         """
-        Whether each clause, as it stands, speaks for the label to leave. The search changes all
-        such clauses of a sentence together, so that the sentence does not contradict itself.
+        Whether each sentence, as it stands, speaks for the label to leave. A complete edit rewrites
+        all such sentences.
         """
-        return [False] * len(clauses)
+        return [False] * len(sentences)

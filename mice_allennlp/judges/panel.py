@@ -69,7 +69,7 @@ class Panel:
         if not self.asks("meaning"):
             return "readable"
         opinions = zip(sentences, self.ask("meaning", list(sentences.values())), strict=True)
-        unsure = [span for span, sentence in sentences.items() if not self._can_tell(sentence)]
+        unsure = [span for span, sentence in sentences.items() if not self.can_tell(sentence)]
         idle = [span for span, opinion in opinions if not opinion.passes and span not in unsure]
 
         def rests_on(spans: list[Span]) -> bool:
@@ -80,7 +80,7 @@ class Panel:
             return "brittle"
         return "readable" if unsure and rests_on([*idle, *unsure]) else "meaningful"
 
-    def _can_tell(self, sentence: Edit) -> bool:
+    def can_tell(self, sentence: Edit) -> bool:
         return all(
             judge.can_tell([sentence], self.aim)[0]
             for judge in self.judges.values()

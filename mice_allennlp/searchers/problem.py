@@ -74,7 +74,7 @@ class Problem:
             scored = filter(self.scorer.knows, wanted)
             self.attempts.update({text: self._assessed(wanted[text]) for text in scored})
         if (best := self._best()) and best != before:
-            self.report(best)
+            self.report(best.edit)
         return [self.attempts[text] for text in wanted]
 
     def if_flips(self, edit: Edit) -> Attempt | None:
@@ -99,9 +99,10 @@ class Problem:
         # A bare label cannot tell nearer from farther, so the judges do.
         return (np.sign(found) + self.panel.leanings(texts)).tolist()
 
-    def report(self, attempt: Attempt) -> None:
+    def report(self, edit: Edit) -> None:
         """Shows it to whoever watches the search."""
-        self.watch.report(Step(attempt.edit, self.goal.label, attempt.probability, attempt.flips))
+        attempt = self._assessed(edit)
+        self.watch.report(Step(edit, self.goal.label, attempt.probability, attempt.flips))
 
     def verdict(self, edit: Edit) -> str | None:
         """What the judges call an edit that has been scored."""

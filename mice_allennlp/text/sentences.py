@@ -1,17 +1,11 @@
-"""The sentences that an edit changes, and the clauses of a sentence."""
+"""The sentences that an edit changes."""
 
 from math import ceil
-
-import regex
 
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import Span, sentence_spans, touching, word_spans
 
 _MOST_WORDS = 60
-_BETWEEN_CLAUSES = regex.compile(
-    r"(?i)(?:\s*(?:[,;:](?!\d)|[()–—，、；：（）]|\s-+\s|--+|\.{2,}|[.!?](?=\p{L}{2})"
-    r"|\b(?:and|but|yet|though|although|because|while|however)\b)\s*)+"
-)
 
 
 def short_sentences(text: str) -> list[Span]:
@@ -48,11 +42,3 @@ def with_sentence(edit: Edit, span: Span, sentence: Edit) -> Edit:
 
 def _shifted(change: Change, by: int) -> Change:
     return Change(change.start + by, change.end + by, change.new)
-
-
-def clause_spans(sentence: str) -> list[Span]:
-    """The stretches between punctuation and English conjunctions. An item of a list is one too."""
-    gaps = (edge for gap in _BETWEEN_CLAUSES.finditer(sentence) for edge in gap.span())
-    edges = [0, *gaps, len(sentence)]
-    spans = map(Span, edges[::2], edges[1::2])
-    return [span for span in spans if any(map(str.isalnum, span.of(sentence)))]

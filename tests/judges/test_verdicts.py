@@ -46,14 +46,6 @@ def test_the_best_other_flip_comes_under_its_true_verdict(explainer, words, verd
     assert found.flipped and found.verdict == verdict
 
 
-def test_a_sentences_cue_words_change_together_and_stay_so(explainer):
-    # One change would flip it, and leave "the film was awful, the cast was fine."
-    text = "the film was great, the cast was fine."
-    found = explainer(["awful", "poor"]).explain(text)
-    assert found.flipped and toy_judges.polarities(found.edited) == [-1, -1]
-    assert explainer(["awful", "poor"]).explain(text, find="any").edit.size == 1
-
-
 def test_opaque_labels_are_readable_until_they_are_described(explainer, caplog):
     found = explainer(labels=["0", "LABEL_1"]).explain(TEXT)
     assert found.verdict == "readable" and caplog.text.count("Meaning is not judged") == 1
@@ -102,7 +94,7 @@ def test_a_judge_that_scores_out_of_range_is_named(explainer):
 def test_the_predictors_own_model_is_no_judge(bert):
     settings = {"language_model": None, "judges": [{"type": "masked_lm", "path": bert}]}
     with pytest.raises(MiceError, match="the predictor's own model"):
-        Explainer.load(bert, overrides={**settings, "editor.type": "toy"})
+        Explainer.load(bert, overrides={**settings, "editor.type": "toy"}).explain(TEXT)
 
 
 SETTINGS = {

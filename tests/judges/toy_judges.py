@@ -42,6 +42,9 @@ class Reader(Meaning):
     def leanings(self, texts, aim):
         return [3.0 * _toward(text, aim) for text in texts]
 
+    def can_tell(self, sentences, aim):
+        return [_toward(each.text, aim) != 0 for each in sentences]
+
 
 def _toward(text, aim):
     return sum(polarities(text)) * (1 if aim.toward == "positive" else -1)

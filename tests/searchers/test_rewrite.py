@@ -51,13 +51,12 @@ def test_the_fewest_sentences_are_rewritten_each_as_a_whole():
 
 def test_a_sentence_that_still_contradicts_itself_is_sent_back():
     half = "the film was awful, the plot was fine."
-    explainer = load(
-        ["the film was great, the plot was fine.", half],
-        [half, "the film was awful, the plot was poor."],
-    )
-    found = explainer.explain("the film was great, the plot was fine.")
-    assert found.edited == "the film was awful, the plot was poor."
-    assert explainer.editor.requests[1].cues == ("the plot was fine.",)
+    text = "the film was great, the plot was fine."
+    explainer = load([text, half], judges=["toy_reads", "toy_reader"])
+    assert explainer.explain(text).edited == "the film was awful, the plot was poor."
+    # With nothing better, it is returned, but not as meaningful.
+    found = load([text, half, half], judges=["toy_reads", "toy_reader"]).explain(text)
+    assert (found.edited, found.verdict) == (half, "readable")
 
 
 @pytest.mark.parametrize(
@@ -67,8 +66,7 @@ def test_a_rewrite_that_moves_nothing_or_reads_badly_gets_another_try(first):
     explainer = load(["the film was great.", first])
     assert explainer.explain("the film was great.").edited == "the film was awful."
     again = explainer.editor.requests[1]
-    assert (again.is_retry, again.moved_nothing) == (True, "zzz" not in first)
-    assert "great" in again.cues
+    assert again.is_retry and "great" in again.cues
 
 
 def test_tidying_is_undone():

@@ -16,7 +16,7 @@ from mice_allennlp.text.words import Span, sentence_spans, word_spans
 
 DEFAULT_REWRITER = "HuggingFaceTB/SmolLM3-3B"
 # A model that cannot turn a sentence round tacks on clauses instead.
-_MOST_ADDED_WORDS = 12
+_MOST_ADDED_WORDS = 6
 NEEDS_ITS_SEARCHER = (
     'an instruction model writes whole sentences, so it needs the searcher "rewrite". For another '
     "searcher, give a T5 or a masked language model as the editor."
@@ -64,8 +64,7 @@ class RewriteEditor(Editor):
         self._reply = lru_cache(maxsize=256)(engine.reply)
 
     def knows(self, example: Example, label: str) -> bool:
-        has_options = any(isinstance(value, list) for value in example.inputs.values())
-        return has_options or label in self.label_words
+        return example.options_key is not None or label in self.label_words
 
     def rewrite(self, request: RewriteRequest) -> str:
         note = self.notes.get(request.toward, LabelNote())

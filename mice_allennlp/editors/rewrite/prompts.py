@@ -15,13 +15,13 @@ from mice_allennlp.text.words import without_layout, word_spans
 _PROMPTS = json.loads(Path(__file__).with_name("prompts.json").read_bytes())
 # Those that the default model was trained to write.
 LANGUAGES = ("en", *_PROMPTS["languages"])
-# Reading a word costs a CPU a twentieth of a second, so only so many of the neighbours' are shown.
+# Each word of a prompt costs time, so only so many of the neighbours' are shown.
 _WORDS_BEFORE, _WORDS_AFTER, _WORDS_OF_AN_INPUT = 8, 4, 150
 _HINTS = 5
 _TO_NEGATIVE = "Make all of it negative instead of positive."
 _OPINION = re.compile(r"(?i)\b(?:positiv|negativ|stars?\b|good\b|bad\b|toxic|not )")
 _HEADINGS = re.compile(
-    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|Use words like):|\[…\]|Reword freely"
+    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew"
 )
 
 
@@ -34,20 +34,20 @@ def for_rewrite(
     inputs = [
         _line(key, _first(str(value), _WORDS_OF_AN_INPUT))
         for key, value in example.inputs.items()
-        if key != example.key and not isinstance(value, list) and kind != "paraphrase"
+        if key not in (example.key, example.options_key) and kind != "paraphrase"
     ]
-    around = _last(text[: span.start], _WORDS_BEFORE), _first(text[span.end :], _WORDS_AFTER)
-    has_cues = kind in ("paraphrase", "pair") or (kind == "text" and request.is_retry)
-    has_hints = kind == "text" and request.moved_nothing
+    # The start of the next sentence is apt to be copied. But a post's line may end in mid-sentence.
+    after = _first(text[span.end :], _WORDS_AFTER) if kind == "topic" else ""
+    around = _last(text[: span.start], _WORDS_BEFORE), after
+    has_cues = kind in ("paraphrase", "pair") or (kind != "text" and request.is_retry)
     lines = [
         *inputs,
         _line("Around it", " […] ".join(around) if any(around) else ""),
         _line("Sentence", span.of(text)),
-        "Reword freely." if request.is_retry else "",
+        "Write it anew, in few words." if request.is_retry else "",
         _line("Key words", ", ".join(request.cues if has_cues else ())),
         _line("Keep", ", ".join(request.kept)),
         _line("Do not write", ", ".join(request.avoided)),
-        _line("Use words like", ", ".join(note.words[:_HINTS] if has_hints else ())),
         without_layout(aim),
     ]
     return _chat(kind, language, lines)
@@ -58,7 +58,7 @@ def _aim(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> 
     inputs, labels = request.example.inputs, (request.away_from, request.toward)
     if request.toward is None:
         return "paraphrase", ""
-    if options := next((value for value in inputs.values() if isinstance(value, list)), None):
+    if options := request.example.options:
         old, new = (options[int(str(label))] for label in labels)
         return "choice", f'Make the answer "{new}" instead of "{old}"'
     old, new = (words.get(str(label), str(label)) for label in labels)

@@ -87,7 +87,7 @@ def _parameters(config: dict[str, Any]) -> float:
 
 def _write(source: Path, config: dict[str, Any], target: Path) -> None:
     """One tensor at a time is in memory at full precision."""
-    files = {}
+    files: dict[str, Path] = {}
     for file in source.glob("model*.safetensors"):
         with safe_open(file, "pt") as opened:
             files |= dict.fromkeys(opened.keys(), file)

@@ -4,13 +4,13 @@ memory at once, and a transformers that knows it.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from mice_allennlp.engines.runtime import openvino, ops
 
-Node = openvino.Node
+Node: TypeAlias = Any  # OpenVINO has a class for each kind.
 
 
 def llama_graph(config: dict[str, Any], weights: Callable[[str], Node]) -> openvino.Model:

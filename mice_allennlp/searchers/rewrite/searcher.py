@@ -17,6 +17,8 @@ from mice_allennlp.text.words import word_spans
 
 # Each try makes a sentence wait as if it mattered this many times less.
 _PATIENCE = 3
+# Once doubted rewrites would flip the label, the search ends within this many tries.
+_SPARE_TRIES = 4
 # The most sentences that the predictor scores alone, and the most of those that the judge reads.
 _SCORED, _JUDGED = 24, 10
 # What a request costs beyond its sentence's own words.
@@ -35,7 +37,7 @@ class RewriteSearcher(GreedySearcher):
 
     The editor rewrites the sentences that the predictor rests on, one at a time, until the label
     flips. The fewest that flip it are kept, and what merely restyles them is undone. Where that
-    finds no flip, and for `find: any`, the extra editors change single words, as in `greedy`.
+    finds no flip, and for `find: any`, the fallback editor changes single words, as in `greedy`.
 
     # Parameters
 
@@ -43,7 +45,7 @@ class RewriteSearcher(GreedySearcher):
     tries : the most for one sentence.
     """
 
-    def __init__(self, rewrites: int = 8, tries: int = 2, **kwargs: Any) -> None:
+    def __init__(self, rewrites: int = 12, tries: int = 2, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         require_at_least(1, rewrites=rewrites, tries=tries)
         self.rewrites, self.tries, self._words = rewrites, tries, GreedySearcher(**kwargs)
@@ -105,21 +107,19 @@ class _Search:
         }
 
     def until_it_flips(self, rewrites: int) -> None:
-        """A rewrite that the judges doubt waits until no good one is left to find."""
-        weights, doubted = self._weights(), []
+        """A rewrite that the judges doubt waits while a few more tries look for a good one."""
+        weights, doubted, spare = self._weights(), [], _SPARE_TRIES
         for _ in range(rewrites):
-            if self.current.flips or not weights:
+            if self.current.flips or not (weights and spare):
                 break
             sentence = max(weights, key=lambda each: weights[each] / _PATIENCE**each.tries)
             rewrite = sentence.rewritten(self.current.edit)
-            if rewrite and not rewrite.is_good:
-                doubted.append(rewrite)
-            elif rewrite and self._adds(rewrite):
+            is_kept = rewrite and rewrite.is_good and self._adds(rewrite)
+            if is_kept or sentence.tries == self.tries:
                 del weights[sentence]
-            elif rewrite:
-                sentence.start_again(moved_nothing=True)
-            if sentence.tries == self.tries:
-                weights.pop(sentence, None)
+            doubted += [rewrite] if rewrite and not rewrite.is_good else []
+            if not self.current.flips and self._would_flip(doubted):
+                spare -= 1
         for rewrite in sorted(doubted, key=lambda each: -each.quality):
             if not (self.current.flips or within(self.current.edit, rewrite.span).changes):
                 self._adds(rewrite)
@@ -134,7 +134,16 @@ class _Search:
                 found += [rewrite] if rewrite and rewrite.speaks_as_wanted else []
             if best := max(found, key=lambda each: (each.is_good, each.quality), default=None):
                 edit = with_sentence(edit, best.span, best.sentence)
+                self.problem.report(edit)
         self.problem.attempt([edit])
+
+    def _would_flip(self, doubted: list[Rewrite]) -> bool:
+        """With those that speak as wanted. It makes no attempt, which could be returned."""
+        edit = current = self.current.edit
+        for each in sorted(doubted, key=lambda each: each.quality):
+            if each.speaks_as_wanted and not within(current, each.span).changes:
+                edit = with_sentence(edit, each.span, each.sentence)
+        return edit != current and self.problem.margins([edit.text])[0] > 0
 
     def _weights(self) -> dict[Sentence, float]:
         """A short sentence that plainly speaks for the old label is the likeliest to turn round."""
