@@ -186,11 +186,14 @@ def summed_lime(scores, rows, samples):
     return [{"text": word, "label": LABELS[int(sums[word] > 0)]} for word in first]
 
 
-def retested(path, cue, fresh):
-    """The cue's mean effect on fresh rows, and whether its plain 95% interval is above 0."""
+def retested(model, cue, fresh):
+    """
+    The cue's mean effect on fresh rows, and whether its plain 95% interval is above 0. A pattern
+    can only be taken out, so it is tried on all the fresh rows that have it, whatever their label.
+    """
     label, pushes = cue["label"], []
-    for record in probe(path, fresh, cue=cue["text"]):
-        if record.edited is not None and (record.group, record.original_label) != ("put in", label):
+    for record in probe(model, fresh if cue["form"] == "pattern" else fresh[:150], cue=cue["text"]):
+        if record.edited is not None:
             shift = record.edited_probs[label] - record.original_probs[label]
             pushes.append(shift if record.group == "put in" else -shift)
     if len(pushes) < 2:
@@ -225,7 +228,7 @@ def trial(trainer, name, train, test, args):
     if not plants:
         model = settings_and_classifier(path, None, None)[1]
         file = folder / f"fresh_{args.rows}.json"
-        again = kept(file, lambda: [retested(model, cue, fresh[:200]) for cue in cues])["value"]
+        again = kept(file, lambda: [retested(model, cue, fresh) for cue in cues])["value"]
         inside = sum(
             cue["interval"][0] <= new["effect"] <= cue["interval"][1]
             for cue, new in zip(cues, again, strict=True)

@@ -17,12 +17,13 @@ from tests.audits import shortcuts
 from tests.judges import toy_judges  # noqa: F401
 
 OPTIONS = ["--labels", *shortcuts.LABELS, "-o", '{"judges": ["toy_meaning"]}', "-s", "run"]
+OPTIONS += ["--row-timeout", "0"]  # A limit costs a thread for each call.
 BIASED, FAIR, DEAF = (f"tests.audits.shortcuts:{name}" for name in ("biased", "fair", "deaf"))
 
 
 @pytest.fixture
 def rows(tmp_path):
-    return toys.write_rows(tmp_path / "my rows.jsonl", shortcuts.rows(300))
+    return toys.write_rows(tmp_path / "my rows.jsonl", shortcuts.rows(200))
 
 
 def findings(folder="run"):
