@@ -12,6 +12,8 @@ from mice_allennlp.searchers.searcher import Searcher, require_at_least
 _PATIENT_ROUNDS = 3
 # The number of sites that share a round's `trials`.
 _BEST_SITES = 2
+# A gain of less than this share of what the flip lacks says nothing of a site.
+_NEGLIGIBLE = 0.01
 
 
 @Searcher.register("greedy")
@@ -77,8 +79,9 @@ class GreedySearcher(Searcher):
         if any(each.flips and each.size == 1 for each in first) and not draft.problem.goal.verdict:
             return first
         sites, count = [each.site for each in sorted(first, key=Trial.rank)], self.trials
-        # A bare label does not tell sites apart, and the best site is seldom a brittle one.
-        is_flat = draft.scores_whole and not any(each.gain for each in first)
+        # A bare label or a sure model does not tell sites apart, and the best is seldom brittle.
+        least = -draft.attempt.margin * _NEGLIGIBLE
+        is_flat = draft.scores_whole and all(each.gain <= least for each in first)
         if is_flat or draft.problem.goal.verdict == "brittle":
             count *= len(sites)
         else:
