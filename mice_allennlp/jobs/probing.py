@@ -77,7 +77,7 @@ def probe(
     own += [CueProbe(text) for text in ([cue] if isinstance(cue, str) else cue)]
     if swap is not None:
         own.append(SwapProbe(groups=swap) if isinstance(swap, Mapping) else SwapProbe(str(swap)))  # type: ignore[arg-type]
-    named = _named(replace(settings, probes=(*settings.probes, *names)), own)
+    named = _named(replace(settings, probes=(*(settings.probes or ()), *names)), own)
     chosen = python_selection(rows, settings)
     prober = _Prober.checked(settings, classifier, named, chosen)
     jobs = ((index, placed.row) for index, placed in chosen)
