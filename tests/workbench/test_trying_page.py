@@ -163,6 +163,7 @@ def test_a_double_click_starts_one_search_and_each_way_out_stops_it(serve, visit
     served = serve(endless)
     page = visit(served.url)
     page.fill(TEXT, "great")
+    expect(word(page, "great")).to_be_visible()  # The search is then the page's only request.
     page.dblclick("#go")
     expect(page.locator("#progress")).to_contain_text(re.compile(r"Searching… \d+ s"))
     served.wait_until(searching=True, waiting=0)
@@ -215,6 +216,7 @@ def test_ctrl_c_in_a_search_with_real_models(small_editor, visit):
             page.click("#go")
             expect(page.locator("#result h3")).to_contain_text("NEGATIVE", timeout=120_000)
             page.fill(TEXT, "The last scene is beautiful, and the cast is superb. " * 30)
+            expect(word(page, "superb")).to_be_visible()
             page.click("#go")
             expect(page.locator("#progress")).to_contain_text(re.compile(r"Searching… \d+ s"))
             process.send_signal(signal.SIGINT)
