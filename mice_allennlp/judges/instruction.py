@@ -9,8 +9,10 @@ from mice_allennlp.text.edits import Edit
 
 # The shift in log-odds that scores 0.5, and the score's slope there. Pairs shift less.
 _MIDPOINT, _PAIRS_MIDPOINT, _SLOPE = 1.0, 0.6, 1.5
-# For a verdict, a sentence must shift by less than the first, or end above the second.
-_IDLE_AND_CLEAR, _PAIRS_IDLE_AND_CLEAR = (0.6, 4.0), (0.0, 1.0)
+# A sentence has no bearing if it shifts by less than this, and clearly has if it ends above that.
+_IDLE, _CLEAR = 0.6, 4.0
+# The log-odds of a pair's labels are not centred, so there only the shift counts.
+_PAIRS_CLEAR = 1.5
 # A sentence opposes if its log-odds are this far below zero.
 _OPPOSITION = 1.5
 _MOST_WORDS = 380
@@ -47,9 +49,10 @@ class InstructionJudge(Judge):
 
     def can_tell(self, sentences: Sequence[Edit], aim: Aim) -> list[bool]:
         """It can if the sentence clearly crosses from one label to the other, or hardly moves."""
-        idle, clear = _IDLE_AND_CLEAR if len(aim.example.inputs) == 1 else _PAIRS_IDLE_AND_CLEAR
+        if len(aim.example.inputs) > 1:
+            return [not 0 <= shift <= _PAIRS_CLEAR for shift in self.shifts(sentences, aim)]
         odds = (self.leanings([each.original, each.text], aim) for each in sentences)
-        return [new - old < idle or (old < 0 and new > clear) for old, new in odds]
+        return [new - old < _IDLE or (old < 0 and new > _CLEAR) for old, new in odds]
 
     def shifts(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
         odds = self.leanings(

@@ -39,12 +39,13 @@ def for_rewrite(
     # The start of the next sentence is apt to be copied. But a post's line may end in mid-sentence.
     after = _first(text[span.end :], _WORDS_AFTER) if kind == "topic" else ""
     around = _last(text[: span.start], _WORDS_BEFORE), after
+    is_told = any(aim in each for each in _PROMPTS["inference"].values())
     has_cues = kind in ("paraphrase", "pair") or (kind != "text" and request.is_retry)
     lines = [
         *inputs,
         _line("Around it", " […] ".join(around) if any(around) else ""),
         _line("Sentence", span.of(text)),
-        "Write it anew, in few words." if request.is_retry else "",
+        "Write it anew, in few words." if request.is_retry and not is_told else "",
         _line("Key words", ", ".join(request.cues if has_cues else ())),
         _line("Keep", ", ".join(request.kept)),
         _line("Do not write", ", ".join(request.avoided)),
@@ -66,7 +67,9 @@ def _aim(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> 
         # A small model does not know the labels of inference by their names.
         is_hypothesis = request.example.key == list(inputs)[-1]
         told = _PROMPTS["inference"].get(f"{inference_label(old)} {inference_label(new)}")
-        return "pair", (is_hypothesis and told) or f"Make the pair {new} instead of {old}."
+        if is_hypothesis and told:
+            return "pair", told[request.is_retry]
+        return "pair", f"Make the pair {new} instead of {old}."
     if _OPINION.search(f"{old} {new}"):
         return "text", f"Make all of it {new} instead of {old}."
     hints = f" ({', '.join(note.words[:_HINTS])})" if note.words else ""
