@@ -18,8 +18,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
 from mice_allennlp import Edit
-from mice_allennlp.common.digests import digest
 from mice_allennlp.dataset_readers import RowSource
+from mice_allennlp.files.digests import digest
 from mice_allennlp.judges import Aim, InstructionJudge, MaskedLmJudge
 from mice_allennlp.judges.masked_lm.judge import WEIGHTS
 from mice_allennlp.judges.masked_lm.rules import breaks_a_rule

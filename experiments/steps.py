@@ -12,15 +12,15 @@ from statistics import fmean
 from filelock import FileLock
 
 from mice_allennlp import Explanation
-from mice_allennlp.common.atomic import write_json
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.layers import overridden
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import CORPORA, RowSource
-from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.engines.devices import choose_cuda_device
+from mice_allennlp.files.atomic import write_json
 from mice_allennlp.metrics import Fluency
-from mice_allennlp.nn.devices import choose_cuda_device
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds, counted_words, word_changes
+from mice_allennlp.store.run_folder import RunFolder
 
 RATING = re.compile(r"(\d+(?:\.\d+)?)/10")
 

@@ -6,7 +6,7 @@ The public interface is the `__all__` of `api.py`, which this package has too, a
 and `training`.
 """
 
-from mice_allennlp.common.garbage import not_collecting
+from mice_allennlp.commands.garbage import not_collecting
 from mice_allennlp.common.version import VERSION
 
 __version__ = VERSION

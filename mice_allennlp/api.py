@@ -13,8 +13,8 @@ from mice_allennlp.jobs.auditing import audit
 from mice_allennlp.jobs.comparing import compare
 from mice_allennlp.jobs.probing import probe
 from mice_allennlp.jobs.tuning import tune_editor
-from mice_allennlp.store.audits import Audit
-from mice_allennlp.store.explanations import Explanations
+from mice_allennlp.reports.audits import Audit
+from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import Span
 

@@ -15,7 +15,6 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.self_check import ROWS_CHECKED, checked_on_rows
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.common.watch import Watch
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import (
@@ -29,10 +28,11 @@ from mice_allennlp.config.keywords import (
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.dataset_readers.sampling import chosen_rows
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.reports.explanations import Explanations, with_facts
 from mice_allennlp.request import OPTIONS, Request
 from mice_allennlp.row_search import RowSearch
-from mice_allennlp.store.explanations import Explanations, with_facts
 from mice_allennlp.tasks import Row
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.python_rows import as_row, as_rows

@@ -14,8 +14,8 @@ from mice_allennlp.classifiers.self_check import WrongAnswers, checked_predictio
 from mice_allennlp.common.errors import describe
 from mice_allennlp.common.json_values import clipped
 from mice_allennlp.common.lazy import NotLoaded
-from mice_allennlp.common.multi_label import opposite
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.tasks import Example, Row

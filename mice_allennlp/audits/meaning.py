@@ -8,9 +8,9 @@ from statistics import fmean, median
 
 from mice_allennlp.audits.screening import Candidate
 from mice_allennlp.audits.survey import Scored
-from mice_allennlp.common.multi_label import NOT
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.judge import Aim
+from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.probes.cue.patterns import METADATA
 from mice_allennlp.text.edits import Change, Edit
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from mice_allennlp.classifiers.classifier import Classifier, Signature
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
-from mice_allennlp.nn import chat_answers
-from mice_allennlp.nn.endpoint import Endpoint, Question
+from mice_allennlp.engines.endpoint import Endpoint, Question, chat_answers
 from mice_allennlp.tasks import Example
 
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
+from mice_allennlp.classifiers.packages import included_modules
 from mice_allennlp.common.advice import either
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.packages import included_modules
 
 
 @contextmanager

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logit
 
 from mice_allennlp.classifiers.heads import Head
-from mice_allennlp.common.multi_label import NOT, opposite
 from mice_allennlp.explanation import by_probability
+from mice_allennlp.labels.multi_label import NOT, opposite
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.common.errors import MiceError, describe, quoted
 from mice_allennlp.common.json_values import clipped
 from mice_allennlp.common.watch import Watch
-from mice_allennlp.nn.batching import Batcher
+from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.tasks.task import characters

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.audits.gates import worst
         from mice_allennlp.commands import resolving
         from mice_allennlp.jobs.auditing import AuditRun
-        from mice_allennlp.store.audits import stored_findings
+        from mice_allennlp.reports.audits import stored_findings
 
         settings, folder = resolving.settings_and_folder(args, "_audit")
         resolving.execute("audit", AuditRun(settings, args.packages), folder, args, log)

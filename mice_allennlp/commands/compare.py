@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False):
         from mice_allennlp.commands import resolving
         from mice_allennlp.jobs.comparing import compare_folder
-        from mice_allennlp.jobs.folder import RunFolder
+        from mice_allennlp.store.run_folder import RunFolder
 
         given, first = resolving.given_settings(args), RunFolder(args.run_dir)
         beside = f"{Path(args.run_dir).expanduser().resolve()}_compared"

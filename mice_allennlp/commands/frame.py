@@ -14,10 +14,10 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
+from mice_allennlp.commands.garbage import not_collecting
 from mice_allennlp.common import steps
 from mice_allennlp.common.advice import for_command
 from mice_allennlp.common.errors import MiceError, is_sigterm, reported_as
-from mice_allennlp.common.garbage import not_collecting
 from mice_allennlp.text.diffs import printable
 
 logger = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import VERDICTS
 from mice_allennlp.reports import terminal
 from mice_allennlp.reports.artifacts import Thresholds
+from mice_allennlp.reports.reporting import report
 from mice_allennlp.store.export import OTHER_LABELS, check_format, export
 from mice_allennlp.store.label_column import LabelColumn
 from mice_allennlp.store.overwriting import checked_target
-from mice_allennlp.store.reporting import report
 from mice_allennlp.store.stored_run import StoredRun
 
 DESCRIPTION = "Redraw the report of a run or an audit, or export its edits. It loads no model."

@@ -7,16 +7,16 @@ from typing import Any
 
 from allennlp.common.params import parse_overrides
 
+from mice_allennlp.classifiers.packages import include_package
 from mice_allennlp.commands.frame import Log
 from mice_allennlp.commands.options import SETTING
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, reported_as
-from mice_allennlp.common.packages import include_package
 from mice_allennlp.config.layers import merged, read_config
+from mice_allennlp.config.resuming.stored_settings import settings_for
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.jobs.folder import RunFolder
-from mice_allennlp.jobs.resuming.stored_settings import settings_for
 from mice_allennlp.store.migrations import migrated
+from mice_allennlp.store.run_folder import RunFolder
 
 _OF_A_SEARCH = ("masker", "editor", "fallback_editor", "searcher", "stage1", "train_data")
 

@@ -25,9 +25,9 @@ def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False) as log:
         from mice_allennlp.commands import resolving
         from mice_allennlp.config import parts
+        from mice_allennlp.config.resuming.stored_settings import settings_to_serve
         from mice_allennlp.explainer import Explainer
-        from mice_allennlp.jobs.folder import RunFolder
-        from mice_allennlp.jobs.resuming.stored_settings import settings_to_serve
+        from mice_allennlp.store.run_folder import RunFolder
         from mice_allennlp.workbench.review import Review
         from mice_allennlp.workbench.server import Workbench
 

@@ -10,19 +10,19 @@ from mice_allennlp.classifiers.loading import task_config
 from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.components import Config, parameters, registered, resolved
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.frozen import thawed
 from mice_allennlp.config import parts
+from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.loading import with_kind
 from mice_allennlp.editors.rewrite.editor import NEEDS_ITS_SEARCHER
 from mice_allennlp.editors.rewrite.prompts import LANGUAGES
+from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
+from mice_allennlp.engines.masked_language_model import MULTILINGUAL_MODEL
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import OwnModel, refuse_if_same
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
-from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
-from mice_allennlp.nn.masked_language_model import MULTILINGUAL_MODEL
 from mice_allennlp.request import NEEDS_REWRITES
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task

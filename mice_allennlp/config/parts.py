@@ -10,22 +10,22 @@ from mice_allennlp.classifiers.loading import load_classifier
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.components import Config, build, registered, resolved, without_defaults
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.frozen import thawed
 from mice_allennlp.common.lazy import Lazy
+from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.config.settings import BASIC_METRICS, Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.rewrite.notes import Notes
+from mice_allennlp.engines.devices import choose_cuda_device
+from mice_allennlp.engines.instruction_model import shared_instruction_model
+from mice_allennlp.engines.language_model import shared_language_model
 from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.masked_language_model import shared_masked_model
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.maskers import Masker
 from mice_allennlp.metrics import EditMetric
-from mice_allennlp.nn.devices import choose_cuda_device
-from mice_allennlp.nn.instruction_model import shared_instruction_model
-from mice_allennlp.nn.language_model import shared_language_model
-from mice_allennlp.nn.masked_language_model import shared_masked_model
 from mice_allennlp.row_search import check_judges
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task

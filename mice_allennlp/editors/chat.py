@@ -7,8 +7,8 @@ from typing import Any, Dict, Optional
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors.editor import Editor, Filling, SpanEditor
-from mice_allennlp.nn.chat_answers import ONLY_DATA, as_data
-from mice_allennlp.nn.endpoint import Endpoint, Question, Reply
+from mice_allennlp.engines.endpoint import Endpoint, Question, Reply
+from mice_allennlp.engines.endpoint.chat_answers import ONLY_DATA, as_data
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import LAYOUT, Span, word_spans

@@ -5,10 +5,10 @@ from typing import Any
 
 from transformers import MODEL_FOR_MASKED_LM_MAPPING
 
-from mice_allennlp.common.archives import is_archive
 from mice_allennlp.editors.rewrite.notes import Notes, notes_file
 from mice_allennlp.engines.loading import is_gguf
-from mice_allennlp.nn.pretrained import load_config, saved_config
+from mice_allennlp.engines.pretrained import load_config, saved_config
+from mice_allennlp.files.archives import is_archive
 
 
 def with_kind(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from mice_allennlp.common.digests import digest, model_digest
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.files.digests import digest, model_digest
 
 
 def made_once(name: str, recipe: str, write: Callable[[Path], None]) -> Path:

@@ -1,7 +1,7 @@
 import re
 from typing import NamedTuple
 
-from mice_allennlp.nn.endpoint import Question
+from mice_allennlp.engines.endpoint import Question
 
 # Whatever opens one of a model's control tokens, such as <|im_end|>, </think> or [INST].
 _OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]+\])")

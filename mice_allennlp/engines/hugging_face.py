@@ -2,9 +2,9 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.engines.devices import torch_device
 from mice_allennlp.engines.engine import Chat, Engine
-from mice_allennlp.nn.devices import torch_device
-from mice_allennlp.nn.pretrained import load_config, load_model, load_tokenizer
+from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer
 
 
 class TransformersEngine(Engine):

@@ -7,11 +7,11 @@ from transformers import PreTrainedTokenizerBase
 
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.steps import announce
+from mice_allennlp.engines.devices import cuda_only
 from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine
 from mice_allennlp.engines.local import OpenVinoEngine, can_convert, converted, fetched
-from mice_allennlp.nn.devices import cuda_only
 
 
 def is_gguf(name: str) -> bool:

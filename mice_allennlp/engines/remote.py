@@ -3,8 +3,8 @@ from typing import Any
 
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.engines.endpoint import Endpoint
 from mice_allennlp.engines.engine import Chat, Engine
-from mice_allennlp.nn.endpoint import Endpoint
 
 
 class RemoteEngine(Engine):

@@ -22,19 +22,18 @@ from mice_allennlp.audits.progress import tracked
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.advice import for_command, option
-from mice_allennlp.common.atomic import replacing, write_json
 from mice_allennlp.common.components import registered
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.common.frozen import thawed
 from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import DataSettings, Settings
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.jobs.probing import python_selection
-from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
-from mice_allennlp.jobs.resuming.recheck import changed_scores
+from mice_allennlp.jobs.recheck import changed_scores
 from mice_allennlp.jobs.row_checks import check_rows
 from mice_allennlp.jobs.selection import Selection, select, source_of
 from mice_allennlp.judges import Judge
@@ -42,11 +41,12 @@ from mice_allennlp.judges.independence import OwnModel
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.probes.languages import rows_language
+from mice_allennlp.reports.audits import Audit, stored_findings
+from mice_allennlp.reports.explanations import with_facts
+from mice_allennlp.reports.reporting import report
 from mice_allennlp.request import Request
-from mice_allennlp.store.audits import Audit, stored_findings
 from mice_allennlp.store.edits_file import EditsFile
-from mice_allennlp.store.explanations import with_facts
-from mice_allennlp.store.reporting import report
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Row
 
 _SETTINGS_USED = (

@@ -17,24 +17,24 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import checked_on_rows
-from mice_allennlp.common.atomic import replacing, write_json
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
-from mice_allennlp.common.label_names import fold
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.jobs.folder import RunFolder
-from mice_allennlp.jobs.inputs import input_paths
+from mice_allennlp.files.atomic import replacing, write_json
+from mice_allennlp.labels.names import fold
+from mice_allennlp.reports.audits import Audit, stored_findings
+from mice_allennlp.reports.explanations import Explanations, with_facts
 from mice_allennlp.reports.probes import was_refused
+from mice_allennlp.reports.reporting import report
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.store.audits import Audit, stored_findings
 from mice_allennlp.store.edits_file import EditsFile
-from mice_allennlp.store.explanations import Explanations, with_facts
-from mice_allennlp.store.reporting import report
+from mice_allennlp.store.inputs import input_paths
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.tasks import Example, Task
 

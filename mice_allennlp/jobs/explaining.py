@@ -12,19 +12,19 @@ from mice_allennlp.common.advice import warn
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import at
 from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.dataset_readers.files import is_row_file
 from mice_allennlp.jobs import stage2
-from mice_allennlp.jobs.folder import RunFolder
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels, with_notes
-from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
-from mice_allennlp.jobs.resuming.recheck import changed_scores
+from mice_allennlp.jobs.recheck import changed_scores
 from mice_allennlp.jobs.row_checks import check_rows
 from mice_allennlp.jobs.selection import Selection, select, source_of
 from mice_allennlp.jobs.stage1 import Stage1
 from mice_allennlp.jobs.workers import Workers
 from mice_allennlp.row_search import RowSearch
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Task
 from mice_allennlp.text.languages import check_language
 

@@ -7,7 +7,6 @@ from typing import cast
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.components import resolved
-from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import at
 from mice_allennlp.common.lazy import Lazy
 from mice_allennlp.common.steps import announce
@@ -16,6 +15,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.editors import Editor, RewriteEditor
 from mice_allennlp.editors.rewrite.notes import Notes
+from mice_allennlp.files.digests import digest
 from mice_allennlp.jobs import stage1_rows
 from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.judges.labels import label_words

@@ -21,20 +21,20 @@ from mice_allennlp.common.watch import Watch
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import ProbeKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
-from mice_allennlp.jobs.folder import RunFolder
-from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
-from mice_allennlp.jobs.resuming.recheck import changed_scores
+from mice_allennlp.jobs.recheck import changed_scores
 from mice_allennlp.jobs.row_checks import check_rows
 from mice_allennlp.jobs.selection import Selection, select, source_of
 from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
+from mice_allennlp.reports.explanations import Explanations, with_facts
 from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.request import Request
-from mice_allennlp.store.explanations import Explanations, with_facts
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.python_rows import as_row, as_rows

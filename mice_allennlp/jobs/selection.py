@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
+from mice_allennlp.dataset_readers.sampling import chosen_rows
 from mice_allennlp.tasks.class_labels import ClassNumber
 
 

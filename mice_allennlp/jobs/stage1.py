@@ -9,20 +9,20 @@ from typing import Any
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.advice import either, warn
-from mice_allennlp.common.atomic import replacing
-from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import MiceError, at
-from mice_allennlp.common.frozen import thawed
+from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.layers import overridden
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
+from mice_allennlp.engines.devices import choose_cuda_device
+from mice_allennlp.engines.pretrained import load_config
+from mice_allennlp.files.atomic import replacing
+from mice_allennlp.files.digests import digest
 from mice_allennlp.jobs import stage1_rows
-from mice_allennlp.jobs.folder import RunFolder
-from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
 from mice_allennlp.jobs.selection import Selection
-from mice_allennlp.nn.devices import choose_cuda_device
-from mice_allennlp.nn.pretrained import load_config
 from mice_allennlp.recording import refusal
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Example, MultipleChoiceTask, Row, Task
 from mice_allennlp.training.recipe import recipe
 from mice_allennlp.training.tuner import Tuner

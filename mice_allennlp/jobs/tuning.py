@@ -11,19 +11,19 @@ from typing_extensions import Unpack
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.sampling import chosen_rows
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import TuneKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
-from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.dataset_readers.sampling import chosen_rows
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
-from mice_allennlp.jobs.resuming.fingerprints import Fingerprint
 from mice_allennlp.jobs.row_checks import check_rows
 from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.jobs.stage1 import Stage1
 from mice_allennlp.request import Request
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 

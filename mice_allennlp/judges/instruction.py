@@ -3,8 +3,11 @@ from functools import lru_cache
 
 from scipy.special import expit
 
+from mice_allennlp.engines.instruction_model import (
+    DEFAULT_INSTRUCTION_MODEL,
+    shared_instruction_model,
+)
 from mice_allennlp.judges.judge import Aim, Judge
-from mice_allennlp.nn.instruction_model import DEFAULT_INSTRUCTION_MODEL, shared_instruction_model
 from mice_allennlp.text.edits import Edit
 
 # The shift in log-odds that scores 0.5, and the score's slope there. Pairs shift less.

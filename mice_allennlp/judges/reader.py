@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from mice_allennlp.common.multi_label import NOT
 from mice_allennlp.judges.panel import Panel
+from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.text.sentences import short_sentences
 
 # The log-odds by which the label must lead each other one.

@@ -7,10 +7,10 @@ from allennlp.training.metrics import Metric
 
 from mice_allennlp.editors.t5.checkpoint import Checkpoint
 from mice_allennlp.editors.t5.windows import MAX_WORDS, Window, windows
+from mice_allennlp.engines.batching import Batcher
+from mice_allennlp.engines.devices import exclusive, padded, torch_device
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics.edit_metric import EditMetric
-from mice_allennlp.nn.batching import Batcher
-from mice_allennlp.nn.devices import exclusive, padded, torch_device
 from mice_allennlp.tasks import Prompt
 from mice_allennlp.text.words import word_spans
 

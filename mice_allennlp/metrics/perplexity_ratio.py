@@ -2,9 +2,9 @@ from math import exp
 
 from allennlp.training.metrics import Metric
 
+from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL, Loss, shared_language_model
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics.edit_metric import EditMetric
-from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL, Loss, shared_language_model
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.sentences import changed_spans
 from mice_allennlp.text.words import sentence_spans

@@ -7,7 +7,6 @@ from typing import Any
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports import charts
 from mice_allennlp.reports.comparison import Comparison
-from mice_allennlp.reports.decisions import Decisions
 from mice_allennlp.reports.hints import hints
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
@@ -15,6 +14,7 @@ from mice_allennlp.reports.views import Examples, facets
 from mice_allennlp.reports.words import audit as audit_words
 from mice_allennlp.reports.words import comparison, probes, search
 from mice_allennlp.reports.words.finding import Finding, counted, share
+from mice_allennlp.store.decisions import Decisions
 
 
 class Findings:

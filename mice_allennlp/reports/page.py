@@ -8,8 +8,8 @@ from pathlib import Path
 
 import jinja2
 
-from mice_allennlp.common.atomic import replacing
 from mice_allennlp.explanation import REASONS, Explanation, probability, rounded
+from mice_allennlp.files.atomic import replacing
 from mice_allennlp.reports import views
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.summary import SIZES

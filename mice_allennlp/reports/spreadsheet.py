@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.atomic import replacing
 from mice_allennlp.explanation import Explanation, probability
+from mice_allennlp.files.atomic import replacing
 from mice_allennlp.text.diffs import printable
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")

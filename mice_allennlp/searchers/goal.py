@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit, logit, logsumexp
 
 from mice_allennlp.classifiers import Target
-from mice_allennlp.common.multi_label import opposite
 from mice_allennlp.explanation import VERDICTS
+from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.text.edits import Edit
 
 # In nats: the most by which an attempt leads or lags, where the model overrules its scores.

@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common import replies
-from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import MiceError, at, reported_as
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation, check_version
-from mice_allennlp.reports.decisions import Decisions
+from mice_allennlp.files.atomic import write_json
+from mice_allennlp.store import replies
+from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.keys import named_paths
 from mice_allennlp.store.migrations import migrated, migrated_state

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mice_allennlp.common.json_values import is_missing
-from mice_allennlp.common.row_keys import find_key
+from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.tasks.task import Example, Row, Task
 from mice_allennlp.text.protection import Protection
 

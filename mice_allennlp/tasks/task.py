@@ -12,9 +12,9 @@ from allennlp.common import Registrable
 from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
-from mice_allennlp.common.label_names import fold
-from mice_allennlp.common.multi_label import NOT
-from mice_allennlp.common.row_keys import find_key, label_key, prodigy_answer
+from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.names import fold
+from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
 from mice_allennlp.tasks.class_labels import ClassNumber
 
 logger = logging.getLogger(__name__)

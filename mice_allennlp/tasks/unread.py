@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from mice_allennlp.common.advice import option, warn
-from mice_allennlp.common.row_keys import GOLD_KEYS
+from mice_allennlp.labels.row_keys import GOLD_KEYS
 from mice_allennlp.tasks.task import Example, Row, Task, fold
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from allennlp.models.archival import get_weights_path
 from mice_allennlp.compat.old_torch import cpu_has_bfloat16
 from mice_allennlp.editors.t5.checkpoint import Checkpoint
 from mice_allennlp.editors.t5.editor import DEFAULT_MODEL
-from mice_allennlp.nn.devices import padded
+from mice_allennlp.engines.devices import padded
 from mice_allennlp.training.infill_field import InfillField, tuning_in
 
 

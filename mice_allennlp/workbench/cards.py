@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from mice_allennlp.common.advice import for_command
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.decisions import Decision
 from mice_allennlp.reports.page import environment
+from mice_allennlp.store.decisions import Decision
 from mice_allennlp.text.diffs import printable
 from mice_allennlp.text.edits import Change, Edit
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import as_json
-from mice_allennlp.common.multi_label import NOT, opposite
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.decisions import CHOICES, Decision, Decisions
+from mice_allennlp.labels.multi_label import NOT, opposite
+from mice_allennlp.store.decisions import CHOICES, Decision, Decisions
 from mice_allennlp.store.export import export
 from mice_allennlp.store.file_formats import WRITERS
 from mice_allennlp.store.label_column import LabelColumn

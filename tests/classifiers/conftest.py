@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mice_allennlp.common import packages
+from mice_allennlp.classifiers import packages
 from tests import toys
 from tests.advice import TOY
 

@@ -175,7 +175,7 @@ def test_a_member_that_points_outside_is_refused(archive, tmp_path, name, attrib
 
 
 def test_an_archive_past_the_size_limit_is_refused(archive, monkeypatch):
-    monkeypatch.setattr("mice_allennlp.common.archives.MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr("mice_allennlp.files.archives.MAX_UNPACKED_BYTES", 100)
     with pytest.raises(MiceError, match="unpacks to more than"):
         AllenNlpClassifier.from_archive(archive)
 

@@ -11,9 +11,9 @@ import pytest
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.nn.instruction_model import DEFAULT_INSTRUCTION_MODEL
-from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
-from mice_allennlp.nn.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
+from mice_allennlp.engines.instruction_model import DEFAULT_INSTRUCTION_MODEL
+from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
+from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
 from tests import toys
 
 

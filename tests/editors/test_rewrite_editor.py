@@ -12,7 +12,7 @@ from mice_allennlp.config.layers import merged
 from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.nn.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
+from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
 from tests import advice, toys
 from tests.chat_server import ChatServer, completion
 from tests.judges import toy_judges  # noqa: F401  (It registers them.)

@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from mice_allennlp import Explainer, MiceError
-from mice_allennlp.nn.endpoint import Endpoint, Question
+from mice_allennlp.engines.endpoint import Endpoint, Question
 from tests import toys
 from tests.chat_server import completion, written
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import Explainer, MiceError
-from mice_allennlp.nn.chat_answers import chosen
-from mice_allennlp.nn.endpoint import Reply
+from mice_allennlp.engines.endpoint import Reply
+from mice_allennlp.engines.endpoint.chat_answers import chosen
 from tests import toys
 from tests.chat_server import classify, completion
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import MiceError
-from mice_allennlp.nn.endpoint import Endpoint
-from mice_allennlp.nn.endpoint.credentials import Credentials
+from mice_allennlp.engines.endpoint import Endpoint
+from mice_allennlp.engines.endpoint.credentials import Credentials
 from tests.chat_server import ChatServer, classify
 
 KEY = "sk-secret-of-openai"

@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from mice_allennlp import Explanations
-from mice_allennlp.common import replies
-from mice_allennlp.common.digests import digest
-from mice_allennlp.nn.endpoint import Endpoint, Question
+from mice_allennlp.engines.endpoint import Endpoint, Question
+from mice_allennlp.files.digests import digest
+from mice_allennlp.store import replies
 from tests import toys
 from tests.chat_server import classify, completion
 

@@ -6,8 +6,8 @@ import transformers
 import xllamacpp
 
 from mice_allennlp import Explainer
+from mice_allennlp.engines.endpoint import Endpoint
 from mice_allennlp.judges.chat import ChatJudge
-from mice_allennlp.nn.endpoint import Endpoint
 from mice_allennlp.text.edits import Edit
 from tests.gguf_files import write_gguf
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mice_allennlp import MiceError
-from mice_allennlp.nn.endpoint import Endpoint, Question
+from mice_allennlp.engines.endpoint import Endpoint, Question
 from tests.chat_server import classify
 
 QUESTION = Question("Choose.", "great")

@@ -3,8 +3,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from mice_allennlp.common import replies
-from mice_allennlp.nn.endpoint import Endpoint, Question
+from mice_allennlp.engines.endpoint import Endpoint, Question
+from mice_allennlp.store import replies
 from tests.chat_server import completion
 
 

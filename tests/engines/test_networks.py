@@ -10,8 +10,8 @@ import torch
 import transformers
 
 from mice_allennlp import MiceError
-from mice_allennlp.nn.instruction_model import InstructionModel
-from mice_allennlp.nn.masked_language_model import MaskedLanguageModel
+from mice_allennlp.engines.instruction_model import InstructionModel
+from mice_allennlp.engines.masked_language_model import MaskedLanguageModel
 from mice_allennlp.text.words import Span
 from tests import toys
 

@@ -8,7 +8,7 @@ import pytest
 from mice_allennlp import Explainer
 from mice_allennlp.common.pool import as_finished
 from mice_allennlp.common.watch import Stopped, Watch
-from mice_allennlp.nn.batching import Batcher
+from mice_allennlp.engines.batching import Batcher
 from tests import toys
 from tests.chat_server import ChatServer
 from tests.jobs import troubles

@@ -12,7 +12,7 @@ from mice_allennlp import Explanations, MiceError, compare
 from mice_allennlp.commands import add_arguments, resolving
 from mice_allennlp.common.advice import for_command
 from mice_allennlp.config.layers import merged
-from mice_allennlp.jobs.resuming.trust import require_confirmed
+from mice_allennlp.config.resuming.trust import require_confirmed
 from tests import toys
 from tests.chat_server import ChatServer
 

@@ -8,10 +8,10 @@ import transformers
 
 from mice_allennlp import Edit, Explainer
 from mice_allennlp.editors import MaskedLmEditor, NegationEditor
+from mice_allennlp.engines.instruction_model import InstructionModel
+from mice_allennlp.engines.masked_language_model import MaskedLanguageModel
 from mice_allennlp.judges import Aim, InstructionJudge, MaskedLmJudge
 from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
-from mice_allennlp.nn.instruction_model import InstructionModel
-from mice_allennlp.nn.masked_language_model import MaskedLanguageModel
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.words import Span
 from tests import toys

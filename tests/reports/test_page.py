@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mice_allennlp import Explanation, compare, probe
-from mice_allennlp.store.reporting import report
+from mice_allennlp.reports.reporting import report
 from mice_allennlp.store.stored_run import StoredRun
 from tests import toys
 from tests.reports import kinds

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import Explanations, compare
-from mice_allennlp.reports.decisions import Decision
+from mice_allennlp.store.decisions import Decision
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench.review import Review
 from tests import toys

@@ -11,7 +11,7 @@ import pytest
 
 from mice_allennlp import Explanations, MiceError, probe
 from mice_allennlp.dataset_readers import RowSource
-from mice_allennlp.reports.decisions import Decision
+from mice_allennlp.store.decisions import Decision
 from mice_allennlp.store.stored_run import StoredRun
 from tests import toys
 from tests.reports.records import flip, write_run

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from mice_allennlp import Explanation, MiceError
-from mice_allennlp.jobs.folder import RunFolder
-from mice_allennlp.jobs.resuming.stored_settings import settings_to_serve
+from mice_allennlp.config.resuming.stored_settings import settings_to_serve
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench import guard
 from mice_allennlp.workbench.model_thread import MOST_WAITING

@@ -17,14 +17,14 @@ from mice_allennlp.classifiers.allennlp.embedded_field import EmbeddedField
 from mice_allennlp.classifiers.allennlp.named_code import only_trusted_code
 from mice_allennlp.classifiers.allennlp.text_fields import Occurrence, occurrences, text_fields
 from mice_allennlp.classifiers.classifier import Classifier, Gradients, OwnAnswer, Signature, Target
+from mice_allennlp.classifiers.embedding_hooks import to_numpy
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.advice import either, option
-from mice_allennlp.common.archives import unpacked
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
-from mice_allennlp.nn.devices import cuda_only
-from mice_allennlp.nn.embedding_hooks import to_numpy
-from mice_allennlp.nn.weights import read_tensors
+from mice_allennlp.engines.devices import cuda_only
+from mice_allennlp.engines.weights import read_tensors
+from mice_allennlp.files.archives import unpacked
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span

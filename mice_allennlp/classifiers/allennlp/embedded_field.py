@@ -9,13 +9,13 @@ from allennlp.data import TextFieldTensors
 from allennlp.modules import TextFieldEmbedder
 from allennlp.modules.token_embedders import EmptyEmbedder, PretrainedTransformerEmbedder
 
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.nn.embedding_hooks import (
+from mice_allennlp.classifiers.embedding_hooks import (
     EmbeddingHook,
     by_sequence,
     hooked,
     word_embedding_layers,
 )
+from mice_allennlp.common.errors import MiceError
 
 
 class EmbeddedField:

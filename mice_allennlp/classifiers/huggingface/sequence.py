@@ -13,6 +13,13 @@ from mice_allennlp.classifiers.classifier import (
     Signature,
     Target,
 )
+from mice_allennlp.classifiers.embedding_hooks import (
+    EmbeddingHook,
+    by_sequence,
+    hooked,
+    to_numpy,
+    word_embedding_layers,
+)
 from mice_allennlp.classifiers.heads import Head, head_for, one_output_head
 from mice_allennlp.classifiers.huggingface.architectures import class_and_config
 from mice_allennlp.classifiers.huggingface.source import (
@@ -22,14 +29,7 @@ from mice_allennlp.classifiers.huggingface.source import (
 )
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
-from mice_allennlp.nn.batching import Batcher
-from mice_allennlp.nn.embedding_hooks import (
-    EmbeddingHook,
-    by_sequence,
-    hooked,
-    to_numpy,
-    word_embedding_layers,
-)
+from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.task import find_key
 from mice_allennlp.tasks.text_pair import PAIR_KEYS

@@ -8,8 +8,8 @@ from transformers import AutoModelForSeq2SeqLM, PreTrainedModel
 
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.compat.empty_tokenizers import is_empty
-from mice_allennlp.nn.devices import torch_device
-from mice_allennlp.nn.pretrained import load_config, load_model, load_tokenizer, saved_config
+from mice_allennlp.engines.devices import torch_device
+from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer, saved_config
 
 
 class InMemory(str):

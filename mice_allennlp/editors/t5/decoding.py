@@ -7,7 +7,7 @@ from transformers import LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutput
 
 from mice_allennlp.editors.t5.grammar import Drafts
-from mice_allennlp.nn.devices import padded
+from mice_allennlp.engines.devices import padded
 
 
 @torch.no_grad()

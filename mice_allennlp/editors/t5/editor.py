@@ -13,8 +13,8 @@ from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
 from mice_allennlp.editors.t5.decoding import complete
 from mice_allennlp.editors.t5.grammar import Drafts, Grammar, Request, Sampling
 from mice_allennlp.editors.t5.windows import Window, windows
-from mice_allennlp.nn.batching import Batcher
-from mice_allennlp.nn.devices import exclusive, torch_device
+from mice_allennlp.engines.batching import Batcher
+from mice_allennlp.engines.devices import exclusive, torch_device
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, word_spans
 

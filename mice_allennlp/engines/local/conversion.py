@@ -9,13 +9,13 @@ import huggingface_hub
 from safetensors import safe_open
 from tqdm.auto import tqdm
 
-from mice_allennlp.common.digests import downloaded
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.compression import compressed
 from mice_allennlp.engines.local.chat_format import ChatFormat
 from mice_allennlp.engines.local.graph import llama_graph
 from mice_allennlp.engines.runtime import openvino, ops
+from mice_allennlp.files.digests import downloaded
 
 logger = logging.getLogger(__name__)
 

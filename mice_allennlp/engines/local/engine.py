@@ -10,7 +10,7 @@ from mice_allennlp.engines.local.chat_format import ChatFormat
 from mice_allennlp.engines.runtime import genai, openvino
 
 # Keys and values are kept for this many blocks of 32 tokens, so the instructions are read once.
-_BLOCKS, _BLOCK = 96, 32
+_BLOCKS, _BLOCK = 64, 32
 # Prompt lookup: after up to this many tokens that stand in the prompt too, this many are drafted.
 _MATCHED, _DRAFTED = 3, 5
 

@@ -13,10 +13,10 @@ from typing import Any
 import torch
 
 from mice_allennlp.common.components import Config
+from mice_allennlp.engines.devices import gpu_count
 from mice_allennlp.jobs.stage2 import Job
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.worker import Worker
-from mice_allennlp.nn.devices import gpu_count
 
 _worker = Worker()  # In a child process, its one worker.
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.archives import is_url
-from mice_allennlp.jobs.resuming.fingerprints import MODEL_KEYS
+from mice_allennlp.config.resuming.fingerprints import MODEL_KEYS
+from mice_allennlp.files.archives import is_url
 
 _BLOCK_BYTES = 64 * 2**20
 

@@ -9,8 +9,8 @@ from typing import Protocol
 import torch
 from allennlp.common.plugins import import_plugins
 
+from mice_allennlp.classifiers.packages import include_package
 from mice_allennlp.common.components import Config
-from mice_allennlp.common.packages import include_package
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mice_allennlp.nn.masked_language_model import States
+from mice_allennlp.engines.masked_language_model import States
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.sentences import within
 from mice_allennlp.text.words import Span, word_spans

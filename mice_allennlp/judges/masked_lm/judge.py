@@ -6,6 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from mice_allennlp.engines.masked_language_model import (
+    DEFAULT_MASKED_MODEL,
+    States,
+    shared_masked_model,
+)
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.judges.masked_lm.features import (
     Masks,
@@ -14,7 +19,6 @@ from mice_allennlp.judges.masked_lm.features import (
     state_features,
 )
 from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
-from mice_allennlp.nn.masked_language_model import DEFAULT_MASKED_MODEL, States, shared_masked_model
 from mice_allennlp.text.edits import Edit
 
 # Logistic regressions, each ending in its bias, as `benchmarks/judges.py --fit` writes them:

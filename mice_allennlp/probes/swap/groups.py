@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 from unicodedata import normalize
 
-from mice_allennlp.common.archives import local_path
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.dataset_readers.files import Unnamed, file_rows
+from mice_allennlp.files.archives import local_path
 from mice_allennlp.tasks.task import find_key, fold
 
 MOST_WORDS = 2000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mice_allennlp.nn.endpoint.reply import SPECIAL_TOKEN, Reply
+from mice_allennlp.engines.endpoint.reply import SPECIAL_TOKEN, Reply
 
 # The log-probability of an answer that a server with no log-probabilities did not give.
 NOT_GIVEN = -92.0

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from mice_allennlp.common.label_names import fold
+from mice_allennlp.labels.names import fold
 
 GOLD_KEYS = ("label", "gold_label", "answer", "labels")
 

@@ -6,14 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.common.extras import extra
 from mice_allennlp.explanation import check_version
+from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, terminal
+from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.findings import Findings
-from mice_allennlp.store.explanations import Explanations
-from mice_allennlp.store.reporting import draw
+from mice_allennlp.reports.reporting import draw
 from mice_allennlp.store.stored_run import StoredRun
 
 # The columns that lead each table, and that it has even with no rows.

@@ -8,9 +8,9 @@ import torch
 from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM
 
-from mice_allennlp.nn.batching import CPU_TOKENS, Batcher
-from mice_allennlp.nn.devices import exclusive, padded, torch_device
-from mice_allennlp.nn.pretrained import load_model, load_tokenizer
+from mice_allennlp.engines.batching import CPU_TOKENS, Batcher
+from mice_allennlp.engines.devices import exclusive, padded, torch_device
+from mice_allennlp.engines.pretrained import load_model, load_tokenizer
 from mice_allennlp.text.words import without_layout
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"

@@ -9,11 +9,11 @@ from typing import Any
 from transformers import AutoConfig, AutoTokenizer, PretrainedConfig, PreTrainedModel
 
 from mice_allennlp.common.advice import option
-from mice_allennlp.common.digests import downloaded
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.empty_tokenizers import is_empty
 from mice_allennlp.compat.tied_weights import without_tying_notice
+from mice_allennlp.files.digests import downloaded
 
 
 def load_config(name: str, role: str, trusted: bool = False, kind: Any = AutoConfig) -> Any:

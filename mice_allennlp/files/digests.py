@@ -11,7 +11,7 @@ from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 
-from mice_allennlp.common.archives import is_url, local_path
+from mice_allennlp.files.archives import is_url, local_path
 
 # What people keep beside a model, and no model reads.
 _NOTES = (".md", ".log", ".csv", ".tsv", ".jsonl", ".html", ".png", ".ipynb", ".xlsx", ".parquet")

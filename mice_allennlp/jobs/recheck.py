@@ -5,7 +5,7 @@ from itertools import islice
 
 from mice_allennlp.classifiers import Classifier, Scorer
 from mice_allennlp.classifiers.chat import ChatClassifier
-from mice_allennlp.jobs.folder import RunFolder
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Example, Task
 
 _ROWS = 3

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mice_allennlp.common.advice import for_command, option
-from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import reported_as
+from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.findings import Findings

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from mice_allennlp.common.components import Config, without_defaults
 from mice_allennlp.config.layers import COMPONENTS, merged, overridden
+from mice_allennlp.config.resuming.fingerprints import is_same_model
+from mice_allennlp.config.resuming.trust import class_paths, require_confirmed
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.jobs.folder import RunFolder
-from mice_allennlp.jobs.resuming.fingerprints import is_same_model
-from mice_allennlp.jobs.resuming.trust import class_paths, require_confirmed
-from mice_allennlp.nn.language_model import DEFAULT_LANGUAGE_MODEL
+from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.store.keys import flat
+from mice_allennlp.store.run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
 

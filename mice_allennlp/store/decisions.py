@@ -12,11 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mice_allennlp.common.atomic import replacing
 from mice_allennlp.common.json_values import as_json
-from mice_allennlp.common.label_names import label_called, other_names
-from mice_allennlp.common.multi_label import NOT
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files.atomic import replacing
+from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.names import label_called, other_names
 
 CHOICES = ("accepted", "rejected")
 # Another model may use such a name for another label.

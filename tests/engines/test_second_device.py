@@ -10,14 +10,14 @@ from allennlp.predictors import Predictor
 from mice_allennlp import Explainer
 from mice_allennlp.training import EditorModel, InfillingReader
 from tests import toys
-from tests.nn.second_device import GPU, SecondDevice
+from tests.engines.second_device import GPU, SecondDevice
 
 TEXTS = [row["text"] for row in toys.reviews(2, seed=5)]
 
 
 @pytest.fixture
 def gpu(monkeypatch):
-    monkeypatch.setattr("mice_allennlp.nn.devices.gpu_count", lambda: 1)
+    monkeypatch.setattr("mice_allennlp.engines.devices.gpu_count", lambda: 1)
     with SecondDevice() as device:
         yield device
     assert device.operations > 0

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from mice_allennlp.nn.batching import Batcher
-from mice_allennlp.nn.devices import choose_cuda_device, cuda_only, torch_device
-from mice_allennlp.nn.embedding_hooks import hooked
+from mice_allennlp.classifiers.embedding_hooks import hooked
+from mice_allennlp.engines.batching import Batcher
+from mice_allennlp.engines.devices import choose_cuda_device, cuda_only, torch_device
 
 
 def test_running_out_of_memory_halves_the_batch_and_goes_on():
@@ -35,7 +35,7 @@ def test_a_gpu_whose_driver_does_not_fit_is_not_chosen(monkeypatch):
 def test_each_rank_of_distributed_training_takes_its_own_gpu(monkeypatch):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    monkeypatch.setattr("mice_allennlp.nn.devices.is_distributed", lambda: True)
+    monkeypatch.setattr("mice_allennlp.engines.devices.is_distributed", lambda: True)
     monkeypatch.setattr("torch.cuda.current_device", lambda: 3)
     assert choose_cuda_device(None) == 3
 

@@ -10,7 +10,7 @@ from allennlp.common.util import is_distributed
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.compat.old_torch import has_mps
-from mice_allennlp.nn.batching import padded_ids
+from mice_allennlp.engines.batching import padded_ids
 
 _LOCK = RLock()
 

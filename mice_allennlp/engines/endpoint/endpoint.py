@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event, Lock
 from typing import Any
 
-from mice_allennlp.common.digests import digest
 from mice_allennlp.common.errors import MiceError, describe
 from mice_allennlp.common.extras import extra
-from mice_allennlp.common.replies import Cost, Replies
-from mice_allennlp.nn.endpoint.credentials import Credentials, check_url
-from mice_allennlp.nn.endpoint.reply import Reply, reply_of, without_thinking
-from mice_allennlp.nn.endpoint.request import Question, Requests
+from mice_allennlp.engines.endpoint.credentials import Credentials, check_url
+from mice_allennlp.engines.endpoint.reply import Reply, reply_of, without_thinking
+from mice_allennlp.engines.endpoint.request import Question, Requests
+from mice_allennlp.files.digests import digest
+from mice_allennlp.store.replies import Cost, Replies
 
 # What reading a reply raises, if the server sent something else than a chat completion.
 _NONSENSE = (AttributeError, LookupError, TypeError, ValueError)

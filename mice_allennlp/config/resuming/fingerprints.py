@@ -7,11 +7,11 @@ from typing import Any
 from allennlp.training.metrics import Metric
 
 from mice_allennlp.common.components import Config, registered, resolved
-from mice_allennlp.common.digests import code_digest, model_digest
 from mice_allennlp.config.layers import COMPONENTS, merged
+from mice_allennlp.config.resuming.trust import is_safe_to_resolve
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
-from mice_allennlp.jobs.resuming.trust import is_safe_to_resolve
+from mice_allennlp.files.digests import code_digest, model_digest
 from mice_allennlp.judges import Judge
 from mice_allennlp.probes import Probe
 from mice_allennlp.store.keys import MODEL_KEYS, flat

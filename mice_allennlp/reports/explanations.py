@@ -6,21 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, overload
 
-from mice_allennlp.common.atomic import write_json
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.explanation import VERDICTS, Explanation
+from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
-from mice_allennlp.reports.decisions import Decisions
+from mice_allennlp.reports.data_frame import data_frame
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.gate import failure_rate_of
 from mice_allennlp.reports.probes import ProbeFigures
+from mice_allennlp.reports.reporting import draw
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.store.data_frame import data_frame
+from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.export import check_format, export
 from mice_allennlp.store.label_column import LabelColumn
 from mice_allennlp.store.overwriting import checked_target
-from mice_allennlp.store.reporting import draw
 from mice_allennlp.store.stored_run import OWN_FILES, StoredRun
 
 

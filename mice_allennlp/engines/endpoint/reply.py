@@ -4,7 +4,7 @@ import re
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from mice_allennlp.nn.thinking import answer_start
+from mice_allennlp.engines.thinking import answer_start
 
 # Such as <|im_end|>, which some servers list among a reply's tokens.
 SPECIAL_TOKEN = re.compile(r"<[^<>\s]+>")

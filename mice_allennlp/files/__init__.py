@@ -1,0 +1,1 @@
+"""Writing files whole, unpacking archives, and digests of models."""

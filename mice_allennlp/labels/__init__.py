@@ -1,0 +1,1 @@
+"""How labels are named, matched and found in a row."""
