@@ -15,6 +15,8 @@ class MiceAttacker(Attacker):
     """
     MiCE with HotFlip's interface. Registered as `mice`.
 
+        MiceAttacker(predictor).attack_from_json({"sentence": "A dull film."})["final"]
+
     # Parameters
 
     editor, config, overrides : as for `Explainer.load`.

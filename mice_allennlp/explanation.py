@@ -68,6 +68,10 @@ class Explanation:
     """
     One line of `edits.jsonl`; docs/output.md describes each field. `print` shows it as a diff,
     and so does a notebook.
+
+        found = explainer.explain("A dull film.")
+        if found.flipped:
+            print(found.edited, found.verdict)
     """
 
     format_version: int = FORMAT_VERSION

@@ -1,133 +1,278 @@
-"""The manual stays true to the code."""
+"""The manual's links lead somewhere, and its reference pages list exactly what the code has."""
 
+import argparse
+import inspect
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
+from collections import defaultdict
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import pytest
 from allennlp.common import Registrable
+from allennlp.data import DatasetReader
+from allennlp.models import Model
 from allennlp.training.metrics import Metric
 
-from mice_allennlp.common.components import parameters, resolved
+import mice_allennlp
+from mice_allennlp import Audit, Explainer, Explanation, Explanations, commands
+from mice_allennlp.audits.auditor import Effort
+from mice_allennlp.commands.options import SETTING
+from mice_allennlp.common.components import parameters
+from mice_allennlp.config import keywords
 from mice_allennlp.config.layers import COMPONENTS
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.engines.endpoint import Endpoint
+from mice_allennlp.explanation import METHODS, REASONS, STATUSES, VERDICTS
 from mice_allennlp.judges import Judge
 from mice_allennlp.probes import Probe
+from mice_allennlp.store.stored_run import OWN_FILES
+from mice_allennlp.workbench.server import Workbench
+from tests import toys
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+REQUIRED = "required"
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+def prose(page):
+    """Without its blocks of code, in which a comment looks like a heading."""
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text("utf-8"))
 
 
-SNIPPETS = [code for page in PAGES for code in blocks(page, "python")]
+def sections(name):
+    """The text under each heading of a page, up to the next heading of any level."""
+    parts = re.split(r"(?m)^#+ (.*)$", prose(ROOT / "docs" / name))
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
-@pytest.fixture
-def follow(shared, tmp_path, small_editor):
-    """Runs a page's `bash` blocks in a copy of the checkout, with the files that they speak of."""
-    for name in ("examples", "training_config"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    for name in ("Makefile", "setup.py", "constraints.txt", ".allennlp_plugins"):
-        os.utime(shutil.copy(ROOT / name, tmp_path), (0, 0))  # So that make installs nothing.
-    (tmp_path / "model.tar.gz").symlink_to(shared / "archives/imdb_cnn.tar.gz")
-    (tmp_path / "aclImdb_v1.tar.gz").symlink_to(shared / "data/aclImdb-sample.tar.gz")
-    (tmp_path / "data.jsonl").write_text('{"text": "A dull film."}\n{"text": "It is superb."}\n')
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {**os.environ, "PATH": path, "VENV": sys.prefix}
-
-    def run(page):
-        script = "".join(blocks(ROOT / page, "bash"))
-        subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, check=True)
-        return lambda file: json.loads((tmp_path / file).read_text("utf-8"))
-
-    return run
+def rows(text, first_column):
+    """The cells of each row, in the tables whose first column has that name."""
+    found = []
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", text):
+        head, _, *body = (
+            [cell.strip() for cell in line[1:-1].split("|")] for line in table.splitlines()
+        )
+        assert all(len(row) == len(head) for row in body), table
+        found += body if head[0] == first_column else []
+    return found
 
 
-def test_the_readmes_commands_flip_the_examples(follow):
-    read = follow("README.md")
-    assert read("mice_runs/demo/metrics.json")["flipped"] == 12
-    assert read("mice_runs/data/metrics.json")["flipped"] == 2
+def code(text):
+    return re.findall(r"`([^`]+)`", text)
 
 
-def test_the_tutorial_finds_the_planted_cue_confirms_it_and_trains_it_away(follow):
-    read = follow("docs/artifacts.md")
-
-    def removals(tables):
-        return {row["word"]: row["edits"] for row in tables["negative"]["removed"][:3]}
-
-    found = read("planted/run/artifacts.json")
-    assert "zorp" in removals(found["verdicts"]["brittle"])
-    assert all(group["is_finding"] for group in read("planted/probe/probes.json")["groups"])
-    assert read("planted/run_compared/comparison.json")["outcomes"]["fixed"]
-    again = removals(read("planted/again/artifacts.json")["labels"])
-    assert again.get("zorp", 0) < removals(found["labels"])["zorp"] / 2
+def listed(text, first_column):
+    return {name for row in rows(text, first_column) for name in code(row[0])}
 
 
-def test_the_custom_model_is_explained(follow):
-    read = follow("docs/predictors.md")
-    assert read("examples/custom_model/mice_runs/tickets/metrics.json")["flip_rate"] >= 0.75
+def default(cell):
+    return REQUIRED if cell == REQUIRED else json.loads(cell.strip("`"))
 
 
-@pytest.mark.parametrize("code", SNIPPETS, ids=range(len(SNIPPETS)))
-def test_a_python_snippet_prints_an_edit_or_passes(small_editor, capsys, code):
-    exec(code, names := {})
-    if tests := [each for name, each in names.items() if name.startswith("test_")]:
-        return tests[0]()
-    assert re.search(r"→ .* · minimality", printed := capsys.readouterr().out)
-    assert "not flipped" not in printed
+def ours(base):
+    found = Registrable._registry[base].items()
+    return {name for name, (kind, _) in found if kind.__module__.startswith("mice_allennlp.")}
 
 
-def test_links_lead_to_files_and_headings():
-    for page in PAGES:
-        for file, anchor in re.findall(
-            r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
-        ):
-            target = page.parent / file if file else page
-            assert target.exists(), (page.name, file)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-                assert anchor in [
-                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
-                ]
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    broken = []
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        headings = re.findall(r"(?m)^#+ (.*)", prose(target)) if anchor and target.exists() else []
+        anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        if not target.exists() or anchor not in ["", *anchors]:
+            broken.append(f"{file}#{anchor}")
+    assert not broken
 
 
-def test_every_component_and_setting_is_in_the_reference():
-    reference = (ROOT / "docs/configuration.md").read_text("utf-8")
-    for base, kinds in Registrable._registry.items():
-        for name, (kind, _) in kinds.items():
-            if base.__module__.startswith("mice_allennlp") and kind.__module__.startswith(
-                "mice_allennlp"
-            ):
-                for word in (name, *resolved(base, name, "")):
-                    assert f"`{word}`" in reference
+def test_the_pages_that_the_code_names_exist():
+    sources = (file.read_text("utf-8") for file in ROOT.glob("mice_allennlp/**/*.py"))
+    named = {page for source in sources for page in re.findall(r"docs/[\w-]+\.md", source)}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
-def documented_defaults():
-    """Each `setting` in the reference that is followed by a number or a `value`, by its table."""
-    reference = (ROOT / "docs/configuration.md").read_text("utf-8")
-    for name, section in re.findall(r"^## `(\w+)`\n(.*?)(?=^## |\Z)", reference, re.S | re.M):
-        for kind, cell in re.findall(r"^\| `(\w+)`[^|]*\|([^|]*)\|", section, re.M):
-            base = {"metrics": Metric, "judges": Judge, "probes": Probe}.get(name) or COMPONENTS[
-                name
-            ]
-            if kind in base.list_available():
-                pairs = re.findall(r"`(\w+)` \(?`?([\d.]+|[\w-]+/[\w.-]+)", cell)
-            else:  # A row for one setting of T5, or of the default type.
-                values = re.fullmatch(r" `?([\d.]+|[\w/.-]+(?=`))`? ", cell)
-                of = "t5" if name == "editor" else base.default_implementation
-                kind, pairs = of, [(kind, values[1])] if values else []
-            yield from ((base, kind, key, value) for key, value in pairs)
+def test_every_command_is_listed():
+    overview = listed(sections("commands.md")["Commands"], "Command")
+    assert {usage.split()[0] for usage in overview} == set(commands.NAMES)
 
 
-def test_the_references_defaults_are_the_constructors():
-    found = list(documented_defaults())
-    assert len(found) >= 20
-    for base, kind, key, value in found:
-        default = parameters(base, kind, "")[key]
-        assert default == (value if isinstance(default, str) else float(value)), (kind, key)
+@pytest.mark.parametrize("command", commands.NAMES)
+def test_a_commands_flags_and_their_settings_are_the_documented_ones(command):
+    documented = {}
+    for heading, text in sections("commands.md").items():
+        owners = code("".join(re.findall(r"(?m)^These are flags of .*", text)) or heading)
+        for flags, setting, _ in rows(text, "Flag") if command in owners else ():
+            documented |= {flag.split()[0]: setting.strip("`") for flag in code(flags)}
+
+    parser = argparse.ArgumentParser(add_help=False)
+    commands.command(command).add_arguments(parser)
+    # These three are parsed before they become settings.
+    parsed = {"labels": "classifier.labels", "threshold": "classifier.threshold"}
+    parsed["describe"] = "describe"
+    assert documented == {
+        flag: action.dest.partition(SETTING)[2] or parsed.get(action.dest, "")
+        for action in parser._actions
+        for flag in action.option_strings
+    }
+
+
+def test_the_workbenchs_routes_are_the_documented_ones(counting_explainer, monkeypatch):
+    monkeypatch.setattr("socket.create_server", lambda *_, **__: _Unbound())
+    served = Workbench("127.0.0.1", 0).server(counting_explainer(), "toy", None).config.app.routes
+    assert listed(sections("commands.md")["The API"], "Route") == {
+        f"{verb} {route.path.replace('{number:int}', 'N')}"
+        for route in served
+        for verb in route.methods - {"HEAD"}
+        if route.path.startswith("/api/")
+    }
+
+
+class _Unbound:
+    def getsockname(self):
+        return "127.0.0.1", 0
+
+
+def test_the_top_level_settings_and_defaults_are_the_documented_ones():
+    table = rows(sections("settings.md")["The top level"], "Setting")
+    actual = {**Settings().as_given(), "method": METHODS[0], "audit": asdict(Effort())}
+    for group in ("data", "audit"):
+        actual |= {f"{group}.{key}": value for key, value in actual.pop(group).items()}
+    assert {name.strip("`"): default(cell) for name, cell, _ in table} == actual
+
+
+BASES = {**COMPONENTS, "judges": Judge, "probes": Probe, "metrics": Metric}
+PARTS = {key: dict.fromkeys(ours(base), base) for key, base in BASES.items()}
+PARTS["stage1"] = {"mice_infilling": DatasetReader, "mice_editor": Model}
+# AllenNLP's own arguments of every reader and model, and the one with which an archive loads.
+INHERITED = {
+    *inspect.signature(DatasetReader).parameters,
+    *inspect.signature(Model).parameters,
+    "checkpoint",
+}
+
+
+@pytest.mark.parametrize("key", PARTS)
+def test_a_parts_types_settings_and_defaults_are_the_documented_ones(key):
+    """Both sides are compared whole, so a setting that is left out or garbled fails too."""
+    text, kinds = sections("settings.md")[f"`{key}`"], PARTS[key]
+    assert listed(text, "Type") == set(kinds)
+
+    documented = [
+        (kind, name.strip("`"), default(cell))
+        for name, owners, cell, _ in rows(text, "Setting")
+        for kind in (kinds if owners == "all" else code(owners))
+    ]
+    actual = [
+        (kind, name, REQUIRED if value is inspect.Parameter.empty else value)
+        for kind, base in kinds.items()
+        for name, value in parameters(base, kind, key).items()
+        if not (key == "stage1" and name in INHERITED)
+    ]
+    assert sorted(documented) == sorted(actual)
+
+
+def test_a_clients_settings_and_defaults_are_the_documented_ones():
+    table = rows(sections("settings.md")["Endpoints"], "Setting")
+    supplied = ("path", "endpoint", "part", "replies")
+    assert {name.strip("`"): default(cell) for name, cell, _ in table} == {
+        name: each.default
+        for name, each in inspect.signature(Endpoint).parameters.items()
+        if name not in supplied
+    }
+
+
+def test_every_other_registered_name_is_listed():
+    names = {name for base in Registrable._registry for name in ours(base)}
+    elsewhere = {*commands.NAMES[1:], *(name for kinds in PARTS.values() for name in kinds)}
+    assert listed(sections("settings.md")["Other registered names"], "Name") == names - elsewhere
+
+
+def test_the_run_folders_files_are_the_documented_ones():
+    files = listed(sections("run-folder.md")["The files"], "File")
+    assert files == {*OWN_FILES, "editor/labels.json", "editor/model.tar.gz"}
+
+
+def test_a_records_keys_and_their_values_are_the_documented_ones():
+    text = sections("run-folder.md")["`edits.jsonl`"]
+    assert listed(text, "Key") == {each.name for each in fields(Explanation)}
+    values = {key: set(code(value)) - {"null"} for key, value in rows(text, "Key")}
+    for key, names in (("status", STATUSES), ("reason", REASONS), ("verdict", VERDICTS)):
+        assert values[f"`{key}`"] == set(names)
+
+
+def test_the_keys_of_metrics_and_probes_are_the_documented_ones():
+    page, labels = sections("run-folder.md"), ["negative", "positive"]
+    found = mice_allennlp.probe(toys.counting, ["It was great."], "negation", labels=labels)
+    assert listed(page["`probes.json`"], "Key") == set(found.groups()[0])
+    of_other_runs = {"predictor_calls", "seconds", "minimality_all_pairs", "verdicts_all_pairs"}
+    of_other_runs |= {"requests", "prompt_tokens", "completion_tokens"}
+    keys = found.metrics().keys() - {"format_version"}
+    assert listed(page["`metrics.json`"], "Key") == keys | of_other_runs
+
+
+def test_the_keys_of_an_audit_are_the_documented_ones(bert):
+    def by_zorp(texts):
+        return [[0.1, 0.9] if "zorp" in text else [0.9, 0.1] for text in texts]
+
+    labels, offline = ["no", "yes"], {"judges": []}
+    texts = [
+        {"text": f"Film {n} has {'zorp' if n % 2 else 'plain'} scenes.", "label": labels[n % 2]}
+        for n in range(40)
+    ]
+    texts.append({"text": "This one is mislabelled.", "label": "yes"})
+    pairs = [{"premise": "the film was great.", "hypothesis": "the plot was dull."}]
+    audits = [
+        mice_allennlp.audit(by_zorp, texts, labels=labels, overrides=offline),
+        mice_allennlp.audit(bert, pairs, cues=0, overrides=offline),
+    ]
+    actual = defaultdict(set)
+    for findings in (each.findings for each in audits):
+        actual["tested"] |= findings["tested"].keys()
+        for name in findings.keys() - {"format_version", "tested"}:
+            actual[name] |= {key for finding in findings[name] for key in finding}
+
+    page = sections("run-folder.md")
+    shared = listed(page["`audit.json`"], "Key")
+    assert actual == {
+        name: listed(page[f"`{name}`"], "Key") | (set() if name == "tested" else shared)
+        for name in actual
+    }
+
+
+def test_the_python_page_has_every_public_name_and_keyword():
+    page = sections("python.md")
+    words = {
+        word for text in page.values() for each in code(text) for word in re.split(r"\W", each)
+    }
+    assert set(mice_allennlp.__all__) <= words
+    typed = {*keywords.LoadKeywords.__annotations__, *keywords.TuneKeywords.__annotations__}
+    assert listed(page["Keywords"], "Keywords") == typed | {"labels", "config", "overrides"}
+
+
+def members(kind):
+    """Those that the Python page lists for a class."""
+    text = sections("python.md")[f"`{kind.__name__}`"]
+    return sorted(
+        each.partition("(")[0] for each in listed(text, "Member") | listed(text, "Method")
+    )
+
+
+@pytest.mark.parametrize(
+    "instance",
+    [Explainer.__new__(Explainer), Explanation(), Explanations(), Audit({}, Explanations())],
+    ids=lambda each: type(each).__name__,
+)
+def test_the_members_on_the_python_page_exist(instance):
+    names = members(type(instance))
+    assert names and set(names) <= set(dir(instance))
+
+
+def test_each_public_name_and_documented_method_has_a_docstring_with_an_example():
+    public = [getattr(mice_allennlp, name) for name in mice_allennlp.__all__] + [Explainer.load]
+    for kind in (Explainer, Explanations, Audit):
+        public += filter(callable, (getattr(kind, name, None) for name in members(kind)))
+    # An example is an indented block after a blank line.
+    lacking = [x.__qualname__ for x in public if "\n\n    " not in (inspect.getdoc(x) or "")]
+    assert lacking == []

@@ -7,7 +7,14 @@ from mice_allennlp.common.advice import for_both, for_python
 
 
 class MiceError(Exception):
-    """Bad input or a bad setting. The message gives the place, the cause and the fix."""
+    """
+    Bad input or a bad setting. The message gives the place, the cause and the fix.
+
+        try:
+            explainer.explain(row, contrast_label="neutral")
+        except MiceError as error:
+            print(error)
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(for_python(message))

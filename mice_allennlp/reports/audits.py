@@ -56,7 +56,11 @@ class Audit:
 
     @classmethod
     def open(cls, folder: str | PathLike) -> "Audit":
-        """The folder of `mice-audit`, or of `mice-compare` on one."""
+        """
+        The folder of `mice-audit`, or of `mice-compare` on one.
+
+            Audit.open("mice_runs/posts_audit").confusions
+        """
         stored = StoredRun(Path(folder))
         if (findings := stored_findings(stored)) is None:
             raise MiceError(f"{folder}: it has no audit.json. Give the folder of a finished audit.")
@@ -92,7 +96,11 @@ class Audit:
         return self.records.failure_rate
 
     def examples(self, finding: Any) -> Explanations:
-        """The records of a cue, by its text, or of a row of any of the tables."""
+        """
+        The records of a cue, by its text, or of a row of any of the tables.
+
+            found.examples(found.confusions.iloc[0])
+        """
         if isinstance(finding, str):
             cues = {each["text"]: each for each in self.findings["cues"]}
             if finding not in cues:
@@ -102,7 +110,11 @@ class Audit:
         return self.records._with(self.records[line] for line in lines)
 
     def save(self, folder: str | PathLike) -> None:
-        """Writes a run folder, with its report."""
+        """
+        Writes a run folder, with its report.
+
+            audit(model, rows).save("mice_runs/posts_audit")
+        """
         self.records.save(folder)
         stored = StoredRun(Path(folder))
         for name in ("metrics.json", "artifacts.json", "probes.json"):

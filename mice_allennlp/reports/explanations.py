@@ -28,6 +28,9 @@ class Explanations(Sequence[Explanation]):
     """
     The records of a search, a probe or a comparison, as a sequence. `print` shows the findings,
     and a notebook shows the first edits too.
+
+        found = explainer.explain_many(["A dull film.", "A lovely score."])
+        print(found.filter(verdict="meaningful"))
     """
 
     def __init__(self, records: Iterable[Explanation] = ()) -> None:
@@ -40,7 +43,11 @@ class Explanations(Sequence[Explanation]):
 
     @classmethod
     def open(cls, folder: str | PathLike) -> "Explanations":
-        """A run folder, whichever command wrote it."""
+        """
+        A run folder, whichever command wrote it.
+
+            Explanations.open("mice_runs/reviews").to_pandas()
+        """
         stored = StoredRun(Path(folder))
         stored.require_edits()
         missing = stored.rows_missing()  # First, since a run in progress grows.
@@ -81,7 +88,11 @@ class Explanations(Sequence[Explanation]):
     def filter(
         self, test: Callable[[Explanation], Any] | None = None, **values: Any
     ) -> "Explanations":
-        """Those that pass `test` and have these values, as in `filter(verdict="brittle")`."""
+        """
+        Those that pass `test` and have these values.
+
+            found.filter(lambda record: record.edit.size == 1, verdict="brittle")
+        """
         if unknown := [key for key in values if not hasattr(Explanation(), key)]:
             raise MiceError(
                 f"a record has no {quoted(unknown)}. It has {quoted(vars(Explanation()))}."
@@ -94,15 +105,27 @@ class Explanations(Sequence[Explanation]):
         )
 
     def metrics(self) -> dict[str, Any]:
-        """As `metrics.json`."""
+        """
+        As `metrics.json`.
+
+            found.metrics()["flip_rate"]
+        """
         return Summary(self, self._facts).figures()
 
     def artifacts(self, max_minimality: float | None = None, min_count: int = 10) -> dict[str, Any]:
-        """As `artifacts.json`."""
+        """
+        As `artifacts.json`.
+
+            found.artifacts(min_count=3)["labels"]["negative"]["removed"]
+        """
         return Artifacts(self, Thresholds.chosen(max_minimality, min_count)).to_dict()
 
     def groups(self) -> list[dict[str, Any]]:
-        """A probe's figures for each group and direction, as in `probes.json`."""
+        """
+        A probe's figures for each group and direction, as in `probes.json`.
+
+            [group for group in found.groups() if group["is_finding"]]
+        """
         return ProbeFigures(self).to_dict()["groups"]
 
     @property
@@ -120,7 +143,11 @@ class Explanations(Sequence[Explanation]):
         return data_frame(self._records, self._table)
 
     def save(self, folder: str | PathLike) -> None:
-        """Writes a run folder, with its report."""
+        """
+        Writes a run folder, with its report.
+
+            found.save("mice_runs/from_a_notebook")
+        """
         stored = StoredRun(Path(folder))
         if not self._records:
             raise MiceError("there are no records to save.")

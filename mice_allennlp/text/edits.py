@@ -15,7 +15,11 @@ _CLOSERS = tuple(",.;:!?)")
 
 
 class Change(NamedTuple):
-    """Put `new` in place of code points `start` to `end`."""
+    """
+    Put `new` in place of code points `start` to `end`.
+
+        Change(2, 6, "lively").span.of("A dull film.")  # "dull"
+    """
 
     start: int
     end: int
@@ -62,7 +66,11 @@ def _would_fuse(left: str, right: str) -> bool:
 
 @dataclass(frozen=True)
 class Edit:
-    """Sorted, disjoint changes to `original`. Everything outside them stays as it is."""
+    """
+    Sorted, disjoint changes to `original`. Everything outside them stays as it is.
+
+        Edit("A dull film.", (Change(2, 6, "lively"),)).text  # "A lively film."
+    """
 
     original: str
     changes: tuple[Change, ...] = ()

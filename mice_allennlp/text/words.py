@@ -31,7 +31,11 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{
 
 
 class Span(NamedTuple):
-    """Code points `start` up to, not including, `end`."""
+    """
+    Code points `start` up to, not including, `end`.
+
+        Span(2, 6).of("A dull film.")  # "dull"
+    """
 
     start: int
     end: int
