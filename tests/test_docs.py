@@ -214,7 +214,8 @@ def test_the_keys_of_metrics_and_probes_are_the_documented_ones():
 
 def test_the_keys_of_an_audit_are_the_documented_ones(bert):
     def by_zorp(texts):
-        return [[0.1, 0.9] if "zorp" in text else [0.9, 0.1] for text in texts]
+        yes = [0.9 if "zorp" in x else 0.01 if "mislabelled" in x else 0.1 for x in texts]
+        return [[1 - each, each] for each in yes]
 
     labels, offline = ["no", "yes"], {"judges": []}
     texts = [
