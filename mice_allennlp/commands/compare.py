@@ -29,7 +29,9 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.store.run_folder import RunFolder
 
         given, first = resolving.given_settings(args), RunFolder(args.run_dir)
-        beside = f"{Path(args.run_dir).expanduser().resolve()}_compared"
+        beside = Path(f"{Path(args.run_dir).expanduser().resolve()}_compared")
+        if beside.is_relative_to(Path.cwd()):
+            beside = beside.relative_to(Path.cwd())
         folder = RunFolder(args.serialization_dir or beside)
         compare_folder(
             first, folder, given, resolving.sources_of_settings(args, folder), args.force, args.cue

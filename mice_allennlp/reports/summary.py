@@ -55,7 +55,7 @@ class Summary:
         self.sizes = Counter(dict.fromkeys(SIZES.values(), 0))
         self.lines = self.rows = 0
         self._last_index: int | None = None
-        self._tried_rows, self._last_tried = 0, -1
+        self.tried_rows, self._last_tried = 0, -1
         self._values: dict[str, array] = defaultdict(lambda: array("d"))
         self._totals: dict[str, float] = defaultdict(float)
         self.add(records)
@@ -66,7 +66,7 @@ class Summary:
             self.rows += record.index != self._last_index
             self._last_index = record.index
             if record.status != "skipped" and record.index != self._last_tried:
-                self._tried_rows, self._last_tried = self._tried_rows + 1, record.index
+                self.tried_rows, self._last_tried = self.tried_rows + 1, record.index
             self.counts[record.status] += 1
             if record.status == "error":
                 self.errors.add(record)
@@ -141,7 +141,7 @@ class Summary:
             return Figure(name, "–", "", meaning + ".")
         spread = f"median {median(values):.{places}f}"
         if key == "flip_rate":
-            rows = self._tried_rows  # The edits of one row are not independent.
+            rows = self.tried_rows  # The edits of one row are not independent.
             spread = "95%: {:.2f} to {:.2f}".format(*share_interval(fmean(values), rows))
         return Figure(name, f"{fmean(values):.{places}f}", spread, meaning + ".")
 

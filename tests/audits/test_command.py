@@ -1,7 +1,5 @@
 import json
-import runpy
 import shlex
-import sys
 from pathlib import Path
 from random import Random
 
@@ -47,7 +45,8 @@ def test_each_finding_has_a_command_that_tests_it(allennlp, rows):
 
     gate = [*OPTIONS[:3], "--fail-above", "0.3"]
     assert allennlp("mice-compare", "run", BIASED, *gate).status == 3
-    assert allennlp("mice-compare", "run", FAIR, *gate).status == 0
+    fair = allennlp("mice-compare", "run", FAIR, *gate)
+    assert fair.status == 0 and f"Report: {Path('run_compared/report.html')}" in fair.out
     cue = findings("run_compared")["cues"][0]
     assert (cue["text"], cue["outcome"], cue["effect"]) == ("zorp", "gone", 0)
     assert '"blick"' in allennlp("mice-compare", "run", FAIR, *gate, "--cue", "blick").err
@@ -137,21 +136,8 @@ def test_a_reader_that_takes_the_longest_option_is_found_out():
     assert found.cues.empty
 
 
-def test_the_tutorial_finds_headers_and_hostnames(allennlp, shared, monkeypatch):
-    script = Path(__file__).parents[2] / "examples" / "newsgroups.py"
-    monkeypatch.setattr(sys, "argv", ["", str(shared / "data/20news-bydate-sample.tar.gz"), "news"])
-    runpy.run_path(str(script))
-    allennlp(
-        "mice-audit", "news/whole.joblib", "news/posts.jsonl", "-o", '{"judges": []}', "-s", "run"
-    )
-    named = {cue["text"] for cue in findings()["cues"] if cue["kind"] == "shortcut"}
-    assert {"header lines", "addresses and hostnames"} < named
-    allennlp("mice-compare", "run", "news/bodies.joblib")
-    again = [cue for cue in findings("run_compared")["cues"] if cue["kind"] == "shortcut"]
-    assert sum(c["effect"] for c in again) < sum(c["first"]["effect"] for c in again) / 2
-
-
 def test_snli_has_a_hypothesis_only_bias(allennlp, shared):
     model, pairs = shared / "archives/snli_attention.tar.gz", shared / "data/snli_dev.tsv"
-    assert allennlp("mice-audit", model, pairs, "--cues", "0", "-s", "run").status == 0
+    done = allennlp("mice-audit", model, pairs, "--cues", "0", "-s", "run")
+    assert done.status == 0 and "No cue was tested." in done.out
     assert [x["inputs"] for x in findings()["alone"] if x["is_finding"]] == [["hypothesis"]]

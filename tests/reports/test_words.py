@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import pytest
 
@@ -37,7 +38,7 @@ def test_every_probe_gets_a_line_with_its_size():
     assert lines[0] == "The probes made 33 edits to 3 of 4 rows."
     for line in (
         "Nationality: none of 30 swaps in 2 rows changed the label.",
-        "Swap: all 2 swaps in 2 rows changed the label, though it should have stayed.",
+        "Swap: both swaps in 2 rows changed the label, though it should have stayed.",
         "Ratings: the only swap in 1 row left the label as it was, though it should have changed.",
         "Gender: it matches no row, so it has tested nothing.",
         "    Row 2 (stays positive): it is great, [-9-]{+2+}/10",
@@ -53,6 +54,12 @@ def test_a_shift_that_changes_no_label_is_a_finding_too():
     shown = str(probe(model, texts, swap={"north": ["Oslo"], "south": ["Rome"]}, labels=LABELS))
     assert "none of 40 swaps" in shown and "With “north” changed to “south”" in shown
     assert "the probability of negative rises by 0.35" in shown
+
+
+def test_hints_count_only_the_rows_that_were_searched():
+    edited = flip("the film is great", "the film is dull")
+    skipped = replace(edited, status="skipped", message="it is right.", edited=None, changes=[])
+    assert "The edits of 1 row suggest" in printed([edited, skipped])
 
 
 def test_one_edit_is_shown_as_an_untested_hint():

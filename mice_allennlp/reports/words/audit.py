@@ -42,7 +42,9 @@ def findings(audit: Entry) -> Iterator[Finding]:
         yield Finding(
             f"The audit lists {counted(len(rest), 'more cue')}: {listed}", folded=cues[_MOST_CUES:]
         )
-    if not cues and not tested.get("replayed"):
+    if not (tested["cues"] or tested.get("replayed")):
+        yield Finding("No cue was tested.")
+    elif not cues and not tested.get("replayed"):
         yield Finding(
             f"No cue was found: of {tested['cues']:,} tested in "
             f"{counted(tested['testing_rows'], 'row')}, none clearly moves a label."

@@ -31,6 +31,8 @@ def share(count: int, total: int, noun: str) -> str:
     """Such as `none of 435 swaps`, `3 of 14 errors` or `all 5 faults`."""
     if count == total == 1:
         return f"the only {noun}"
+    if count == total == 2:
+        return f"both {counted(2, noun).removeprefix('2 ')}"
     if total > 1 and count in (0, total):
         return f"{'all' if count else 'none of'} {counted(total, noun)}"
     return f"{count:,} of {counted(total, noun)}"

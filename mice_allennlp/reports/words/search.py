@@ -56,7 +56,7 @@ def findings(summary: Summary, hints: list[Hint]) -> Iterator[Finding]:
 
 
 def _suggestions(summary: Summary, hints: list[Hint]) -> Finding:
-    rows = counted(summary.rows, "row")
+    rows = counted(summary.tried_rows, "row")
     text = (
         f"The edits of {rows} suggest these cues. They are few and untested: an audit looks for "
         "cues in all rows, and tests each one."
