@@ -1,6 +1,6 @@
 """
 Trains two classifiers of four newsgroups, for the audit's tutorial. One reads whole posts, and the
-other was trained without their headers, quotations and signatures.
+other first removes their headers, quotations and signatures.
 """
 
 import argparse
@@ -28,11 +28,10 @@ for match, post in matching_files(args.newsgroups, rf"20news-bydate-(train|test)
 
 args.out.mkdir(parents=True, exist_ok=True)
 (args.out / "posts.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows["test"]))
-for name, clean in {"whole": str, "bodies": post_body}.items():
+for name, clean in {"whole": None, "bodies": post_body}.items():
     model = make_pipeline(
-        TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=10, max_iter=500)
+        TfidfVectorizer(preprocessor=clean, sublinear_tf=True),
+        LogisticRegression(C=10, max_iter=500),
     )
-    model.fit(
-        [clean(row["text"]) for row in rows["train"]], [row["label"] for row in rows["train"]]
-    )
+    model.fit([row["text"] for row in rows["train"]], [row["label"] for row in rows["train"]])
     joblib.dump(model, args.out / f"{name}.joblib")

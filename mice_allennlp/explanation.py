@@ -66,7 +66,7 @@ def rounded(probability: float) -> str:
 @dataclass
 class Explanation:
     """
-    One line of `edits.jsonl`; docs/output.md describes each field. `print` shows it as a diff,
+    One line of `edits.jsonl`; docs/run-folder.md describes each field. `print` shows it as a diff,
     and so does a notebook.
 
         found = explainer.explain("A dull film.")

@@ -1,7 +1,6 @@
 """The guides' commands and the manual's Python work as the pages say."""
 
 import json
-import os
 import re
 import runpy
 import shlex
@@ -41,13 +40,13 @@ def shows(page, start, printed):
 def follow(shared, small_editor, allennlp, monkeypatch, capsys):
     """
     Runs commands in a copy of the checkout, and returns what they printed. It runs ours in this
-    process, which saves each of them the imports. Only one with `--fail-above` may end with 3.
+    process, which saves each of them the imports. Those that name `failing` must end with 3.
     """
-    for name in ("examples", "experiments", "training_config"):
-        shutil.copytree(ROOT / name, name)
-    monkeypatch.syspath_prepend(Path("experiments").resolve())
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("experiments").symlink_to(ROOT / "experiments")
+    monkeypatch.syspath_prepend(ROOT / "experiments")
 
-    def run(line):
+    def run(line, failing):
         program, *arguments = shlex.split(line)
         if program == "cd":
             monkeypatch.chdir(*arguments)
@@ -58,11 +57,11 @@ def follow(shared, small_editor, allennlp, monkeypatch, capsys):
             runpy.run_path(arguments[0], run_name="__main__")
         else:
             done = allennlp(*(arguments if program == "allennlp" else [program, *arguments]))
-            assert done.status == (3 if "--fail-above" in arguments else 0), (line, done.err)
+            assert done.status == (3 if failing in arguments else 0), (line, done.err)
             return done.out + done.err
         return capsys.readouterr().out
 
-    return lambda lines: "".join(map(run, lines))
+    return lambda lines, failing=None: "".join(run(line, failing) for line in lines)
 
 
 def test_the_readme_explains_the_examples_and_an_archive(follow, shared):
@@ -74,7 +73,7 @@ def test_the_readme_explains_the_examples_and_an_archive(follow, shared):
     follow([recipe.partition("/bin/")[2] + " --limit 2", own])
     for run in ("demo", "data"):
         assert read(f"mice_runs/{run}/metrics.json")["flipped"] == 2
-    assert os.path.exists("mice_runs/data/report.html")
+    assert Path("mice_runs/data/report.html").exists()
 
 
 def test_explaining_gives_edits_causes_and_an_edit_of_one_word(follow):
@@ -95,7 +94,7 @@ def test_the_audit_finds_the_headers_and_retraining_removes_them(follow, shared)
     assert shows(page, "An audit of", printed) and shows(page, "Header lines push", printed)
     cues = {cue["text"]: cue for cue in read("news/audit/audit.json")["cues"]}
     assert cues["header lines"]["kind"] == cues["addresses and hostnames"]["kind"] == "shortcut"
-    follow([cues["header lines"]["command"]])
+    follow([cues["header lines"]["command"]], failing="news/whole.joblib")
     after = {cue["text"]: cue["outcome"] for cue in read("news/audit_compared/audit.json")["cues"]}
     assert (after["header lines"], after["addresses and hostnames"]) == ("gone", "weaker")
 
@@ -125,7 +124,7 @@ def test_a_training_set_has_new_labels_and_kept_ones(follow, monkeypatch):
 
 
 def test_typos_fail_a_build_and_a_second_model_is_compared(follow):
-    printed = follow(commands(page := "docs/ci.md"))
+    printed = follow(commands(page := "docs/ci.md"), failing="--fail-above")
     for start in ("Typos: 20", "Failed:", "People:", "The second model still has"):
         assert shows(page, start, printed), start
 

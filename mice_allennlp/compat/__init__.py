@@ -1,4 +1,4 @@
-"""The only code that knows AllenNLP is older than its dependencies. See docs/compatibility.md."""
+"""The only code that knows AllenNLP is older than its dependencies. See docs/install.md."""
 
 import importlib.metadata
 import sys

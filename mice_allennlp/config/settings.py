@@ -49,7 +49,7 @@ class DataSettings:
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/configuration.md describes each. A component's defaults stay in its constructor."""
+    """docs/settings.md describes each. A component's defaults stay in its constructor."""
 
     classifier: Options = field(default_factory=dict)
     task: Options = field(default_factory=dict)

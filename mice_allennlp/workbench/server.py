@@ -1,4 +1,4 @@
-"""The workbench's routes. docs/workbench.md describes each."""
+"""The workbench's routes. docs/commands.md describes each."""
 
 import asyncio
 import json
