@@ -78,7 +78,7 @@ def ours(base):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     broken = []
-    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / file if file else page
         headings = re.findall(r"(?m)^#+ (.*)", prose(target)) if anchor and target.exists() else []
         anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
