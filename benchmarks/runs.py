@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 from mice_allennlp import Explanation
@@ -43,16 +41,6 @@ class Run:
     @property
     def metrics(self) -> dict:
         return json.loads((self.folder / "metrics.json").read_text())
-
-    @property
-    def seconds_by_part(self) -> dict[str, float]:
-        """Means for a row. A run logs the totals each time that it ends."""
-        log, rows = (self.folder / "out.log").read_text("utf-8"), len(self.records)
-        totals: Counter[str] = Counter()
-        for line in re.findall("Seconds by part: (.*)", log):
-            totals.update(json.loads(line))
-        means = {part: seconds / rows for part, seconds in totals.items()}
-        return means | {"Python": self.metrics["seconds"] - sum(means.values())}
 
     @property
     def records(self) -> list[Explanation]:

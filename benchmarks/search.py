@@ -5,25 +5,22 @@ from pathlib import Path
 from random import Random
 from statistics import fmean, median
 
-from floor import floor
-from runs import DISTILBERT, ROOT, Run, print_table
+from runs import DISTILBERT, Run, print_table
 
-from mice_allennlp.editors.t5.editor import DEFAULT_MODEL
 from mice_allennlp.metrics import Fluency, PerplexityRatio
 
-# Not the model that guides the default search, which would flatter it.
 JUDGE = "openai-community/gpt2"
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the IMDB archive or folder")
-    parser.add_argument("editor", help="a tuned editor's model.tar.gz")
+    parser.add_argument("editor", help="the T5 of the paper's search: a tuned model.tar.gz")
     parser.add_argument("out", type=Path, help="a folder for the runs; the command resumes in it")
     parser.add_argument("--predictor", default=DISTILBERT)
     parser.add_argument("--rows", type=int, default=60)
     parser.add_argument("--split", default="test", help="train, when tuning the search")
-    parser.add_argument("--only", nargs="+", choices=["baseline", "any", "untuned", "judged"])
+    parser.add_argument("--only", nargs="+", choices=["baseline", "any", "default"])
     parser.add_argument("--fluency-rows", type=int, default=20)
     parser.add_argument("--fluency-model", default="google-t5/t5-small")
     parser.add_argument("--fluency-context", type=int, default=30)
@@ -33,13 +30,10 @@ def arguments() -> argparse.Namespace:
 def main() -> None:
     args = arguments()
     rows = [args.data, "--reader", "imdb", "--split", args.split, "--sample", args.rows]
-    paper = ["--config", ROOT / "training_config/mice_paper.jsonnet"]
-    plain = ["-o", '{"editor.decoder": "generate"}', "--rows-at-once", 1]
     arms = {
-        "baseline": ["--editor", args.editor, *paper, *plain],
-        "any": ["--editor", args.editor, "--find", "any"],
-        "untuned": ["--editor", DEFAULT_MODEL, "--find", "any"],
-        "judged": ["--editor", args.editor],
+        "baseline": ["--editor", args.editor, "--method", "paper"],
+        "any": ["--find", "any"],
+        "default": [],
     }
     runs = {
         name: Run(args.out / name, args.predictor, *rows, *arms[name]).finish()
@@ -53,8 +47,7 @@ def main() -> None:
         columns[name].update(reading)
     names = list(next(iter(columns.values())))
     print_table(["", *columns], [[n, *(each[n] for each in columns.values())] for n in names])
-    print_parts(runs, floor(args.predictor, args.editor, next(iter(runs.values())).records))
-    if run := runs.get("judged") or runs.get("any"):
+    if run := runs.get("default") or runs.get("any"):
         records = run.records
         for record in Random(0).sample(records, min(5, len(records))):
             print(f"[{record.id}] {record}\n")
@@ -72,15 +65,6 @@ def figures(run: Run) -> dict[str, str]:
         "Mean predictor calls": f"{metrics['predictor_calls']:.1f}",
         "Peak memory, GB": f"{run.peak_gb:.2f}",
     }
-
-
-def print_parts(runs: dict[str, Run], least: dict[str, float]) -> None:
-    """Mean seconds a row, by what they were spent on."""
-    columns = {name: run.seconds_by_part for name, run in runs.items()} | {"floor": least}
-    parts = dict.fromkeys(part for each in columns.values() for part in each if part != "Python")
-    table = [[p, *(f"{c.get(p, 0):.2f}" for c in columns.values())] for p in [*parts, "Python"]]
-    totals = ["All", *(f"{sum(each.values()):.2f}" for each in columns.values())]
-    print_table(["Seconds a row", *columns], [*table, totals])
 
 
 def readability(runs: dict[str, Run], args: argparse.Namespace) -> dict[str, dict[str, str]]:

@@ -31,7 +31,6 @@ def waits(commands: Path) -> dict[str, float]:
     if not report[0].exists():
         report = [commands / "allennlp", "mice-report"]
     run = [commands / "mice", DISTILBERT, ROOT / "examples/reviews.jsonl", "--limit", "1"]
-    run += ["--editor", "google-t5/t5-small"]
     bare = ["-o", '{"language_model": null}']
     with tempfile.TemporaryDirectory() as folder:
         first = seconds([*run, "-s", f"{folder}/run"], True)

@@ -22,9 +22,8 @@ def compressed(matrix: np.ndarray, bits: int) -> openvino.Node:
     np.add(levels, zero, levels).clip(0, top, levels)
 
     def constant(values: np.ndarray) -> openvino.Node:
-        packed = values.astype(np.uint8).ravel()
-        if is_grouped:
-            packed = packed[::2] | packed[1::2] << 4
+        flat = values.astype(np.uint8).ravel()
+        packed = flat[::2] | flat[1::2] << 4 if is_grouped else flat
         tensor = openvino.Tensor(kind, values.shape)
         np.copyto(tensor.data.reshape(-1), packed)
         return ops.convert(ops.constant(tensor), openvino.Type.f16)

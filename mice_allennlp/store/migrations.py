@@ -29,7 +29,7 @@ _KEYS_OF_RELEASE_1 = [
     {"classifier", "task", "metrics", "seed", "data"},
 ]
 # Settings that it lacked, at the values under which its runs go on as they began.
-_AS_IN_RELEASE_1 = [{"find": "any", "judges": []}, {"judges": []}]
+_AS_IN_RELEASE_1: list[dict[str, Any]] = [{"find": "any", "judges": []}, {"judges": []}]
 
 
 def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, Any]:

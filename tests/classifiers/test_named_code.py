@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import pickle
 import shutil
 import tarfile
 from pathlib import Path
@@ -118,7 +119,8 @@ def test_a_config_is_not_run_as_jsonnet(naming):
 
 def test_an_editor_archives_config_is_not_read(naming, archive):
     with pytest.raises(MiceError, match="not a MiCE editor"):
-        Explainer.load(archive, naming({"model.type": "theirs.Bag"}), overrides={"judges": []})
+        editor = naming({"model.type": "theirs.Bag"})
+        Explainer.load(archive, editor, overrides={"judges": []}).prepare()
     assert not Path("imported").exists()
 
 
@@ -146,8 +148,9 @@ def test_a_worker_allows_only_the_packages_that_it_is_sent(naming):
     task = {"type": "classification", "keys": ["sentence"], "labels": ["negative", "positive"]}
     config = merged(TOY, {"classifier.path": path, "task": task})
     worker, threads = Worker(), torch.get_num_threads()
-    with pytest.raises(MiceError, match="--include-package theirs"):
+    with pytest.raises(MiceError, match="import theirs first") as refusal:
         worker.load(config, [], threads)
+    assert "--include-package theirs" in pickle.loads(pickle.dumps(refusal.value)).wordings
     assert not Path("imported").exists()
     worker.load(config, ["theirs"], threads)
     assert worker.explain(0, {"sentence": TEXT})[0].flipped

@@ -40,12 +40,13 @@ def for_rewrite(
     after = _first(text[span.end :], _WORDS_AFTER) if kind == "topic" else ""
     around = _last(text[: span.start], _WORDS_BEFORE), after
     is_told = any(aim in each for each in _PROMPTS["inference"].values())
-    has_cues = kind in ("paraphrase", "pair") or (kind != "text" and request.is_retry)
+    anew = "Write it anew, in few words." if kind == "text" else "Write it anew."
+    has_cues = kind in ("paraphrase", "pair") or (kind == "topic" and request.is_retry)
     lines = [
         *inputs,
         _line("Around it", " […] ".join(around) if any(around) else ""),
         _line("Sentence", span.of(text)),
-        "Write it anew, in few words." if request.is_retry and not is_told else "",
+        anew if request.is_retry and not is_told else "",
         _line("Key words", ", ".join(request.cues if has_cues else ())),
         _line("Keep", ", ".join(request.kept)),
         _line("Do not write", ", ".join(request.avoided)),

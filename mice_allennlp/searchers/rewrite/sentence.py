@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scipy.special import expit
 
 from mice_allennlp.editors import Editor, RewriteRequest
+from mice_allennlp.judges.panel import Panel
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.rewrites import as_edit
@@ -18,7 +19,7 @@ _MOST_CUES = 3
 class Rewrite(NamedTuple):
     span: Span  # the sentence's, in the original
     sentence: Edit
-    quality: float = 1.0  # from 0 to 1: how sure the judges are
+    quality: float = 1.0
     is_good: bool = True  # whether they find no fault, and have no doubt
     speaks_as_wanted: bool = True
 
@@ -74,13 +75,19 @@ class Sentence:
         if (panel := self.problem.panel) is None:
             return Rewrite(self.span, sentence)
         (reads,), (meaning,) = (panel.ask(each, [sentence]) for each in ("reads", "meaning"))
-        is_brittle = self.problem.goal.find == "brittle" and panel.asks("meaning")
-        as_wanted = meaning.passes != is_brittle
-        # One that leaves a cue behind, and so contradicts itself, leans only weakly to its label.
-        clear = 1 - meaning.score if is_brittle else expit(panel.leanings([sentence.text])[0] / 2)
-        quality = reads.score * clear * (1 if is_brittle else meaning.score)
+        find = self.problem.goal.find
+        as_wanted = meaning.passes != (find == "brittle" and panel.asks("meaning"))
         is_good = reads.passes and as_wanted and panel.can_tell(sentence)
-        return Rewrite(self.span, sentence, quality, is_good, as_wanted)
+        return Rewrite(self.span, sentence, quality(panel, sentence, find), is_good, as_wanted)
+
+
+def quality(panel: Panel, sentence: Edit, find: str) -> float:
+    """From 0 to 1: how sure the judges are that a rewrite is as wanted."""
+    (reads,), (meaning,) = (panel.ask(each, [sentence]) for each in ("reads", "meaning"))
+    if find == "brittle" and panel.asks("meaning"):
+        return reads.score * (1 - meaning.score)
+    # One that leaves a cue behind, and so contradicts itself, leans only weakly to its label.
+    return reads.score * meaning.score * expit(panel.leanings([sentence.text])[0] / 2)
 
 
 def _words(text: str, spans: Sequence[Span]) -> list[str]:

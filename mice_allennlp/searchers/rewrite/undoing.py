@@ -3,6 +3,7 @@
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.problem import Problem
+from mice_allennlp.searchers.rewrite.sentence import quality
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.sentences import changed_spans, short_sentences, with_sentence, within
 from mice_allennlp.text.words import Span
@@ -14,12 +15,12 @@ _TOLERANCE = 0.02
 
 
 def fewest_sentences(problem: Problem, flip: Attempt) -> Attempt:
-    """Drops whole sentences while the flip holds: first those that read worst, or change most."""
+    """Drops whole sentences while the flip holds: first those that the judges doubt most."""
     edit, panel = flip.edit, problem.panel
 
     def worth(span: Span) -> tuple[float, int]:
         sentence = within(edit, span)
-        return panel.ask("reads", [sentence])[0].score if panel else 1.0, -sentence.size
+        return quality(panel, sentence, problem.goal.find) if panel else 1.0, -sentence.size
 
     for span in sorted(changed_spans(edit, short_sentences(edit.original)), key=worth):
         smaller = with_sentence(flip.edit, span, Edit(""))
