@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import regex
 from allennlp.common.util import SigTermReceived
 
 from mice_allennlp.classifiers import Scorer
@@ -120,7 +121,7 @@ def with_solutions(
 
 
 def with_evidence(record: Explanation) -> Explanation:
-    """For a cause: what it takes out, each once."""
+    """For a cause: what it takes out, each once. Punctuation is named only if no word goes."""
     if not record.flipped:
         return (
             record
@@ -130,6 +131,7 @@ def with_evidence(record: Explanation) -> Explanation:
     taken = (change["old"].strip() for change in record.changes)
     # A word takes along the marks that it would leave stranded.
     words = [each.strip(".,;/@- ") or each for each in taken]
+    words = [each for each in words if regex.search(r"[^\p{P}\s]", each)] or words
     once = {word.casefold(): word for word in reversed(words)}
     return replace(record, evidence=sorted(once.values(), key=words.index))
 

@@ -8,6 +8,7 @@ import pytest
 
 import mice_allennlp
 from mice_allennlp import Explanations, probe
+from mice_allennlp.recording import with_evidence
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.words import record as record_words
@@ -188,3 +189,15 @@ def test_a_notebook_gets_the_sentences_examples_and_charts_as_text():
     assert "Taking it out fixes 3 of 14 errors" in html and "<del> caltech</del>" in html
     assert "How hard each cue pushes" in html and "<img" not in html and "href" not in html
     assert "\x1b" not in html + audit_text(audit, records)
+
+
+def test_an_example_that_ends_at_a_further_change_ends_in_an_ellipsis():
+    _, parts = record_words.excerpt(flip("A warm day, funny film", "A cold day, dull film"))
+    assert "".join(part.text for part in parts) == "A warmcold day,… (and 1 more change)"
+
+
+@pytest.mark.parametrize(
+    "left, named", [("I it and you 🙂", ["loved", "see"]), ("I loved it and you see 🙂", [","])]
+)
+def test_a_cause_names_punctuation_only_if_it_takes_out_no_word(left, named):
+    assert with_evidence(flip("I loved it, and you see 🙂", left)).evidence == named

@@ -3,7 +3,7 @@
 import regex
 
 from mice_allennlp.explanation import Explanation, by_probability
-from mice_allennlp.reports.words.finding import quote
+from mice_allennlp.reports.words.finding import counted, quote
 from mice_allennlp.text.diffs import Segment
 
 _AROUND, _MOST_CHANGED = 30, 50
@@ -56,14 +56,14 @@ def excerpt(record: Explanation) -> tuple[str, list[Segment]]:
     if not record.changes:
         return name, [Segment("same", _cut(text, 2 * _AROUND))]
     first, *others = record.changes
+    after = _cut(text[first["end"] : others[0]["start"] if others else None], _AROUND).rstrip()
+    if others:
+        after = f"{after.removesuffix('…')}… (and {counted(len(others), 'more change')})"
     parts = [
         Segment("same", _cut(text[: first["start"]][::-1], _AROUND)[::-1]),
         Segment("removed", _cut(first["old"], _MOST_CHANGED)),
         Segment("added", _cut(first["new"], _MOST_CHANGED)),
-        Segment("same", _cut(text[first["end"] : others[0]["start"] if others else None], _AROUND)),
-        Segment(
-            "same", f" (and {len(others)} more change{'s' * (len(others) > 1)})" * bool(others)
-        ),
+        Segment("same", after),
     ]
     return name, [part for part in parts if part.text]
 
