@@ -7,6 +7,7 @@ from mice_allennlp import dataset_readers, probes, training  # noqa: F401
 from mice_allennlp.attacker import MiceAttacker
 from mice_allennlp.commands import plugin  # noqa: F401
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.common.watch import Watch
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.auditing import audit
@@ -28,6 +29,7 @@ __all__ = [
     "MiceAttacker",
     "MiceError",
     "Span",
+    "Watch",
     "audit",
     "compare",
     "probe",

@@ -32,6 +32,9 @@ class Watch:
     """
     One row's search, from outside. Its clock starts when it is made.
 
+        watch = Watch(timeout=60, on_step=lambda step: print(step.probability, step.edit.text))
+        explainer.explain("The acting is wonderful.", watch=watch)
+
     # Parameters
 
     timeout : in seconds; 0 is none.

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mice_allennlp import MiceError
-from mice_allennlp.common.watch import Watch
+from mice_allennlp import MiceError, Watch
 from tests import toys
 from tests.jobs import troubles
 
