@@ -38,10 +38,10 @@ def test_a_german_row_among_english_ones_is_skipped(mice, tmp_path):
 def test_python_refuses_german_until_the_language_is_named(counting_explainer):
     explainer = counting_explainer()
     found = explainer.explain(GERMAN)
-    assert found.status == "skipped" and 'overrides={"language": "de"}' in found.message
+    assert found.status == "skipped" and 'language="de"' in found.message
     mixed = explainer.explain_many([GERMAN, {"no": "text"}, *ENGLISH], progress=False)
     assert [each.status for each in mixed] == ["skipped", "error", "flipped", "flipped"]
-    with pytest.raises(MiceError, match='"language": "de"'):
+    with pytest.raises(MiceError, match='language="de"'):
         explainer.explain_many(iter(SHORT))
     assert counting_explainer(language="de").explain(GERMAN).flipped
 

@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from mice_allennlp.classifiers.classifier import Classifier, Signature
 from mice_allennlp.classifiers.heads import OneOutputHead, head_for, one_output_head
-from mice_allennlp.common.advice import either, option
+from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.task import fold
@@ -51,7 +51,7 @@ class CallableClassifier(Classifier):
             if labels is None:
                 raise MiceError(
                     "a function does not name its labels. Pass "
-                    + either(option("classifier.labels", ["A", "B"]), 'labels=["A", "B"]')
+                    + option("classifier.labels", ["A", "B"])
                     + "."
                 )
             self.output_head = head_for(labels, multi_label, threshold)

@@ -24,6 +24,11 @@ _FLAGS = {
     "cuda_device": "--cuda-device",
     "row_timeout": "--row-timeout",
 }
+_KEYWORDS = {
+    **{key: flag.removeprefix("--").replace("-", "_") for key, flag in _FLAGS.items()},
+    "classifier.predictor": "predictor_name",
+    "describe": "describe",
+}
 _PYTHON = {"true": "True", "false": "False", "null": "None"}
 # Unicode sets these three code points aside for a program's own use.
 _CHOICE = re.compile("\ufdd0([^\ufdd0-\ufdd2]*)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
@@ -33,15 +38,21 @@ def either(command: str, python: str) -> str:
     return f"\ufdd0{for_command(command)}\ufdd1{for_python(python)}\ufdd2"
 
 
+def flags(key: str, value: Any) -> list[str]:
+    """The words of a command that give the setting `key` this value."""
+    if key in _FLAGS and not isinstance(value, dict):
+        return [_FLAGS[key], *map(str, value if isinstance(value, list) else [value])]
+    return ["-o", json.dumps({key: value}, ensure_ascii=False)]
+
+
 def option(key: str, value: Any) -> str:
     """What to pass to give the setting `key` this value."""
-    setting = json.dumps({key: value}, ensure_ascii=False)
-    words = shlex.join(map(str, value if isinstance(value, list) else [value]))
-    flag = f"{_FLAGS[key]} {words}" if key in _FLAGS else f"-o {shlex.quote(setting)}"
+    keyword = _KEYWORDS.get(key)
+    as_json = json.dumps(value if keyword else {key: value}, ensure_ascii=False)
     in_python = re.sub(
-        r'"(?:\\.|[^"\\])*"|\w+', lambda word: _PYTHON.get(word[0], word[0]), setting
+        r'"(?:\\.|[^"\\])*"|\w+', lambda word: _PYTHON.get(word[0], word[0]), as_json
     )
-    return either(flag, f"overrides={in_python}")
+    return either(shlex.join(flags(key, value)), f"{keyword or 'overrides'}={in_python}")
 
 
 def for_command(message: str) -> str:

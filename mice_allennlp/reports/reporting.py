@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.advice import for_command, option
+from mice_allennlp.common.advice import flags
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, spreadsheet, terminal
@@ -101,12 +101,8 @@ def _audit_command(folder: StoredRun) -> str | None:
         return None
     for key, usual in _USUAL_DATA.items():
         words += [f"--{key}", value] if (value := config["data"].get(key, usual)) != usual else []
-    options = (
-        for_command(option(f"{part}.{key}", value))
-        if not isinstance(value, dict)
-        else shlex.join(["-o", json.dumps({f"{part}.{key}": value})])
-        for part, keys in _READING.items()
-        for key in keys
-        if (value := config.get(part, {}).get(key)) is not None and value is not False
-    )
-    return " ".join([shlex.join(["mice-audit", *words]), *options])
+    for part, keys in _READING.items():
+        for key in keys:
+            if (value := config.get(part, {}).get(key)) is not None and value is not False:
+                words += flags(f"{part}.{key}", value)
+    return shlex.join(["mice-audit", *words])

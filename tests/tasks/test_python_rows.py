@@ -53,7 +53,7 @@ def test_what_is_no_row_is_named(counting_explainer, row):
 @pytest.mark.parametrize(
     "row, fix",
     [
-        ({"review": SECOND}, 'overrides={"task.field": "review"}'),
+        ({"review": SECOND}, 'field="review"'),
         ({"text": SECOND, "label": 1}, 'overrides={"task.label_map": {"1": "LABEL"}}'),
     ],
 )
