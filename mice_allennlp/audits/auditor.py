@@ -103,6 +103,7 @@ class Auditor:
             "candidates": len(suggested),
             "cues": len(chosen),
             "least_effect": LEAST_EFFECT,
+            "predictor": list(self.gates.model),
             "predictor_calls": model.calls,
             "judged": self.meaning.was_asked,
             "few": len(survey.testing) < _FEW,

@@ -9,19 +9,19 @@ from typing import Any
 
 from mice_allennlp.audits.alone import lead
 from mice_allennlp.audits.probing import LIMITS
+from mice_allennlp.common.advice import flags
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.reports.intervals import share_interval
 
 
 @dataclass(frozen=True)
 class Gates:
-    """The words that name the audit's model, rows and folder, and the options that go with each."""
+    """The words for the audit's model, as from `model_words`, and for its rows and its folder."""
 
-    predictor: str = "PREDICTOR"
-    data: str = "DATA"
-    folder: str = "AUDIT_DIR"
-    of_the_predictor: Sequence[str] = ()
-    of_the_data: Sequence[str] = ()
+    model: Sequence[str]
+    data: str
+    folder: str
+    of_the_data: Sequence[str]
 
     def for_cue(self, cue: dict[str, Any]) -> str | None:
         """
@@ -31,7 +31,7 @@ class Gates:
         out, into, text = cue["taken_out"], cue["put_in"], cue["text"]
         option = [f"--cue={text}"] if text.startswith("-") else ["--cue", text]
         if cue["kind"] == "reason" and out["flips"] + into["flips"]:
-            words = ["mice-compare", self.folder, self.predictor, *self.of_the_predictor, *option]
+            words = ["mice-compare", self.folder, *self.model, *option]
             return _command(words, text, LIMITS["move"])
         if cue["without"]:
             rate = _at_least(cue["without"]["changed"], cue["without"]["rows"])
@@ -54,7 +54,33 @@ class Gates:
 
     @property
     def _given(self) -> list[str]:
-        return [self.predictor, self.data, *self.of_the_predictor, *self.of_the_data]
+        return [self.model[0], self.data, *self.model[1:], *self.of_the_data]
+
+
+def model_words(
+    classifier: Mapping[str, Any], labels: Sequence[str] | None = None, packages: Sequence[str] = ()
+) -> list[str]:
+    """A command's PREDICTOR, and then the options that load it."""
+    included = [word for name in packages for word in ("--include-package", name)]
+    given = {**classifier, **({"labels": list(labels)} if labels else {})}
+    return [given.pop("path", None) or "PREDICTOR", *included, *options("classifier", given)]
+
+
+def options(part: str, given: Mapping[str, Any]) -> list[str]:
+    settings = {f"{part}.{key}": value for key, value in given.items() if value is not None}
+    return [word for key, value in settings.items() for word in flags(key, value)]
+
+
+def with_model(command: str, first: Sequence[str], second: Sequence[str]) -> str:
+    """A command for the `first` model's words, with those of the `second`."""
+    words = shlex.split(command)
+    words[2 if words[0] == "mice-compare" else 1] = second[0]
+    words[3 : 2 + len(first)] = second[1:]
+    return shlex.join(words)
+
+
+def limit_of(command: str) -> float:
+    return float(command.rpartition("--fail-above ")[2])
 
 
 def worst(findings: Mapping[str, Any]) -> float:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from mice_allennlp.audits.alone import accuracy
+from mice_allennlp.audits.errors import EXAMPLES
+from mice_allennlp.audits.gates import limit_of, with_model
 from mice_allennlp.audits.probing import flips
 from mice_allennlp.audits.trials import LEAST_EFFECT, effect
 from mice_allennlp.explanation import Explanation
@@ -19,30 +21,41 @@ def to_replay(records: Iterable[Explanation]) -> Iterator[Explanation]:
 
 
 def replayed(
-    findings: Mapping[str, Any], records: Sequence[Explanation], name: Callable[[str], str]
+    findings: Mapping[str, Any],
+    records: Sequence[Explanation],
+    name: Callable[[str], str],
+    model: Sequence[str],
 ) -> dict[str, Any]:
     """
     `records` are the audit's own, in their order, with the second model's scores. `name` gives
-    that model's name for a label of the first.
+    that model's name for a label of the first, and `model` is its `model_words`.
     """
 
     def own(finding: Mapping[str, Any]) -> Sequence[Explanation]:
         return records[slice(*finding["records"])]
+
+    def again(finding: Mapping[str, Any], should_flip: bool | None = None) -> dict[str, Any]:
+        """With a command for the second model. Its failures lead the examples, new ones first."""
+        command, lines = finding["command"], finding["examples"]
+        if should_flip is not None:
+            lines = sorted(
+                dict.fromkeys([*lines, *range(*finding["records"])]),
+                key=lambda n: (records[n].flipped == should_flip, not records[n].fails),
+            )
+        command = command and with_model(command, findings["tested"]["predictor"], model)
+        return {**finding, "command": command, "examples": lines[:EXAMPLES]}
 
     cues = []
     for cue in findings["cues"]:
         tested = own(cue)[: cue["taken_out"]["rows"] + cue["put_in"]["rows"]]
         label = name(cue["label"])
         now = effect(tested, label, findings["tested"]["cues"])
-        is_gone = now["effect"] < max(LEAST_EFFECT, cue["effect"] / 10)
-        outcome = (
-            "gone" if is_gone else "weaker" if now["interval"][1] < cue["effect"] else "remains"
-        )
         first = {key: cue[key] for key in ("effect", "interval")}
         unknown = {"errors": 0, "fixed": 0, "without": None}
-        cues.append({**cue, **now, **unknown, "label": label, "first": first, "outcome": outcome})
+        told = {"label": label, "first": first, "outcome": _outcome(cue, now)}
+        cues.append(again(cue, None if cue["kind"] == "reason" else False) | now | unknown | told)
     alone = [
-        {**each, **accuracy(own(each)), "first": {"accuracy": each["accuracy"]}}
+        {**again(each), **accuracy(own(each)), "first": {"accuracy": each["accuracy"]}}
         for each in findings["alone"]
     ]
     if alone and alone[0]["against"] == "gold":
@@ -50,11 +63,23 @@ def replayed(
         full = sum(not record.is_mistake for record in whole) / len(whole)
         alone = [{**each, "full": full} for each in alone]
     probes = [
-        {**each, **flips(own(each), each["expects"]), "first": {"flips": each["flips"]}}
+        again(each, each["expects"] == "move")
+        | {**flips(own(each), each["expects"]), "first": {"flips": each["flips"]}}
         for each in findings["probes"]
     ]
     return {
         **findings,
         **{"cues": cues, "alone": alone, "probes": probes, "confusions": [], "doubtful": []},
-        "tested": {**findings["tested"], "replayed": True},
+        "tested": {**findings["tested"], "predictor": list(model), "replayed": True},
     }
+
+
+def _outcome(cue: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+    """A cue is not gone while it fails its test, which counts flips in any direction."""
+    if now["effect"] >= max(LEAST_EFFECT, cue["effect"] / 10):
+        return "weaker" if now["interval"][1] < cue["effect"] else "remains"
+    if cue["kind"] == "reason":
+        return "gone"
+    halves = [now["taken_out"]] if cue["form"] == "pattern" else [now["taken_out"], now["put_in"]]
+    limit = limit_of(cue["command"])
+    return "undirected" if any(h["flips"] > limit * h["rows"] for h in halves) else "gone"

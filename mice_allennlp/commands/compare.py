@@ -33,9 +33,8 @@ def run(args: argparse.Namespace) -> None:
         if beside.is_relative_to(Path.cwd()):
             beside = beside.relative_to(Path.cwd())
         folder = RunFolder(args.serialization_dir or beside)
-        compare_folder(
-            first, folder, given, resolving.sources_of_settings(args, folder), args.force, args.cue
-        )
+        sources = resolving.sources_of_settings(args, folder)
+        compare_folder(first, folder, given, sources, args.force, args.cue, args.packages)
         if any(r.edited_probs and not r.probe for r in folder.edits):
             stored = first.stored_config()
             data = stored.get("data", {}).get("path") or "DATA"

@@ -1,27 +1,25 @@
 """Auditing a model over many rows. For the command and for Python."""
 
 import json
-import shlex
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from itertools import islice
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from typing_extensions import Unpack
 
 from mice_allennlp.audits.auditor import Auditor, Effort
-from mice_allennlp.audits.gates import Gates
+from mice_allennlp.audits.gates import Gates, model_words, options
 from mice_allennlp.audits.meaning import Meaning
 from mice_allennlp.audits.model import Model
 from mice_allennlp.audits.progress import tracked
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import checked_on_rows
-from mice_allennlp.common.advice import for_command, option
 from mice_allennlp.common.components import registered
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.config import defaults, parts
@@ -86,8 +84,7 @@ def audit(
     }
     layers = [overrides, effort, *keyword_layers(keywords, RunKeywords)]
     settings, classifier = settings_and_classifier(predictor, labels, config, *layers)
-    is_named = isinstance(predictor, (str, PathLike))
-    gates = _gates(settings, labels, Gates(fspath(predictor)) if is_named else Gates())
+    gates = _gates(settings, model_words(thawed(settings.classifier), labels), "DATA", "AUDIT_DIR")
     job = _Job(settings, classifier, python_selection(rows, settings))
     with closing(sqlite3.connect("")) as database:  # A temporary file.
         findings, records = job.audit(job.model(database), gates)
@@ -118,12 +115,12 @@ class AuditRun:
             kept = folder.path / "scores.sqlite"
             if force or _of_the_answers(earlier) != _of_the_answers(used.values):
                 kept.unlink(missing_ok=True)
-            included = [word for name in self._packages for word in ("--include-package", name)]
-            names = Gates(predictor, self.rows.name, str(folder.path), included)
+            words = model_words(thawed(self.settings.classifier), packages=self._packages)
+            gates = _gates(self.settings, words, self.rows.name, str(folder.path))
             with closing(sqlite3.connect(kept)) as database:
                 with reported_as(f"{kept}: it is damaged", "Delete it, and run the audit again."):
                     model = job.model(database)
-                findings, records = job.audit(model, _gates(self.settings, None, names))
+                findings, records = job.audit(model, gates)
             with replacing(folder.edits.path) as new:
                 EditsFile(new).append(records)
             write_json(folder.path / "audit.json", findings)
@@ -208,23 +205,10 @@ def _of_the_answers(fingerprint: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fingerprint.items() if key.startswith(_OF_THE_ANSWERS)}
 
 
-def _gates(settings: Settings, labels: Sequence[str] | None, names: Gates) -> Gates:
-    """With the options that make another command load this model and read these rows."""
-
-    def options(part: str, given: Mapping[str, Any]) -> Iterator[str]:
-        for key, value in given.items():
-            if isinstance(value, dict):
-                yield from ("-o", json.dumps({f"{part}.{key}": value}))
-            elif key != "path" and value is not None:
-                yield from shlex.split(for_command(option(f"{part}.{key}", value)))
-
-    classifier = thawed(settings.classifier) | ({"labels": list(labels)} if labels else {})
-    data, usual = asdict(settings.data), asdict(DataSettings(settings.data.path))
-    flags = {key: value for key, value in data.items() if value != usual[key]}
+def _gates(settings: Settings, model: list[str], data: str, folder: str) -> Gates:
+    """With the options that make another command read these rows."""
+    given, usual = asdict(settings.data), asdict(DataSettings(settings.data.path))
+    flags = {key: value for key, value in given.items() if value != usual[key]}
     flags |= {"seed": settings.seed} if settings.seed else {}
     of_the_data = [word for key, value in flags.items() for word in (f"--{key}", str(value))]
-    return replace(
-        names,
-        of_the_predictor=[*names.of_the_predictor, *options("classifier", classifier)],
-        of_the_data=[*of_the_data, *options("task", thawed(settings.task))],
-    )
+    return Gates(model, data, folder, [*of_the_data, *options("task", thawed(settings.task))])

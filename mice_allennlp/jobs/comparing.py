@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 from typing_extensions import Unpack
 
 from mice_allennlp import recording
+from mice_allennlp.audits.gates import model_words
 from mice_allennlp.audits.replay import replayed, to_replay
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
@@ -20,6 +21,7 @@ from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
@@ -78,7 +80,8 @@ def compare(
     chosen = _chosen(records, isinstance(first, Audit), cue)
     found = with_facts(replay.of(chosen), facts, [predictor, config], records)
     if isinstance(first, Audit) and cue is None:
-        return Audit(replayed(first.findings, found, replay.label), found)
+        words = model_words(thawed(settings.classifier), labels)
+        return Audit(replayed(first.findings, found, replay.label, words), found)
     return found
 
 
@@ -89,10 +92,11 @@ def compare_folder(
     sources: Sequence[str],
     force: bool,
     cue: str | None = None,
+    packages: Sequence[str] = (),
 ) -> None:
     """
     Writes the comparison to `folder`. What is there stays until every result is on the disk.
-    `sources` are where the `given` settings came from.
+    `sources` are where the `given` settings came from, and `packages` those included.
     """
     first.require_edits()
     if folder.path.resolve() == first.path.resolve():
@@ -131,7 +135,8 @@ def compare_folder(
             folder.clear()
             folder.note(**facts)
         if findings and cue is None:  # An audit's records are few.
-            again = replayed(findings, list(folder.edits), replay.label)
+            words = model_words(thawed(settings.classifier), packages=packages)
+            again = replayed(findings, list(folder.edits), replay.label, words)
             write_json(folder.path / "audit.json", again)
         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
         report(folder)

@@ -49,6 +49,8 @@ def test_each_finding_has_a_command_that_tests_it(allennlp, rows):
     assert fair.status == 0 and f"Report: {Path('run_compared/report.html')}" in fair.out
     cue = findings("run_compared")["cues"][0]
     assert (cue["text"], cue["outcome"], cue["effect"]) == ("zorp", "gone", 0)
+    again = {cue["text"]: cue["command"] for cue in findings("run_compared")["cues"]}
+    assert again == {text: command.replace(BIASED, FAIR) for text, command in commands.items()}
     assert '"blick"' in allennlp("mice-compare", "run", FAIR, *gate, "--cue", "blick").err
 
 

@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import numpy as np
@@ -71,6 +72,28 @@ def test_a_second_model_is_measured_on_the_same_changes(found):
     same = compare(found, shortcuts.biased, labels=LABELS)
     assert list(same.cues["effect"]) == pytest.approx(list(found.cues["effect"]))
     assert same.failure_rate == 1
+
+
+def test_a_cue_that_flips_labels_the_other_way_is_not_gone(found):
+    def turned(texts):
+        return two_labels(odds(texts, weight=-5))
+
+    again = compare(found, turned, labels=LABELS)
+    assert again.findings["cues"][0]["outcome"] == "undirected"
+    assert "“zorp” no longer pushes toward positive, but still changes some labels." in str(again)
+    assert again.examples("zorp")[0].flipped
+
+
+def test_a_replay_shows_the_second_models_failures_and_names_it_in_its_commands(found):
+    def odd_seats(texts):
+        seats = np.array([re.search(r"seat \d*[13579]\.", text) is not None for text in texts])
+        return two_labels(odds(texts, weight=0) + 9 * seats)
+
+    again = compare(found, odd_seats, labels=["NEGATIVE", "POSITIVE"])
+    numbers = next(each for each in again.findings["probes"] if each["name"] == "numbers")
+    assert numbers["first"]["flips"] == 0 and numbers["flips"] >= 3
+    assert [again.records[line].flipped for line in numbers["examples"]] == [True] * 3
+    assert "PREDICTOR DATA --labels NEGATIVE POSITIVE --probe numbers" in numbers["command"]
 
 
 def test_wrong_gold_labels_are_pointed_out_in_a_table_with_its_own_columns():

@@ -110,9 +110,15 @@ def _cue(cue: Entry, is_judged: bool) -> Finding:
     effect = "{:.2f} (likely {:.2f} to {:.2f})".format(cue["effect"], *cue["interval"])
     effect = effect.replace("-0.00", "0.00")
     if outcome := cue.get("outcome"):
-        now = {"gone": f"no longer {pushes}", "weaker": f"{pushes} less"}.get(outcome)
+        changes = "change" if many else "changes"
+        now = {
+            "gone": f"no longer {pushes} toward {label}",
+            "undirected": f"no longer {pushes} toward {label}, but still {changes} some labels",
+            "weaker": f"{pushes} less toward {label}",
+            "remains": f"still {pushes} toward {label}",
+        }[outcome]
         text = (
-            f"{name} {now or f'still {pushes}'} toward {label}. {its} effect on that label's "
+            f"{name} {now}. {its} effect on that label's "
             f"probability was {cue['first']['effect']:.2f}, and is now {effect}."
         )
         is_alarming = cue["kind"] == "shortcut" and outcome != "gone"
