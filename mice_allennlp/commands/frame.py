@@ -17,7 +17,7 @@ from tqdm import tqdm
 from mice_allennlp.commands.garbage import not_collecting
 from mice_allennlp.common import steps
 from mice_allennlp.common.advice import for_command
-from mice_allennlp.common.errors import MiceError, is_sigterm, reported_as
+from mice_allennlp.common.errors import MiceError, is_sigterm
 from mice_allennlp.text.diffs import printable
 
 logger = logging.getLogger(__name__)
@@ -91,15 +91,12 @@ def _import_libraries() -> None:
     elif not gc.get_freeze_count():
         gc.freeze()
     import transformers
-    from allennlp.common import plugins, util
+    from allennlp.common import util
+
+    from mice_allennlp.classifiers.packages import import_own_plugins
 
     util.install_sigterm_handler()
-    # The user's plugins alone. allennlp-models takes seconds, and comes in with an archive.
-    with util.push_python_path("."):
-        for name in plugins.discover_plugins():
-            if name != "mice_allennlp":
-                with reported_as(f"the plugin {name} does not import", "Check its name."):
-                    util.import_module_and_submodules(name)
+    import_own_plugins()
     for name in ("transformers", "huggingface_hub"):
         library = logging.getLogger(name)
         library.handlers, library.propagate = [], True

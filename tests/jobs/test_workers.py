@@ -3,6 +3,8 @@
 import json
 import multiprocessing
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,13 +25,17 @@ def environment(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
-def test_two_local_workers_share_one_editor_and_give_the_edits_of_one(mice, data):
+def test_two_local_workers_share_one_editor_and_give_the_edits_of_one(mice, data, bert):
     with ChatServer() as server:
         server.answer = troubles.rewriter
         options = ["--editor", "writer", "--editor-endpoint", server.url]
         assert mice(data, "-s", "one", *options, editor=None).status == 0
         server.requests.clear()
-        assert mice(data, "--workers", 2, *options, editor=None).status == 0
+        # In a process of its own, for what Python says as it ends.
+        command = [sys.executable, "-m", "mice_allennlp", bert, data, "-s", "run", "--workers", "2"]
+        command += ["-o", '{"language_model": null}', *options]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and "leaked" not in done.stderr, done.stderr
     one, two = ([(r["status"], r["edited"]) for r in edits(folder)] for folder in ("one", "run"))
     assert one == two and [status for status, _ in two] == ["flipped"] * 6
     assert sum("Sentence" in each["messages"][-1]["content"] for each in server.requests) >= 6

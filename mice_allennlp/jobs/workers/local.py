@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
+from tqdm import tqdm
 
 from mice_allennlp.common.components import Config
 from mice_allennlp.engines.devices import gpu_count
@@ -68,6 +69,7 @@ def _set_up(watched: Any) -> None:
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
     logging.disable()
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a sudden end would leak.
     for stream in (1, 2):  # The libraries' bars would break into the parent's output.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
 

@@ -1,5 +1,6 @@
 """What a worker does, in a process of its own, and what the pool needs to know of it."""
 
+import gc
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -7,9 +8,8 @@ from importlib import import_module
 from typing import Protocol
 
 import torch
-from allennlp.common.plugins import import_plugins
 
-from mice_allennlp.classifiers.packages import include_package
+from mice_allennlp.classifiers.packages import import_own_plugins, include_package
 from mice_allennlp.common.components import Config
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
@@ -23,7 +23,8 @@ class Worker:
     def load(self, config: Config, packages: Sequence[str], threads: int) -> None:
         torch.set_num_threads(threads)
         import_module("mice_allennlp.api")
-        import_plugins()
+        gc.freeze()  # No later collection need look at the libraries' objects.
+        import_own_plugins()
         for package in packages:
             include_package(package)
         settings = replace(Settings.from_config(config), rows_at_once=1)
