@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
@@ -14,6 +15,7 @@ import mice_allennlp  # isort: skip
 from allennlp.commands import main
 from allennlp.common import plugins
 
+from mice_allennlp.commands.garbage import not_collecting
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.engines.local import fetched
 from tests import archives, toys
@@ -22,10 +24,15 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )
 settings.load_profile("seeded")
-plugins.import_plugins()
+with not_collecting():
+    plugins.import_plugins()
+    gc.freeze()
 # Each training and each archive would walk through those modules again, for two seconds.
 plugins.import_module_and_submodules = lambda *arguments, **options: None
-gc.freeze()
+# A command counts the frozen objects to see if there are any. In this process there are millions.
+gc.get_freeze_count = lambda: 1
+# Only a power cut would show the difference, and each command would wait for the disk ten times.
+os.fsync = lambda descriptor: None
 # Before Ray is imported: no usage reports, and every node on loopback.
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_worker_niceness="0"
@@ -35,12 +42,20 @@ os.environ.update(
 def pytest_collection_modifyitems(items):
     """The manual's commands take longest. They go first, so that two processes end together."""
     items.sort(key=lambda item: "follow" not in item.fixturenames)
+    gc.freeze()
 
 
 def _made_once(make):
+    """For all the processes of a session, whose own temporary folders lie side by side."""
+
     @pytest.fixture(scope="session")
-    def fixture(tmp_path_factory):
-        return make(tmp_path_factory.mktemp("model"))
+    def fixture(tmp_path_factory, worker_id):
+        own = tmp_path_factory.getbasetemp()
+        note = (own if worker_id == "master" else own.parent) / f"{make.__name__}.txt"
+        with FileLock(f"{note}.lock"):
+            if not note.exists():
+                note.write_text(make(tmp_path_factory.mktemp("model")))
+        return note.read_text()
 
     return fixture
 

@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from allennlp.common import Params
+from allennlp.common.util import import_module_and_submodules
 
-from tests import corpora, toys
+from tests import archives, corpora, toys
 
 ROOT = Path(__file__).parents[2]
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -160,14 +162,15 @@ def test_a_damaged_archive_and_the_wrong_kind_of_model_are_named(mice, data, arc
     assert "Give a sequence classifier" in mice(data, predictor=t5).err
 
 
-def test_the_worked_example_of_a_custom_package(t5, tmp_path):
+def test_the_worked_example_of_a_custom_package(t5, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples/custom_model", tmp_path, dirs_exist_ok=True)
-    package = ["--include-package", "tickets"]
-    train = ["-m", "allennlp", "train", "tickets.jsonnet", "-s", "model", *package]
+    monkeypatch.chdir(tmp_path)
+    import_module_and_submodules("tickets")
+    archives.train(tmp_path / "model", Params.from_file("tickets.jsonnet").as_dict(quiet=True))
     settings = json.dumps({"masker.type": "longest_first", "language_model": None})
-    explain = ["-m", "mice_allennlp", "model/model.tar.gz", "tickets.jsonl", "-s", "run", *package]
-    for command in (train, [*explain, "--editor", t5, "--limit", "3", "-o", settings]):
-        subprocess.run([sys.executable, *command], cwd=tmp_path, check=True)
+    explain = ["-m", "mice_allennlp", "model/model.tar.gz", "tickets.jsonl", "-s", "run"]
+    explain += ["--include-package", "tickets", "--editor", t5, "--limit", "3", "-o", settings]
+    subprocess.run([sys.executable, *explain], check=True)
     found = toys.read_rows(tmp_path / "run/edits.jsonl")
     assert {record["field"] for record in found} == {"body"}
     assert [record["original_label"] for record in found] == [r["input"]["label"] for r in found]

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 from random import Random
 
@@ -25,14 +26,21 @@ def rows(count, seed, is_biased=False):
     return found
 
 
-@pytest.fixture
-def models(tmp_path):
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
     for name in ("biased", "fair"):
         train = rows(1000, 0, name == "biased")
         model = make_pipeline(CountVectorizer(), LogisticRegression())
         model.fit([row["text"] for row in train], [row["label"] for row in train])
-        joblib.dump(model, tmp_path / f"{name}.joblib")
-    toys.write_rows(tmp_path / "rows.jsonl", rows(40, 1))
+        joblib.dump(model, folder / f"{name}.joblib")
+    toys.write_rows(folder / "rows.jsonl", rows(40, 1))
+    return folder
+
+
+@pytest.fixture
+def models(trained, tmp_path):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
 
 
 def read(file):
