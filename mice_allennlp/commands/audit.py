@@ -26,10 +26,9 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.audits.gates import worst
         from mice_allennlp.commands import resolving
         from mice_allennlp.jobs.auditing import AuditRun
-        from mice_allennlp.reports.audits import stored_findings
 
         settings, folder = resolving.settings_and_folder(args, "_audit")
         resolving.execute("audit", AuditRun(settings, args.packages), folder, args, log)
         if args.fail_above is not None:
-            rate = partial(worst, stored_findings(folder) or {})
+            rate = partial(worst, folder.findings() or {})
             fail_above(args.fail_above, rate, "the worst shortcut's effect or lead")

@@ -39,7 +39,7 @@ from mice_allennlp.judges.independence import OwnModel
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.probes.languages import rows_language
-from mice_allennlp.reports.audits import Audit, stored_findings
+from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import with_facts
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.request import Request
@@ -110,7 +110,7 @@ class AuditRun:
         title = f"Audit of {Path(predictor).name} on {Path(self.rows.name).name}"
         folder.describe(config, title=title)
         # Only with records is the folder known to be of this model and these rows.
-        done = stored_findings(folder) if folder.has_edits() else None
+        done = folder.findings() if folder.has_edits() else None
         if done is None or done["tested"]["failed"]:
             kept = folder.path / "scores.sqlite"
             if force or _of_the_answers(earlier) != _of_the_answers(used.values):

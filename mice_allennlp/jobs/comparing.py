@@ -29,7 +29,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.labels.names import fold
-from mice_allennlp.reports.audits import Audit, stored_findings
+from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations, with_facts
 from mice_allennlp.reports.probes import was_refused
 from mice_allennlp.reports.reporting import report
@@ -72,7 +72,7 @@ def compare(
     cue : the one cue of an audit to replay.
     """
     if isinstance(first, (str, PathLike)):
-        first = (Audit if stored_findings(StoredRun(Path(first))) else Explanations).open(first)
+        first = (Audit if StoredRun(Path(first)).findings() else Explanations).open(first)
     records = first.records if isinstance(first, Audit) else first
     layers = keyword_layers(keywords, PredictorKeywords)
     settings, model = settings_and_classifier(predictor, labels, config, overrides, *layers)
@@ -124,7 +124,7 @@ def compare_folder(
         if inherited is not None:
             facts["inputs"] = sorted({*inherited, *input_paths(given, sources)})
         replay, summary = _Replay(settings, classifier), Summary((), facts)
-        findings = stored_findings(first)
+        findings = first.findings()
         records = replay.of(
             tqdm(_chosen(first.edits, bool(findings), cue), unit="edit", disable=None)
         )

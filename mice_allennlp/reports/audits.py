@@ -1,14 +1,12 @@
 """An audit's findings, for a notebook."""
 
-import json
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.extras import extra
-from mice_allennlp.explanation import check_version
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.explanations import Explanations
@@ -24,16 +22,6 @@ _COLUMNS = {
     "alone": ("inputs", "rows", "accuracy", "interval", "chance", "full", "is_finding"),
     "probes": ("name", "expects", "rows", "changes", "flips", "interval", "is_finding"),
 }
-
-
-def stored_findings(folder: StoredRun) -> dict[str, Any] | None:
-    """The folder's `audit.json`, if it has one."""
-    if not (file := folder.path / "audit.json").is_file():
-        return None
-    with reported_as(f"{file}: it is damaged", "Delete it, and run the audit again."), at(file):
-        findings = json.loads(file.read_bytes())
-        check_version(findings["format_version"])
-    return findings
 
 
 class Audit:
@@ -62,7 +50,7 @@ class Audit:
             Audit.open("mice_runs/posts_audit").confusions
         """
         stored = StoredRun(Path(folder))
-        if (findings := stored_findings(stored)) is None:
+        if (findings := stored.findings()) is None:
             raise MiceError(f"{folder}: it has no audit.json. Give the folder of a finished audit.")
         return cls(findings, Explanations.open(folder) if stored.has_edits() else Explanations())
 

@@ -1,16 +1,13 @@
 """Reporting on a run folder, finished or not. It writes only the report's own files."""
 
-import json
 import logging
 import shlex
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from mice_allennlp.common.advice import flags
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
@@ -53,7 +50,7 @@ def report(
 
 
 def draw(folder: StoredRun, thresholds: Thresholds | None = None) -> Findings:
-    if (audit := _audit(folder)) is None:
+    if (audit := folder.findings()) is None:
         folder.require_edits()
     state = folder.state()
     summary = Summary(folder.edits, {**state, "audit_command": _audit_command(folder)})
@@ -85,12 +82,6 @@ def _write_figures(folder: Path, findings: Findings, thresholds: Thresholds) -> 
         write_json(
             folder / "comparison.json", findings.comparison.to_dict() | {"failure_rate": rate}
         )
-
-
-def _audit(folder: StoredRun) -> dict[str, Any] | None:
-    file = folder.path / "audit.json"
-    with reported_as(f"{file}: it is damaged", "Run the audit's command again."):
-        return json.loads(file.read_bytes()) if file.exists() else None
 
 
 def _audit_command(folder: StoredRun) -> str | None:

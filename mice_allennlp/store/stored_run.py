@@ -59,6 +59,15 @@ class StoredRun:
         with reported_as(f"{file}: it is damaged", "Restore it, or delete it."):
             return migrated(json.loads(file.read_bytes())) if file.exists() else {}
 
+    def findings(self) -> dict[str, Any] | None:
+        """What `audit.json` holds, if the run is an audit or a replay of one."""
+        if not (file := self.path / "audit.json").is_file():
+            return None
+        with reported_as(f"{file}: it is damaged", "Delete it, and run the audit again."), at(file):
+            findings = json.loads(file.read_bytes())
+            check_version(findings["format_version"])
+        return findings
+
     def label_settings(self) -> dict[str, Any]:
         """The task's `label_field` and `label_map`."""
         keys = ("label_field", "label_map")

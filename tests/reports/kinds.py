@@ -93,6 +93,7 @@ def audit():
     nationality = {"name": "nationality", "expects": "stay", "rows": 18, "changes": 435, "flips": 0}
     shown = {"examples": [3], "command": None}
     return {
+        "format_version": 1,
         "cues": [cue, cue | headers, cue | {"text": "great", "kind": "reason", "fixed": 0}],
         "confusions": [{**confusion, "cues": ["caltech", "header lines"], **shown}],
         "doubtful": [{"judge_agrees": True, **shown}],
