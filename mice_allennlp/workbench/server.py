@@ -194,6 +194,7 @@ class Workbench:
         self.thread.submit(job, is_quick)
         # With the body read, the next message can only say that the client has gone.
         done, gone = asyncio.wrap_future(job.future), asyncio.ensure_future(request.receive())
+        done.add_done_callback(asyncio.Future.exception)  # Or a cancelled job's error is logged.
         try:
             await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
             if not done.done():
