@@ -81,8 +81,8 @@ class Request:
             avoid=(*self.avoid, *([avoid] if isinstance(avoid, str) else avoid or ())),
             find=find or self.find,
             allow_offensive=self.allow_offensive if allow_offensive is None else allow_offensive,
-            max_calls=max_calls,
-            alternatives=alternatives,
+            max_calls=self.max_calls if max_calls is None else max_calls,
+            alternatives=self.alternatives if alternatives is None else alternatives,
         )
 
     @property
