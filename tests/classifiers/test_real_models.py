@@ -28,7 +28,7 @@ def test_a_pipeline_and_its_bare_labels():
     def bare(texts):
         return [each["label"] for each in pipeline(texts)]
 
-    found = Explainer.load(bare, T5["path"], labels=SENTIMENTS).explain(
+    found = Explainer.load(bare, "FacebookAI/roberta-base", labels=SENTIMENTS).explain(
         "The cast is superb. I loved the songs."
     )
     assert bare([found.edited]) == ["NEGATIVE"] and found.verdict == "meaningful"

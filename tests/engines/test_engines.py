@@ -52,7 +52,9 @@ def test_each_engine_gives_a_real_models_answer(shared, tmp_path):
             while True:
                 llama.reply(CAPITALS, 200)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, old)
+    assert llama.reply(CAPITALS, 8) == "Paris"  # It waits for the reply that was left behind.
 
 
 def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tmp_path):
