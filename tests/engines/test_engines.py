@@ -1,11 +1,8 @@
 """Converting a model, and running it with OpenVINO, llama.cpp or transformers."""
 
 import shutil
-import signal
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -14,15 +11,9 @@ import transformers
 
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hub_cache import cache_folder
-from mice_allennlp.engines.engine import Chat
-from mice_allennlp.engines.hugging_face import TransformersEngine
-from mice_allennlp.engines.llama_cpp import LlamaCppEngine
 from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.local import OpenVinoEngine, converted
-from tests.gguf_files import write_gguf
-
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CAPITALS = Chat("Name the capital.", (("Spain", "Madrid"), ("Italy", "Rome")), "France")
+from tests.engines.real_model import CAPITALS
 
 
 @pytest.fixture
@@ -33,28 +24,9 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_each_engine_gives_a_real_models_answer(shared, tmp_path):
-    llama = LlamaCppEngine(write_gguf(SMOL, tmp_path))
-    for engine in (OpenVinoEngine(converted(SMOL)), llama, TransformersEngine(SMOL, -1)):
-        assert engine.reply(CAPITALS, 8) == "Paris"
-        assert engine.reply(CAPITALS._replace(data="Japan"), 8) == "Tokyo"
-        assert engine.reply(Chat("Tell a long story.", (), "Go on."), 3) == ""  # It is cut off.
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with pytest.raises(urllib.error.HTTPError, match="401"):
-        opener.open(f"{llama.server.listening_address}/slots")
-
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    old = signal.signal(signal.SIGALRM, stop)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            while True:
-                llama.reply(CAPITALS, 200)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, old)
-    assert llama.reply(CAPITALS, 8) == "Paris"  # It waits for the reply that was left behind.
+    """In a process of its own, since it starts llama.cpp's server and sends itself a signal."""
+    command = [sys.executable, "-m", "tests.engines.real_model", tmp_path]
+    subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
 
 
 def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tmp_path):
