@@ -45,6 +45,11 @@ def pytest_collection_modifyitems(items):
     gc.freeze()
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not {"CI", "MICE_SHARED"} & os.environ.keys():
+        pytest.skip("it is slow, and runs only if CI or MICE_SHARED is set")
+
+
 def _made_once(make):
     """For all the processes of a session, whose own temporary folders lie side by side."""
 
