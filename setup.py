@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 from runpy import run_path
 
@@ -48,15 +49,19 @@ OURS = [
     "tqdm",
     "typing-extensions>=4.1",
 ]
-COMMANDS = [
-    "mice",
-    "mice-audit",
-    "mice-probe",
-    "mice-compare",
-    "mice-serve",
-    "mice-report",
-    "mice-evaluate",
-]
+EXTRAS = {
+    "gguf": ["xllamacpp"],
+    "openai": ["openai"],
+    "pandas": ["pandas"],
+    "ray": ["ray"],
+    "serve": ["starlette", "uvicorn"],
+    "setfit": ["setfit"],
+    "skops": ["skops"],
+}
+FOR_TESTS = ["datasets", "gguf", "hypothesis", "peft", "playwright", "pytest-xdist", "uv"]
+LINTERS = ["import-linter", "mypy", "ruff"]
+PACKAGE = Path(__file__).with_name("mice_allennlp")
+COMMANDS = run_path(str(PACKAGE / "commands/__init__.py"))["NAMES"]
 
 
 class InstallBesideThePackage(Command):
@@ -88,7 +93,7 @@ class DistributionWithData(Distribution):
 
 setup(
     name="mice-allennlp",
-    version=run_path(str(Path(__file__).parent / "mice_allennlp/common/version.py"))["VERSION"],
+    version=run_path(str(PACKAGE / "common/version.py"))["VERSION"],
     description="Minimal contrastive edits (MiCE) for text models, as an AllenNLP plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -116,33 +121,5 @@ setup(
         f'jsonnet; python_version >= "3.11" and {ELSEWHERE}',
         f'rjsonnet; python_version >= "3.11" and {ON_ARM_LINUX}',
     ],
-    extras_require={
-        "gguf": ["xllamacpp"],
-        "openai": ["openai"],
-        "pandas": ["pandas"],
-        "ray": ["ray"],
-        "serve": ["starlette", "uvicorn"],
-        "setfit": ["setfit"],
-        "skops": ["skops"],
-        "dev": [
-            "datasets",
-            "gguf",
-            "hypothesis",
-            "import-linter",
-            "mypy",
-            "openai",
-            "pandas",
-            "peft",
-            "playwright",
-            "pytest-xdist",
-            "ray",
-            "ruff",
-            "setfit",
-            "skops",
-            "starlette",
-            "uv",
-            "uvicorn",
-            "xllamacpp",
-        ],
-    },
+    extras_require={**EXTRAS, "dev": [*chain(*EXTRAS.values()), *FOR_TESTS, *LINTERS]},
 )

@@ -6,11 +6,17 @@ The public interface is the `__all__` of `api.py`, which this package has too, a
 and `training`.
 """
 
-from mice_allennlp.commands.garbage import not_collecting
+import gc
+
 from mice_allennlp.common.version import VERSION
 
 __version__ = VERSION
 
-with not_collecting():
+_collects = gc.isenabled()
+gc.disable()  # It saves seconds while the model libraries are imported.
+try:
     from mice_allennlp.api import *  # noqa: F403
     from mice_allennlp.api import __all__  # noqa: F401
+finally:
+    if _collects:
+        gc.enable()

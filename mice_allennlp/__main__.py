@@ -4,7 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from mice_allennlp.commands import NAMES, add_arguments, command
+from mice_allennlp.commands import NAMES, command
+from mice_allennlp.commands.options import add_arguments
 
 
 def main() -> None:

@@ -86,13 +86,9 @@ class Explainer(RowSearch):
         keywords : the flags of `allennlp mice`, such as `label_field` for `--label-field`. Those
             that `explain` takes too become its defaults.
         """
-        layers = [
-            *keyword_layers(keywords, LoadKeywords),
-            {} if editor is None else {"editor.path": str(editor)},
-        ]
-        return cls.from_settings(
-            *settings_and_classifier(predictor, labels, config, overrides, *layers)
-        )
+        layers = [overrides, *keyword_layers(keywords, LoadKeywords)]
+        layers += [] if editor is None else [{"editor.path": str(editor)}]
+        return cls.from_settings(*settings_and_classifier(predictor, labels, config, *layers))
 
     @classmethod
     def from_settings(

@@ -1,8 +1,6 @@
 """What is asked about a row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from inspect import signature
 from numbers import Integral
 from typing import Any
 
@@ -22,6 +20,10 @@ from mice_allennlp.text.words import Span
 NEEDS_REWRITES = (
     'find "complete" rewrites whole sentences, which takes an instruction model as the editor, and '
     'the searcher "rewrite". Leave both at their defaults, or name such a model.'
+)
+OPTIONS = (
+    *("contrast", "contrast_label", "find", "allow_offensive", "max_calls", "alternatives"),
+    *("protect", "protect_pattern", "only", "only_pattern", "avoid"),
 )
 
 
@@ -54,36 +56,22 @@ class Request:
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise MiceError(f"{name} is {value!r}. Use {least} or more.")
 
-    def overridden(
-        self,
-        contrast_label: str | int | None = None,
-        contrast: str | None = None,
-        protect: Any = None,
-        protect_pattern: str | Sequence[str] = (),
-        only: Any = None,
-        only_pattern: str | Sequence[str] = (),
-        avoid: str | Sequence[str] = (),
-        find: str | None = None,
-        allow_offensive: bool | None = None,
-        max_calls: int | None = None,
-        alternatives: int | None = None,
-    ) -> "Request":
-        """With one call's options. `protect`, `only` and `avoid` add to what is there."""
-        request = self
-        if contrast is not None or contrast_label is not None:
-            request = replace(self, contrast=contrast or "second", contrast_label=contrast_label)
-        protections = map(Protection, (protect, {"patterns": protect_pattern}))
-        aims = (Protection(each, "only") for each in (only, {"patterns": only_pattern}))
-        return replace(
-            request,
-            protections=(*self.protections, *protections),
-            only=(*self.only, *aims),
-            avoid=(*self.avoid, *([avoid] if isinstance(avoid, str) else avoid or ())),
-            find=find or self.find,
-            allow_offensive=self.allow_offensive if allow_offensive is None else allow_offensive,
-            max_calls=self.max_calls if max_calls is None else max_calls,
-            alternatives=self.alternatives if alternatives is None else alternatives,
-        )
+    def overridden(self, **options: Any) -> "Request":
+        """With one call's `OPTIONS`. What it protects, aims at and avoids is added."""
+
+        def added(name: str) -> list[Protection]:
+            given = options.pop(name, None), {"patterns": options.pop(f"{name}_pattern", ())}
+            return [Protection(each, name) for each in given]
+
+        avoid = options.pop("avoid", ())
+        more = {
+            "protections": (*self.protections, *added("protect")),
+            "only": (*self.only, *added("only")),
+            "avoid": (*self.avoid, *([avoid] if isinstance(avoid, str) else avoid)),
+        }
+        if options.keys() & {"contrast", "contrast_label"}:  # Either one sets the other aside.
+            options = {"contrast": "second", "contrast_label": None, **options}
+        return replace(self, **options | more)
 
     @property
     def finds(self) -> tuple[str, ...]:
@@ -134,6 +122,3 @@ class Request:
         if any((*self.only, case.only)):
             return 'the text has no word that "only" names and that may change. Aim at more.'
         return "every word is protected, or unread by the predictor. Protect less."
-
-
-OPTIONS = tuple(signature(Request().overridden).parameters)

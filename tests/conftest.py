@@ -15,7 +15,6 @@ import mice_allennlp  # isort: skip
 from allennlp.commands import main
 from allennlp.common import plugins
 
-from mice_allennlp.commands.garbage import not_collecting
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.engines.local import fetched
 from tests import archives, toys
@@ -24,13 +23,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )
 settings.load_profile("seeded")
-with not_collecting():
-    plugins.import_plugins()
-    gc.freeze()
+gc.disable()
+plugins.import_plugins()
+gc.freeze()
+gc.enable()
 # Each training and each archive would walk through those modules again, for two seconds.
 plugins.import_module_and_submodules = lambda *arguments, **options: None
-# A command counts the frozen objects to see if there are any. In this process there are millions.
-gc.get_freeze_count = lambda: 1
 # Only a power cut would show the difference, and each command would wait for the disk ten times.
 os.fsync = lambda descriptor: None
 # Before Ray is imported: no usage reports, and every node on loopback.
@@ -121,6 +119,7 @@ def allennlp(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("allennlp.commands.import_plugins", lambda: None)
+    monkeypatch.setattr(gc, "freeze", lambda: None)  # It would keep each test's garbage for good.
 
     def run(*arguments):
         capsys.readouterr()

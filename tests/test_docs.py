@@ -17,7 +17,6 @@ from allennlp.training.metrics import Metric
 import mice_allennlp
 from mice_allennlp import Audit, Explainer, Explanation, Explanations, commands
 from mice_allennlp.audits.auditor import Effort
-from mice_allennlp.commands.options import SETTING
 from mice_allennlp.common.components import parameters
 from mice_allennlp.config import keywords
 from mice_allennlp.config.layers import COMPONENTS
@@ -108,11 +107,8 @@ def test_a_commands_flags_and_their_settings_are_the_documented_ones(command):
 
     parser = argparse.ArgumentParser(add_help=False)
     commands.command(command).add_arguments(parser)
-    # These three are parsed before they become settings.
-    parsed = {"labels": "classifier.labels", "threshold": "classifier.threshold"}
-    parsed["describe"] = "describe"
     assert documented == {
-        flag: action.dest.partition(SETTING)[2] or parsed.get(action.dest, "")
+        flag: keywords.SETTINGS.get(action.dest, "")
         for action in parser._actions
         for flag in action.option_strings
     }

@@ -1,11 +1,9 @@
 """Each command is a module with a `DESCRIPTION`, `add_arguments` and `run`, and quick to import."""
 
-import argparse
 from importlib import import_module
 from typing import Any
 
-from mice_allennlp.common.version import VERSION
-
+# setup.py reads these, so this file imports nothing of the package.
 NAMES = (
     "mice",
     "mice-audit",
@@ -15,11 +13,6 @@ NAMES = (
     "mice-report",
     "mice-evaluate",
 )
-
-
-def add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--version", action="version", version=f"mice-allennlp {VERSION}")
-    command(name).add_arguments(parser)
 
 
 def command(name: str) -> Any:

@@ -10,14 +10,13 @@ DESCRIPTION = "Find what a model rests on and why it errs, over all of your rows
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_predictor(parser)
     options.add_data(parser)
-    group = parser.add_argument_group("the audit")
-    cues = "how many cues to test (default: 40)"
-    options.add_setting(group, "--cues", "audit.cues", cues, metavar="N", type=int)
+    add = (group := parser.add_argument_group("the audit")).add_argument
+    add("--cues", type=int, metavar="N", help="how many cues to test (default: 40)")
     rows = "the most rows to test each on (default: 36 long ones to 90 short ones)"
-    options.add_setting(group, "--rows-per-cue", "audit.rows", rows, metavar="N", type=int)
+    add("--rows-per-cue", type=int, metavar="N", help=rows)
     worst = "a shortcut's effect, or the lead over chance from one input alone,"
-    options.add_fail_above(group, worst)  # type: ignore[arg-type]
-    options.add_judging(group)  # type: ignore[arg-type]
+    options.add_fail_above(group, worst)
+    options.add_judging(group)
     options.add_run(parser)
 
 

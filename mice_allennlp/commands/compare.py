@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         if any(r.edited_probs and not r.probe for r in folder.edits):
             stored = first.stored_config()
             data = stored.get("data", {}).get("path") or "DATA"
-            words = [given["classifier"]["path"], data, "--find", stored.get("find", "any")]
+            words = [args.predictor, data, "--find", stored.get("find", "any")]
             terminal.say(f"To search afresh: allennlp mice {shlex.join(words)} -s NEW_DIR")
         if args.fail_above is not None:
             rate = partial(failure_rate_of, folder.edits, folder.state())

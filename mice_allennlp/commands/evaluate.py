@@ -9,8 +9,8 @@ DESCRIPTION = "Score edits made elsewhere, with the metrics and the report of `a
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_predictor(parser)
     both = "rows with an original and an edited text; or, before EDITED, the original rows"
-    options.add_setting(parser, "PAIRS", "data.path", both)
     add = parser.add_argument
+    add("data", metavar="PAIRS", help=both)
     add("edited", metavar="EDITED", nargs="?", help="the edited rows, in the same order")
     add("--original-field", default="original", metavar="KEY", help="in PAIRS alone")
     add("--edited-field", default="edited", metavar="KEY", help="in PAIRS alone")

@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
-from mice_allennlp.commands.garbage import not_collecting
 from mice_allennlp.common import steps
 from mice_allennlp.common.advice import for_command
 from mice_allennlp.common.errors import MiceError, is_sigterm
@@ -39,14 +38,7 @@ class _Notices(logging.Handler):
 class Log(MemoryHandler):
     """Everything else. It is held back until the run has a folder to write it in."""
 
-    def __init__(self) -> None:
-        super().__init__(capacity=0)
-
-    def discard(self) -> None:
-        """For a command that runs long and has no folder."""
-        self.setTarget(logging.NullHandler())
-
-    def write_to(self, path: Path) -> None:
+    def write_to(self, path: Path | str) -> None:
         target = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
         target.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
         self.setTarget(target)
@@ -85,11 +77,10 @@ def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
 def _import_libraries() -> None:
     if "mice_allennlp.api" not in sys.modules:  # The launcher has left `__init__.py` for later.
         steps.announce("Importing torch, transformers and AllenNLP")
-        with not_collecting():
-            reload(sys.modules["mice_allennlp"])
-            gc.freeze()  # Their millions of objects stay, so no later collection need look at them.
-    elif not gc.get_freeze_count():
-        gc.freeze()
+        gc.disable()
+        reload(sys.modules["mice_allennlp"])
+    gc.freeze()  # Their millions of objects stay, so no later collection need look at them.
+    gc.enable()
     import transformers
     from allennlp.common import util
 
@@ -121,7 +112,7 @@ def _stop(message: str, status: int) -> NoReturn:
 
 @contextmanager
 def _quiet() -> Iterator[Log]:
-    root, log = logging.getLogger(), Log()
+    root, log = logging.getLogger(), Log(capacity=0)
     before = root.handlers, root.level, logging.raiseExceptions
     root.handlers = [log, _Notices()]
     root.setLevel(logging.INFO)

@@ -14,12 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_search(parser)
     options.add_aim(parser)
     options.add_run(parser)
-    rows = "Stage 1's rows (default: from DATA)"
-    options.add_setting(parser, "--train-data", "train_data", rows, metavar="FILE")
+    add = parser.add_argument
+    add("--train-data", metavar="FILE", help="Stage 1's rows (default: from DATA)")
     at_once = "with an endpoint, search N rows side by side (default: 16)"
-    options.add_setting(parser, "--rows-at-once", "rows_at_once", at_once, metavar="N", type=int)
-    parser.add_argument("--workers", type=int, metavar="N", help="explain rows in N processes")
-    parser.add_argument("--ray-address", metavar="HOST:PORT", help="use this Ray cluster")
+    add("--rows-at-once", type=int, metavar="N", help=at_once)
+    add("--workers", type=int, metavar="N", help="explain rows in N processes")
+    add("--ray-address", metavar="HOST:PORT", help="use this Ray cluster")
 
 
 def run(args: argparse.Namespace) -> None:

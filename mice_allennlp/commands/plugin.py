@@ -4,7 +4,8 @@ import argparse
 
 from allennlp.commands import Subcommand
 
-from mice_allennlp.commands import NAMES, add_arguments, command
+from mice_allennlp.commands import NAMES, command
+from mice_allennlp.commands.options import add_arguments
 
 
 class _Command(Subcommand):

@@ -9,9 +9,9 @@ from allennlp.common.params import parse_overrides
 
 from mice_allennlp.classifiers.packages import include_package
 from mice_allennlp.commands.frame import Log
-from mice_allennlp.commands.options import SETTING
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, reported_as
+from mice_allennlp.config.keywords import SETTINGS, layer_of
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.resuming.stored_settings import settings_for
 from mice_allennlp.config.settings import Settings
@@ -29,14 +29,10 @@ def settings_and_folder(
     `suffix` ends the folder's default name.
     """
     given = given_settings(args) | own
-    name = Path(given["data"]["path"]).name.removesuffix(".gz")
+    name = Path(args.data).name.removesuffix(".gz")
     folder = RunFolder(args.serialization_dir or Path("mice_runs", Path(name).stem + suffix))
-    searches = hasattr(args, SETTING + "editor.path")
-    settings = (
-        Settings.from_config(given)
-        if args.force
-        else settings_for(folder, given, () if searches else _OF_A_SEARCH)
-    )
+    unused = () if "editor" in args else _OF_A_SEARCH
+    settings = Settings.from_config(given) if args.force else settings_for(folder, given, unused)
     return replace(settings, replies=str(folder.replies)), folder
 
 
@@ -49,22 +45,25 @@ def given_settings(args: argparse.Namespace) -> Config:
     with reported_as("-o: it is not a JSON object", example):
         overrides = [dict(parse_overrides(each).items()) for each in args.overrides]
     overrides = [migrated(each, "-o") for each in overrides]
-    flags = {
-        name.removeprefix(SETTING): value
-        for name, value in vars(args).items()
-        if name.startswith(SETTING) and value is not None
-    }
-    for each in getattr(args, "describe", ()):
-        label, _, words = each.partition("=")
-        if not (label.strip() and words.strip()):
+    flags = {k: v for k, v in vars(args).items() if k in SETTINGS and v is not None}
+    for name, parse in (("describe", _described), ("labels", _labels), ("threshold", _threshold)):
+        if name in flags:
+            flags[name] = parse(flags[name])
+    layers = [*overrides, *(layer_of(name, value) for name, value in flags.items())]
+    return merged(read_config(args.config) if args.config else {}, *layers)
+
+
+def _described(given: list[str]) -> dict[str, str]:
+    for each in given:
+        if not all(part.strip() for part in each.partition("=")):
             raise MiceError(f"--describe {each}: write it as LABEL=WORDS, such as '0=negative'.")
-        flags.setdefault("describe", {})[label.strip()] = words.strip()
-    if args.labels:  # As `a b c` or as `a,b,c`.
-        listed = args.labels[0].split(",") if len(args.labels) == 1 else args.labels
-        flags["classifier.labels"] = [label.strip() for label in listed if label.strip()]
-    if args.threshold:
-        flags["classifier.threshold"] = _threshold(args.threshold)
-    return merged(read_config(args.config) if args.config else {}, *overrides, flags)
+    return {label.strip(): words.strip() for label, words in (x.split("=", 1) for x in given)}
+
+
+def _labels(given: list[str]) -> list[str]:
+    """As `a b c` or as `a,b,c`."""
+    listed = given[0].split(",") if len(given) == 1 else given
+    return [label.strip() for label in listed if label.strip()]
 
 
 def _threshold(given: list[str]) -> float | dict[str, float]:
@@ -78,10 +77,8 @@ def _threshold(given: list[str]) -> float | dict[str, float]:
 
 def sources_of_settings(args: argparse.Namespace, folder: RunFolder) -> list[str]:
     """The config and the packages. A run may be repeated from its own `config.json`."""
-    return [
-        *([args.config] if args.config and not folder.owns(args.config) else []),
-        *args.packages,
-    ]
+    is_read = args.config and not folder.owns(args.config)
+    return [args.config, *args.packages] if is_read else args.packages
 
 
 def execute(kind: str, run: Any, folder: RunFolder, args: argparse.Namespace, log: Log) -> None:

@@ -1,4 +1,5 @@
 import argparse
+import os
 from pathlib import Path
 
 from mice_allennlp.commands import options
@@ -35,10 +36,9 @@ def run(args: argparse.Namespace) -> None:
         folder = RunFolder(args.run_dir) if args.run_dir else None
         review, workbench = Review(folder) if folder else None, Workbench(args.host, args.port)
         settings = settings_to_serve(folder, given)
-        log.discard()
+        log.write_to(os.devnull)  # It runs long, and has no folder of its own.
         explainer = Explainer.from_settings(settings, parts.classifier(settings, timed=True))
         explainer.prepare()
-        title = Path(given["classifier"]["path"]).name
-        server = workbench.server(explainer, title, review)
+        server = workbench.server(explainer, Path(args.predictor).name, review)
         terminal.say(f"The workbench is at {workbench.url} (Ctrl-C stops it).")
         workbench.serve(server)

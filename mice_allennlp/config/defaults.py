@@ -11,7 +11,6 @@ from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.components import Config, parameters, registered, resolved
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.config import parts
-from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.loading import with_kind
@@ -37,7 +36,7 @@ def for_classifier(
     masker = {} if model.has_gradients else {"type": "occlusion"}
     return replace(
         settings,
-        task=task_config(thawed(settings.task), model, row_keys),
+        task=task_config(settings.task, model, row_keys),
         masker={**masker, **settings.masker},
     )
 
@@ -47,8 +46,8 @@ def with_models(
 ) -> Settings:
     """Settles the language model, the judges and the editor to fall back on. It loads none."""
     words = label_words(task, parts.descriptions(settings, task))
-    judges = _default_judges(settings, learns_labels or len(words) > 1 or not task.labels)
     if settings.judges is None:
+        judges = _default_judges(settings, learns_labels or len(words) > 1 or not task.labels)
         settings = replace(settings, judges=tuple(x for x in judges if _is_independent(x, model)))
     if settings.fallback_editor == {}:
         settings = replace(settings, fallback_editor=_default_fallback(settings))
@@ -90,7 +89,7 @@ def _default_fallback(settings: Settings) -> Config | None:
 
 def _default_judges(settings: Settings, knows_meanings: bool) -> list[Any]:
     """Outside English, the editor's own masked language model judges."""
-    if settings.judges is not None or not settings.language_model:
+    if not settings.language_model:
         return []
     language = settings.language
     knows_language = language in INSTRUCTION_LANGUAGES and (language == "en" or _rewrites(settings))

@@ -40,17 +40,6 @@ class AimKeywords(TypedDict, total=False):
     only_pattern: str | Sequence[str]
 
 
-class SearchKeywords(TypedDict, total=False):
-    find: str
-    contrast: str
-    min_probability: float
-    allow_offensive: bool
-    avoid: str | Sequence[str]
-    max_calls: int
-    alternatives: int
-    rows_at_once: int
-
-
 class RunKeywords(PredictorKeywords, RowKeywords, total=False):
     """Those of every function that runs a predictor over rows."""
 
@@ -64,8 +53,17 @@ class ProbeKeywords(RunKeywords, AimKeywords, total=False):
     protect: Any
 
 
-class CallKeywords(RowKeywords, AimKeywords, SearchKeywords, total=False):
+class CallKeywords(RowKeywords, AimKeywords, total=False):
     """Those that may differ from one call of an `Explainer` to the next."""
+
+    find: str
+    contrast: str
+    min_probability: float
+    allow_offensive: bool
+    avoid: str | Sequence[str]
+    max_calls: int
+    alternatives: int
+    rows_at_once: int
 
 
 class ExplainKeywords(CallKeywords, total=False):
@@ -91,17 +89,21 @@ class TuneKeywords(RunKeywords, total=False):
 
 
 _OF_LOAD = ("editor", "labels", "config", "overrides")
-# Any other keyword is its setting's own name.
-_SETTINGS = {
-    **{name: f"classifier.{name}" for name in ("threshold", "prompt", "template", "endpoint")},
-    **{name: f"searcher.{name}" for name in ("min_probability", "max_calls", "alternatives")},
+# The setting for each keyword, and for each argument of a command.
+SETTINGS = {
+    **{name: name for name in (*LoadKeywords.__annotations__, "train_data")},
+    **{x: f"classifier.{x}" for x in ("labels", "threshold", "prompt", "template", "endpoint")},
+    **{x: f"searcher.{x}" for x in ("min_probability", "max_calls", "alternatives")},
+    **{x: f"task.{x}" for x in ("field", "label_field")},
+    **{x: f"data.{x}" for x in ("reader", "split", "encoding", "limit", "sample")},
+    **{f"{x}_pattern": f"{x}.patterns" for x in ("protect", "only")},
+    "predictor": "classifier.path",
     "predictor_name": "classifier.predictor",
-    "field": "task.field",
-    "label_field": "task.label_field",
-    "limit": "data.limit",
-    "sample": "data.sample",
+    "data": "data.path",
     "editor": "editor.path",
     "editor_endpoint": "editor.endpoint",
+    "cues": "audit.cues",
+    "rows_per_cue": "audit.rows",
 }
 
 
@@ -119,22 +121,14 @@ def check_keywords(given: Collection[str], allowed: Any) -> None:
 
 
 def keyword_layers(keywords: Mapping[str, Any], allowed: Any) -> list[dict[str, Any]]:
-    """
-    Layers of settings, for `merged` or `settings_and_classifier`. A keyword that is `None` sets
-    nothing.
-
-        settings_and_classifier(model, labels, config, overrides, *keyword_layers(kw, RunKeywords))
-    """
+    """Layers of settings, for `merged`. A keyword that is `None` sets nothing."""
     check_keywords(keywords, allowed)
-    return [_layer(name, value) for name, value in keywords.items() if value is not None]
+    return [layer_of(name, value) for name, value in keywords.items() if value is not None]
 
 
-def _layer(name: str, value: Any) -> dict[str, Any]:
-    if name.endswith("_pattern"):
-        patterns = [value] if isinstance(value, str) else value
-        return {name.removesuffix("_pattern"): {"patterns": patterns}}
+def layer_of(name: str, value: Any) -> dict[str, Any]:
     if name == "describe" and isinstance(value, Mapping):
         value = {str(label): words for label, words in value.items()}
     if isinstance(value, np.generic):  # As a DataFrame's cell is.
         value = value.item()
-    return {_SETTINGS.get(name, name): value}
+    return {SETTINGS[name]: value}

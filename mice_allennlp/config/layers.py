@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from allennlp.training.optimizers import Optimizer
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.components import Config, parameters, without_defaults
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.config.frozen import thawed
 from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import METHODS
 from mice_allennlp.files.archives import local_path
@@ -84,7 +84,7 @@ def _method(name: Any) -> Config:
 
 def overridden(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
     """A copy with `overrides` merged in. Their keys may be dotted, and missing parents are made."""
-    result = thawed(config)
+    result = copied(config)
     for key, value in _nested(overrides).items():
         old = result.get(key)
         old = {"type": old} if isinstance(old, str) else old if isinstance(old, dict) else {}
@@ -97,10 +97,19 @@ def overridden(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Confi
     return result
 
 
+def copied(value: Any) -> Any:
+    """As JSON would hold it, so a tuple becomes a list and a path its text."""
+    if isinstance(value, Mapping):
+        return {key: copied(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(copied, value))
+    return fspath(value) if isinstance(value, PathLike) else value
+
+
 def _nested(layer: Mapping[str, Any]) -> Config:
     """Without dotted keys, so that the order of a layer's keys makes no difference."""
     nested: Config = {}
-    for dotted, value in thawed(layer).items():
+    for dotted, value in copied(layer).items():
         key, _, rest = dotted.partition(".")
         if rest:
             value = {rest: value}

@@ -21,14 +21,9 @@ def settings_and_classifier(
     if isinstance(getattr(predictor, "classifier", None), Classifier):
         predictor = predictor.classifier
     named = isinstance(predictor, (str, PathLike))
-    stored = read_config(str(config)) if config else {}
     # In Python, the caller can interrupt a row, so it has no time limit unless one is given.
-    layers = [
-        {"row_timeout": 0},
-        stored,
-        *(migrated(each or {}, "overrides") for each in overrides),
-    ]
-    settings = Settings.from_config(
-        merged(*layers, {"classifier.path": str(predictor)} if named else {})
-    )
+    layers = [{"row_timeout": 0}, read_config(str(config)) if config else {}]
+    layers += [migrated(each or {}, "overrides") for each in overrides]
+    layers += [{"classifier.path": str(predictor)}] if named else []
+    settings = Settings.from_config(merged(*layers))
     return settings, parts.classifier(settings, None if named else predictor, labels, timed=True)

@@ -11,8 +11,6 @@ from mice_allennlp.common.advice import option
 from mice_allennlp.common.components import Config, build, registered, resolved, without_defaults
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.lazy import Lazy
-from mice_allennlp.config.frozen import thawed
-from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.config.settings import BASIC_METRICS, Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.rewrite.notes import Notes
@@ -37,30 +35,30 @@ _OF_EVERY_SEARCHER = ("min_probability", "alternatives", "max_calls")
 def classifier(
     settings: Settings, loaded: Any = None, labels: Sequence[str] | None = None, timed: bool = False
 ) -> Classifier:
-    config = _with_replies(thawed(settings.classifier), settings)
+    config = _with_replies(settings.classifier, settings)
     timeout = settings.row_timeout if timed else None
     return load_classifier(config, settings.cuda_device, loaded, labels, timeout)
 
 
 def task(settings: Settings) -> Task:
-    return _build(settings, "task")
+    return _built(Task, settings.task, "task", settings)
 
 
 def searcher(settings: Settings) -> Searcher:
-    return _build(settings, "searcher")
+    return _built(Searcher, settings.searcher, "searcher", settings)
 
 
 def _cause_searcher(settings: Settings) -> Searcher:
     """With what the user chose of the settings that every searcher has."""
     if settings.searcher.get("type") == "cause":
         return searcher(settings)
-    chosen = without_defaults(Searcher, thawed(settings.searcher), "searcher")
+    chosen = without_defaults(Searcher, settings.searcher, "searcher")
     shared = {key: value for key, value in chosen.items() if key in _OF_EVERY_SEARCHER}
     return _built(Searcher, {"type": "cause", **shared}, "searcher", settings)
 
 
 def masker(settings: Settings, model: Classifier) -> Masker:
-    built = _build(settings, "masker")
+    built = _built(Masker, settings.masker, "masker", settings)
     if built.needs_gradients and not model.has_gradients:
         raise MiceError('this predictor has no gradients. Set masker.type to "occlusion".')
     return built
@@ -70,7 +68,7 @@ def editor(settings: Settings, task: Task, name: str = "editor") -> Editor:
     """`name` is its setting's."""
     words = label_words(task, descriptions(settings, task))
     supplied = {"task": task, "label_words": words, "rows_language": settings.language}
-    return _built(Editor, thawed(getattr(settings, name)), name, settings, **supplied)
+    return _built(Editor, getattr(settings, name), name, settings, **supplied)
 
 
 def descriptions(settings: Settings, task: Task) -> dict[str, str]:
@@ -87,11 +85,12 @@ def descriptions(settings: Settings, task: Task) -> dict[str, str]:
 
 def judges(settings: Settings, model: Classifier) -> dict[str, Judge]:
     """By the name under which a record holds each one's scores: its type, numbered if need be."""
-    built: dict[str, Judge] = {}
     _refuse_own_model(settings, model)
-    for number, judge in enumerate(_each_built(Judge, "judges", settings.judge_configs, settings)):
-        kind = settings.judge_configs[number]["type"]
-        built[f"{kind}_{number + 1}" if kind in built else kind] = judge
+    built: dict[str, Judge] = {}
+    for number, (kind, judge) in enumerate(
+        _each_built(Judge, "judges", settings.judge_configs, settings), 1
+    ):
+        built[f"{kind}_{number}" if kind in built else kind] = judge
     check_judges(built, model)
     return built
 
@@ -104,16 +103,15 @@ def _refuse_own_model(settings: Settings, model: Classifier) -> None:
 def metrics(settings: Settings) -> dict[str, EditMetric]:
     """Those that go beyond `BASIC_METRICS`, by name."""
     configs = [each for each in settings.metric_configs if each["type"] not in BASIC_METRICS]
-    built = _each_built(Metric, "metrics", configs, settings)
-    return {config["type"]: metric for config, metric in zip(configs, built, strict=True)}
+    return dict(_each_built(Metric, "metrics", configs, settings))
 
 
 def _each_built(base: Any, name: str, configs: list[Config], settings: Settings) -> list[Any]:
-    """All are tried before any is reported, so that one change to the command is enough."""
+    """Each type with its part. All are tried first, so that one change to the command is enough."""
     built, usable, causes = [], [], []
     for config in configs:
         try:
-            built.append(_built(base, config, name, settings))
+            built.append((config["type"], _built(base, config, name, settings)))
             usable.append(without_defaults(base, config, name))
         except MiceError as error:
             causes.append(error)
@@ -159,8 +157,10 @@ def _rows_at_once(settings: Settings) -> int:
     rewrites_here = settings.editor.get("type") == "rewrite" and not settings.editor.get("endpoint")
     if not settings.endpoints or rewrites_here:
         return 1
-    used = [
-        (COMPONENTS[name], getattr(settings, name)) for name in ("masker", "editor", "searcher")
+    used: list[Any] = [
+        (Masker, settings.masker),
+        (Editor, settings.editor),
+        (Searcher, settings.searcher),
     ]
     used += [(Editor, each) for each in settings.editor.get("editors", ())]
     used += [(Judge, each) for each in settings.judge_configs]
@@ -176,17 +176,12 @@ def forget_shared_models() -> None:
         shared.cache_clear()
 
 
-def _build(settings: Settings, name: str) -> Any:
-    return _built(COMPONENTS[name], thawed(getattr(settings, name)), name, settings)
-
-
 def _built(base: Any, given: Config | str, name: str, settings: Settings, **supplied: Any) -> Any:
-    config = {
-        **(given if isinstance(given, dict) else {}),
-        "type": resolved(base, given, name)["type"],
-    }
-    device = choose_cuda_device(settings.cuda_device)
-    return build(base, _with_replies(config, settings), name, cuda_device=device, **supplied)
+    config = {"type": given} if isinstance(given, str) else given
+    config = _with_replies({**config, "type": resolved(base, given, name)["type"]}, settings)
+    return build(
+        base, config, name, cuda_device=choose_cuda_device(settings.cuda_device), **supplied
+    )
 
 
 def _with_replies(config: Config, settings: Settings) -> Config:

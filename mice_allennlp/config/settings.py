@@ -1,8 +1,8 @@
-"""The settings of a run, as one value that never changes."""
+"""The settings of a run, as one value. Code that needs others makes a copy."""
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Annotated, Any, get_args
 
 import msgspec
@@ -12,8 +12,7 @@ from msgspec import Meta
 from mice_allennlp.classifiers.loading import typed
 from mice_allennlp.common.components import Config, resolved
 from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.config.frozen import frozen, thawed
-from mice_allennlp.config.layers import COMPONENTS
+from mice_allennlp.config.layers import COMPONENTS, copied
 from mice_allennlp.editors import Editor
 from mice_allennlp.engines.endpoint import check_url
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
@@ -26,7 +25,7 @@ from mice_allennlp.text.protection import Protection
 BASIC_METRICS = ("flip_rate", "minimality")
 
 # A value that does not fit its type is answered with "Use", and the type's description.
-Options = Annotated[Mapping[str, Any], Meta(description='{"type": "...", "setting": value}')]
+Options = Annotated[Config, Meta(description='{"type": "...", "setting": value}')]
 Parts = Annotated[
     tuple[Mapping[str, Any] | str, ...] | None, Meta(description='a list, as [{"type": "..."}]')
 ]
@@ -81,21 +80,19 @@ class Settings:
         Annotated[int, Meta(ge=1)] | None, Meta(description="a whole number, 1 or more")
     ] = None
     cuda_device: Annotated[int | None, Meta(description="a GPU's number, or -1 for the CPU")] = None
-    data: DataSettings = DataSettings()
+    data: Annotated[DataSettings, Meta(description='{"limit": 10}')] = DataSettings()
     train_data: Name = None
     stage1: Options = field(default_factory=dict)
     # Where a run keeps an endpoint's replies. It is the run's to choose, and no config holds it.
     replies: str | None = None
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            object.__setattr__(self, name, frozen(value))
-
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
         """Checks all that can be checked without a model. `config` is what `merged` returns."""
+        if isinstance(data := config.get("data", {}), Mapping):
+            _check(data, DataSettings, "data.")
         _check(config, cls, "")
-        settings = cls(**{**config, "data": DataSettings(**config.get("data", {}))})
+        settings = cls(**{**config, "data": DataSettings(**data)})
         for url in settings.endpoints:
             check_url(url)
         # Without a type, the editor's kind follows from other settings, and is checked then.
@@ -110,11 +107,11 @@ class Settings:
         return Request(
             self.contrast,
             self.contrast_label,
-            (Protection(thawed(self.protect)),),
+            (Protection(self.protect),),
             find=self.find,
             allow_offensive=self.allow_offensive,
-            only=(Protection(thawed(self.only), "only"),),
-            avoid=(self.avoid,) if isinstance(self.avoid, str) else self.avoid,
+            only=(Protection(self.only, "only"),),
+            avoid=(self.avoid,) if isinstance(self.avoid, str) else tuple(self.avoid),
         )
 
     @property
@@ -135,31 +132,33 @@ class Settings:
 
     @property
     def metric_configs(self) -> list[Config]:
-        given = thawed(self.metrics)
-        if given is None:
-            ratio = {"type": "perplexity_ratio", "path": self.language_model}
-            given = [*BASIC_METRICS, *([ratio] if self.language_model else [])]
+        ratio = (
+            [{"type": "perplexity_ratio", "path": self.language_model}]
+            if self.language_model
+            else []
+        )
+        given: Any = [*BASIC_METRICS, *ratio] if self.metrics is None else self.metrics
         return [resolved(Metric, each, "metrics") for each in given]
 
     @property
     def judge_configs(self) -> list[Config]:
-        return [resolved(Judge, each, "judges") for each in thawed(self.judges or ())]
+        return [resolved(Judge, each, "judges") for each in self.judges or ()]
 
     @property
     def fallback_config(self) -> Config | None:
-        given = thawed(self.fallback_editor)
+        given = self.fallback_editor
         return resolved(Editor, given, "fallback_editor") if given else None
 
     @property
     def probe_configs(self) -> list[Config]:
-        return [resolved(Probe, each, "probes") for each in thawed(self.probes or ())]
+        return [resolved(Probe, each, "probes") for each in self.probes or ()]
+
+    def with_editor(self, **changes: str | None) -> "Settings":
+        return replace(self, editor={**self.editor, **changes})
 
     def as_given(self) -> Config:
         """What `from_config` would make these of."""
-        return {
-            **thawed({k: getattr(self, k) for k in _types(Settings)}),
-            "data": asdict(self.data),
-        }
+        return {key: copied(value) for key, value in asdict(self).items() if key != "replies"}
 
     def to_config(self) -> Config:
         """With every default spelled out, as in a run's `config.json`."""
@@ -172,29 +171,17 @@ class Settings:
         return config
 
 
-def _types(kind: Any) -> dict[str, Any]:
-    return {each.name: each.type for each in fields(kind) if each.name != "replies"}
-
-
-def _check(given: Any, kind: Any, prefix: str) -> None:
-    types = _types(kind)
-    if not isinstance(given, Mapping):
-        raise MiceError(f"{prefix[:-1]} is {_shown(given)}. Give it the keys {quoted(types)}.")
+def _check(given: Mapping[str, Any], kind: Any, prefix: str) -> None:
+    types = {each.name: each.type for each in fields(kind) if each.name != "replies"}
     if unknown := [prefix + key for key in given if key not in types]:
         raise MiceError(
             f"there is no setting {quoted(unknown)}. "
             f"The settings are {quoted(prefix + key for key in types)}."
         )
     for key, value in given.items():
-        if types[key] is DataSettings:
-            _check(value, DataSettings, f"{key}.")
-            continue
         try:
             msgspec.convert(value, types[key])
         except msgspec.ValidationError:
+            shown = json.dumps(value, default=repr, ensure_ascii=False)
             wanted = get_args(types[key])[1].description
-            raise MiceError(f"{prefix}{key} is {_shown(value)}. Use {wanted}.") from None
-
-
-def _shown(value: Any) -> str:
-    return json.dumps(value, default=repr, ensure_ascii=False)
+            raise MiceError(f"{prefix}{key} is {shown}. Use {wanted}.") from None

@@ -23,7 +23,6 @@ from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import registered
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.config import defaults, parts
-from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
@@ -84,7 +83,7 @@ def audit(
     }
     layers = [overrides, effort, *keyword_layers(keywords, RunKeywords)]
     settings, classifier = settings_and_classifier(predictor, labels, config, *layers)
-    gates = _gates(settings, model_words(thawed(settings.classifier), labels), "DATA", "AUDIT_DIR")
+    gates = _gates(settings, model_words(settings.classifier, labels), "DATA", "AUDIT_DIR")
     job = _Job(settings, classifier, python_selection(rows, settings))
     with closing(sqlite3.connect("")) as database:  # A temporary file.
         findings, records = job.audit(job.model(database), gates)
@@ -115,7 +114,7 @@ class AuditRun:
             kept = folder.path / "scores.sqlite"
             if force or _of_the_answers(earlier) != _of_the_answers(used.values):
                 kept.unlink(missing_ok=True)
-            words = model_words(thawed(self.settings.classifier), packages=self._packages)
+            words = model_words(self.settings.classifier, packages=self._packages)
             gates = _gates(self.settings, words, self.rows.name, str(folder.path))
             with closing(sqlite3.connect(kept)) as database:
                 with reported_as(f"{kept}: it is damaged", "Delete it, and run the audit again."):
@@ -195,9 +194,7 @@ class _Job:
 def _effort(settings: Settings) -> Effort:
     known = [each.name for each in fields(Effort)]
     if not isinstance(settings.audit, Mapping) or settings.audit.keys() - set(known):
-        raise MiceError(
-            f"audit is {json.dumps(thawed(settings.audit))}. Its keys are {quoted(known)}."
-        )
+        raise MiceError(f"audit is {json.dumps(settings.audit)}. Its keys are {quoted(known)}.")
     return Effort(**settings.audit)
 
 
@@ -211,4 +208,4 @@ def _gates(settings: Settings, model: list[str], data: str, folder: str) -> Gate
     flags = {key: value for key, value in given.items() if value != usual[key]}
     flags |= {"seed": settings.seed} if settings.seed else {}
     of_the_data = [word for key, value in flags.items() for word in (f"--{key}", str(value))]
-    return Gates(model, data, folder, [*of_the_data, *options("task", thawed(settings.task))])
+    return Gates(model, data, folder, [*of_the_data, *options("task", settings.task)])

@@ -21,7 +21,6 @@ from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.config import defaults, parts
-from mice_allennlp.config.frozen import thawed
 from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
@@ -35,7 +34,7 @@ from mice_allennlp.reports.probes import was_refused
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.edits_file import EditsFile
-from mice_allennlp.store.inputs import input_paths
+from mice_allennlp.store.keys import input_paths
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.tasks import Example, Task
@@ -80,7 +79,7 @@ def compare(
     chosen = _chosen(records, isinstance(first, Audit), cue)
     found = with_facts(replay.of(chosen), facts, [predictor, config], records)
     if isinstance(first, Audit) and cue is None:
-        words = model_words(thawed(settings.classifier), labels)
+        words = model_words(settings.classifier, labels)
         return Audit(replayed(first.findings, found, replay.label, words), found)
     return found
 
@@ -135,7 +134,7 @@ def compare_folder(
             folder.clear()
             folder.note(**facts)
         if findings and cue is None:  # An audit's records are few.
-            words = model_words(thawed(settings.classifier), packages=packages)
+            words = model_words(settings.classifier, packages=packages)
             again = replayed(findings, list(folder.edits), replay.label, words)
             write_json(folder.path / "audit.json", again)
         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.advice import warn
 from mice_allennlp.common.components import Config
 from mice_allennlp.common.errors import at
@@ -17,15 +16,14 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.dataset_readers.files import is_row_file
 from mice_allennlp.jobs import stage2
-from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels, with_notes
+from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
 from mice_allennlp.jobs.recheck import changed_scores
-from mice_allennlp.jobs.row_checks import check_rows
+from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, select, source_of
-from mice_allennlp.jobs.stage1 import Stage1
+from mice_allennlp.jobs.t5_tuning import T5Tuning
 from mice_allennlp.jobs.workers import Workers
 from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.run_folder import RunFolder
-from mice_allennlp.tasks import Task
 from mice_allennlp.text.languages import check_language
 
 logger = logging.getLogger(__name__)
@@ -63,29 +61,23 @@ class ExplainingRun:
             work = partial(stage2.explained, search)
         stage2.run(folder, self.rows, work, settings.contrast == "all")
 
-    def _checked(self) -> tuple[Settings, Classifier, Task]:
-        """Loads the predictor, and tries it and the task on the rows."""
-        classifier = parts.classifier(self.settings, timed=True)
-        settings = defaults.for_classifier(self.settings, classifier, self.rows.first_keys)
-        task = parts.task(settings)
-        check_rows(self.rows, task, settings.request)
-        with at(self.rows.name):
-            check_language((task.example(row).text for _, (_, row) in self.rows), settings.language)
-        examples = (task.example(row) for _, (_, row) in self.rows)
-        return settings, checked_on_rows(classifier, examples, settings.row_timeout), task
-
     def _prepare(self, folder: RunFolder, force: bool) -> tuple[Settings, RowSearch]:
         """Everything before Stage 2."""
-        settings, classifier, task = self._checked()
+        classifier = parts.classifier(self.settings, timed=True)
+        settings, classifier, task = checked(
+            self.settings, classifier, self.rows, self.settings.request
+        )
+        with at(self.rows.name):
+            check_language((each.text for each in self.rows.examples(task)), settings.language)
         edits = settings.find != "cause"
         learns = edits and learns_labels(settings, classifier, task)
         settings = defaults.with_models(settings, classifier, task, learns)
         rescored = partial(changed_scores, folder, classifier, task)
         if edits and settings.lacks_t5:
-            stage1 = Stage1(settings, classifier, task, self.rows, self.train)
+            stage1 = T5Tuning(settings, classifier, task, self.rows, self.train)
             if not stage1.reason_to_skip:
-                used = self._fingerprint(_with_editor(settings, None))
-                settings = _with_editor(settings, str(folder.editor / "model.tar.gz"))
+                used = self._fingerprint(settings.with_editor(path=None))
+                settings = settings.with_editor(path=str(folder.archive))
                 # Whatever else can fail to load does so before the tuning, which takes long.
                 search = _search(settings, classifier, with_editor=False)
                 folder.prepare(stage1.fingerprint(), used, force, rescored)
@@ -95,7 +87,7 @@ class ExplainingRun:
                 return settings, search
             skipped = "Stage 1 is skipped: %s. The pretrained editors are used."
             warn(logger, skipped, stage1.reason_to_skip)
-            settings = _with_editor(settings, stage1.base_model)
+            settings = settings.with_editor(path=stage1.base_model)
         if not learns:
             search = _search(settings, classifier)
             folder.prepare(None, self._fingerprint(settings), force, rescored)
@@ -105,7 +97,7 @@ class ExplainingRun:
         folder.prepare(None, self._fingerprint(settings, **learning.digests), force, rescored)
         if not (folder.has_edits() and folder.notes.exists()):
             learning.run(folder.notes)
-        settings = with_notes(settings, folder.notes)
+        settings = settings.with_editor(notes=str(folder.notes))
         defaults.warn_of_unnamed_labels(settings, task)
         search = _search(settings, classifier)
         self._describe(folder, settings.to_config(), learning.overlap())
@@ -119,10 +111,6 @@ class ExplainingRun:
         predictor = Path(str(config["classifier"].get("path"))).name
         title = f"{predictor} on {Path(self.rows.name).name}"
         folder.describe(config, title=title, rows=len(self.rows), train_overlap=overlap)
-
-
-def _with_editor(settings: Settings, path: str | None) -> Settings:
-    return replace(settings, editor={**settings.editor, "path": path})
 
 
 def _search(settings: Settings, classifier: Classifier, with_editor: bool = True) -> RowSearch:

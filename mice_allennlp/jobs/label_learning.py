@@ -1,65 +1,32 @@
-"""Stage 1 of the default editor inside a run: choosing its rows, and writing its notes."""
+"""Stage 1 of the default editor: learning what the labels mean, and writing its notes."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.components import resolved
-from mice_allennlp.common.errors import at
 from mice_allennlp.common.lazy import Lazy
 from mice_allennlp.common.steps import announce
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.editors import Editor, RewriteEditor
 from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.files.digests import digest
-from mice_allennlp.jobs import stage1_rows
-from mice_allennlp.jobs.selection import Selection
+from mice_allennlp.jobs.stage1 import Stage1
 from mice_allennlp.judges.labels import label_words
-from mice_allennlp.recording import refusal
-from mice_allennlp.tasks import Example, Task
+from mice_allennlp.tasks import Task
 from mice_allennlp.training.label_notes import MOST_ROWS, label_notes
 
 # With fewer other rows than this, those to be explained are drawn from too.
 _FEWEST_OTHERS = 100
 
 
-class LabelLearning:
-    def __init__(
-        self,
-        settings: Settings,
-        classifier: Classifier,
-        task: Task,
-        explained: Selection,
-        train: Selection | None,
-    ) -> None:
-        self.settings, self.classifier, self.task = settings, classifier, task
-        self.explained = explained
-        self.examples = stage1_rows.drawn(
-            self._usable,
-            explained,
-            train,
-            seed=settings.seed,
-            fewest=_FEWEST_OTHERS,
-            most=MOST_ROWS,
-        )
-
-    def _usable(self, source: Iterable[PlacedRow]) -> Iterator[Example]:
-        for place, row in source:
-            with at(place):
-                example = self.task.example(row)
-            if not refusal(example):
-                yield example
-
-    @property
-    def digests(self) -> dict[str, str]:
-        return {"Stage 1's rows": digest([dict(each.inputs) for each in self.examples])}
-
-    def overlap(self) -> int:
-        return stage1_rows.overlap({each.text for each in self.examples}, self.explained, self.task)
+@dataclass
+class LabelLearning(Stage1):
+    def __post_init__(self) -> None:
+        self.draw(_FEWEST_OTHERS, MOST_ROWS)
+        self.digests = {"Stage 1's rows": digest([dict(each.inputs) for each in self.examples])}
 
     def run(self, file: Path) -> None:
         """The editor loads only if a label needs words."""
@@ -84,7 +51,3 @@ class LabelLearning:
 def learns_labels(settings: Settings, classifier: Classifier, task: Task) -> bool:
     """Options need no words, and a chat model has them already, and would charge for each row."""
     return settings.lacks_notes and bool(task.labels) and not classifier.may_abstain
-
-
-def with_notes(settings: Settings, file: Path) -> Settings:
-    return replace(settings, editor={**settings.editor, "notes": str(file)})

@@ -1,6 +1,10 @@
-"""Checking every row against the task, before any long work starts."""
+"""Checking every row against the task and the predictor, before any long work starts."""
 
+from mice_allennlp.classifiers import Classifier
+from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.errors import MiceError, at
+from mice_allennlp.config import defaults, parts
+from mice_allennlp.config.settings import Settings
 from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.request import Request
 from mice_allennlp.tasks import Task
@@ -9,6 +13,16 @@ from mice_allennlp.tasks.unread import UnreadTexts
 
 # Each of a row's records holds every label's probability twice, so its size grows as the square.
 MAX_LABELS_FOR_ALL = 200
+
+
+def checked(
+    settings: Settings, classifier: Classifier, rows: Selection, request: Request
+) -> tuple[Settings, Classifier, Task]:
+    """The settings with the predictor's task, once the rows suit it and the predictor passes."""
+    settings = defaults.for_classifier(settings, classifier, rows.first_keys)
+    task = parts.task(settings)
+    check_rows(rows, task, request)
+    return settings, checked_on_rows(classifier, rows.examples(task), settings.row_timeout), task
 
 
 def check_rows(rows: Selection, task: Task, request: Request) -> None:

@@ -10,7 +10,9 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
 from mice_allennlp.dataset_readers.sampling import chosen_rows
+from mice_allennlp.tasks import Example, Task
 from mice_allennlp.tasks.class_labels import ClassNumber
+from mice_allennlp.tasks.python_rows import as_row, as_rows
 
 
 class Selection:
@@ -37,10 +39,9 @@ class Selection:
                 self.first_keys = list(row)
         if not total:
             raise MiceError(f'{name}: there are no rows. Write one a line, as {{"text": "..."}}.')
-        self.digest, self.total = digest.hexdigest()[:16], total
-        # Two, because a run that release 2 stored has only the first, and still resumes.
+        self.total = total
         self.digests = {
-            "the data": self.digest,
+            "the data": digest.hexdigest()[:16],
             "the data's unnamed columns or class names": of_the_rest.hexdigest()[:16],
         }
         self.chosen = chosen_rows(total, limit, sample, seed)
@@ -50,6 +51,9 @@ class Selection:
 
     def __iter__(self) -> Iterator[tuple[int, PlacedRow]]:
         return (pair for pair in enumerate(self.source) if pair[0] in self.chosen)
+
+    def examples(self, task: Task) -> Iterator[Example]:
+        return (task.example(row) for _, (_, row) in self)
 
     def others(self) -> Iterator[PlacedRow]:
         return (row for index, row in enumerate(self.source) if index not in self.chosen)
@@ -79,3 +83,10 @@ def select(source: Iterable[PlacedRow], settings: Settings) -> Selection:
     data = settings.data
     name = str(data.path or data.reader)
     return Selection(source, name, data.limit, data.sample, settings.seed)
+
+
+def python_selection(rows: Any, settings: Settings) -> Selection:
+    """Of a list, a DataFrame or a `datasets.Dataset`."""
+    key, data = settings.task.get("field") or "text", settings.data
+    placed = [PlacedRow(f"row {i}", dict(as_row(row, key))) for i, row in enumerate(as_rows(rows))]
+    return Selection(placed, "rows", data.limit, data.sample, settings.seed)

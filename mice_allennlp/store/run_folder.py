@@ -12,7 +12,7 @@ from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.files.atomic import PARTIAL, write_json
 from mice_allennlp.store import replies
-from mice_allennlp.store.inputs import input_paths
+from mice_allennlp.store.keys import input_paths
 from mice_allennlp.store.stored_run import RESULT_FILES, StoredRun
 
 Config = dict[str, Any]
@@ -32,13 +32,12 @@ class RunFolder(StoredRun):
     _kind: str
     _inputs: Sequence[str]
 
-    @property
-    def editor(self) -> Path:
-        return self.path / "editor"
-
-    @property
-    def notes(self) -> Path:
-        return self.editor / "labels.json"
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(path)
+        self.editor = self.path / "editor"
+        self.notes, self.archive = self.editor / "labels.json", self.editor / "model.tar.gz"
+        # Stage 1's rows, rankings and checkpoints, until its archive is written.
+        self.workspace = self.editor / "training"
 
     def config(self) -> Config:
         """The settings of the work that is in the folder; empty if there is none."""
@@ -80,11 +79,9 @@ class RunFolder(StoredRun):
                     f"another folder, or pass --force to put this {kind} in its place."
                 )
             # Not a report's files, which another process may be writing.
-            for name in (*RESULT_FILES[:3], self.state_file.name):
-                for leftover in self.path.glob(f".{name}.*{PARTIAL}"):
+            for file in (*(self.path / n for n in RESULT_FILES[:3]), self.state_file, self.archive):
+                for leftover in file.parent.glob(f".{file.name}.*{PARTIAL}"):
                     leftover.unlink()
-            for leftover in self.editor.glob(f".model.tar.gz.*{PARTIAL}"):
-                leftover.unlink()
             yield
 
     def prepare(
@@ -120,8 +117,10 @@ class RunFolder(StoredRun):
             )
         if retune or redo or not is_same_kind:
             self.clear()
-        if retune:
-            self._remove_editor()
+        if retune:  # Whatever the user has put beside the editor stays.
+            self.archive.unlink(missing_ok=True)
+            if self.workspace.exists():
+                shutil.rmtree(self.workspace)
         tuned = {"stage1": stage1.values} if stage1 else {}
         self.note(kind=self._kind, stage2=stage2.values, **tuned)
 
@@ -137,14 +136,3 @@ class RunFolder(StoredRun):
         """The model behind an endpoint's name may have changed."""
         with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
             replies.clear(self.replies)
-
-    def _remove_editor(self) -> None:
-        """Leaves whatever the user has put there."""
-        (self.editor / "model.tar.gz").unlink(missing_ok=True)
-        if self.editor_workspace.exists():
-            shutil.rmtree(self.editor_workspace)
-
-    @property
-    def editor_workspace(self) -> Path:
-        """Stage 1's rows, rankings and checkpoints, until its archive is written."""
-        return self.editor / "training"

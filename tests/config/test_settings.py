@@ -28,8 +28,6 @@ def test_settings_are_frozen_and_building_from_them_changes_nothing(bert):
     assert settings == Settings.from_config(config)
     with pytest.raises(FrozenInstanceError):
         settings.seed = 1
-    with pytest.raises(TypeError):
-        settings.task["field"] = "other"
 
 
 def test_an_explainer_is_made_from_parts_and_takes_its_budget_by_the_call():
@@ -62,6 +60,8 @@ def test_an_explainer_is_made_from_parts_and_takes_its_budget_by_the_call():
         ({"describe": {"0": " "}}, "Use some words for each label"),
         ({"allow_offensive": "no"}, 'allow_offensive is "no". Use true or false.'),
         ({"data.encoding": 8}, "data.encoding is 8. Use a name, such as utf-8."),
+        ({"data": 3}, "data is 3. Use {"),
+        ({"data.limt": 3}, 'there is no setting "data.limt"'),
         ({"masker": 3}, 'masker is 3. Use {"type"'),
         ({"replies": "notes.txt"}, 'there is no setting "replies"'),
     ],

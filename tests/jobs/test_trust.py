@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import Explanations, MiceError, compare
-from mice_allennlp.commands import add_arguments, resolving
+from mice_allennlp.commands import resolving
+from mice_allennlp.commands.options import add_arguments
 from mice_allennlp.common.advice import for_command
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.resuming.trust import require_confirmed

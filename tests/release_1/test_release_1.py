@@ -13,6 +13,7 @@ from tests import toys
 
 HERE = Path(__file__).parent
 TUNING = '{"language_model": "gpt", "stage1.model.model_name": "t5"}'
+NO_JUDGES = '{"judges": []}'
 FINISHED = ["mice", "bert", "rows.jsonl", "-s", "finished"]
 HALF = ["mice", "bag.tar.gz", "rows.jsonl", "-s", "half"]
 HALF_OPTIONS = [
@@ -65,7 +66,7 @@ def test_a_stored_run_still_notices_another_model_or_setting(allennlp):
     assert "seed (3, now 4)" in allennlp(*HALF, "--seed", 4).err
     config = Path("bert/config.json")
     config.write_text(config.read_text().replace('"gelu"', '"relu"'))
-    refused = allennlp(*FINISHED, "--train-data", "train.jsonl", "-o", TUNING)
+    refused = allennlp(*FINISHED, "--train-data", "train.jsonl", "-o", TUNING, "-o", NO_JUDGES)
     assert refused.status == 1 and "classifier (its contents)" in refused.err
 
 

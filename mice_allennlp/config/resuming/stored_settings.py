@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import replace
+from typing import Any
 
 from mice_allennlp.common.components import Config, without_defaults
 from mice_allennlp.config.layers import COMPONENTS, merged, overridden
@@ -37,7 +38,7 @@ _DERIVED = (
 def settings_for(folder: RunFolder, given: Config, unused: tuple[str, ...] = ()) -> Settings:
     """`given` holds the command's own settings, with its predictor's path. It has no `unused`."""
     config = _under(given, _stored(folder, given, unused))
-    plain = {**dict(flat(_defaults())), **dict(flat(given))}
+    plain = _defaults() | dict(flat(given))
     kept = [
         f"{key} {json.dumps(value)}"
         for key, value in flat(config)
@@ -58,11 +59,11 @@ def settings_to_serve(folder: RunFolder | None, given: Config) -> Settings:
     if folder is None:
         return Settings.from_config(given)
     stored = _stored(folder, given, unused=("stage1", "train_data", "probes"))
-    settings, tuned = Settings.from_config(_under(given, stored)), folder.editor / "model.tar.gz"
-    if stored and tuned.exists() and settings.lacks_t5:
-        settings = replace(settings, editor={**settings.editor, "path": str(tuned)})
+    settings = Settings.from_config(_under(given, stored))
+    if stored and folder.archive.exists() and settings.lacks_t5:
+        settings = settings.with_editor(path=str(folder.archive))
     if stored and folder.notes.exists() and settings.lacks_notes:
-        settings = replace(settings, editor={**settings.editor, "notes": str(folder.notes)})
+        settings = settings.with_editor(notes=str(folder.notes))
     # The page asks about one label at a time, and its rows have no gold label.
     return replace(settings, contrast="second", task={**settings.task, "label_field": None})
 
@@ -71,9 +72,9 @@ def _under(given: Config, stored: Config) -> Config:
     return overridden(stored, given) | {k: given[k] for k in ("protect", "only") if k in given}
 
 
-def _defaults() -> Config:
-    config = Settings(classifier={"path": ""}).to_config()
-    return {**config, "classifier": {}}
+def _defaults() -> dict[str, Any]:
+    """Under dotted keys."""
+    return dict(flat({**Settings(classifier={"path": ""}).to_config(), "classifier": {}}))
 
 
 def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config:
@@ -106,6 +107,6 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
         config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
     if is_another_editor:  # Its kind follows from its path.
         config.get("editor", {}).pop("type", None)
-    named, defaults = dict(flat(given)), dict(flat(_defaults()))
+    named, defaults = dict(flat(given)), _defaults()
     unset = {key: defaults[key] for pair in _RIVALS if named.keys() & pair for key in pair}
     return merged(config, unset)
