@@ -183,9 +183,6 @@ class Explanation:
         check_version(record["format_version"])
         if record["status"] not in STATUSES:
             raise ValueError(f'unknown status "{record["status"]}"')
-        if "options_key" not in record:  # Releases 1 and 2 did not write it.
-            lists = (k for k, v in record.get("context", {}).items() if isinstance(v, list))
-            record = {**record, "options_key": next(lists, None)}
         return cls(**{f.name: record[f.name] for f in fields(cls) if f.name in record})
 
     @property

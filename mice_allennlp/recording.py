@@ -123,11 +123,8 @@ def with_solutions(
 def with_evidence(record: Explanation) -> Explanation:
     """For a cause: what it takes out, each once. Punctuation is named only if no word goes."""
     if not record.flipped:
-        return (
-            record
-            if record.reason in ("calls", "protected")
-            else replace(record, reason="no_cause")
-        )
+        was_hindered = record.reason in ("calls", "protected")
+        return record if was_hindered else replace(record, reason="no_cause")
     taken = (change["old"].strip() for change in record.changes)
     # A word takes along the marks that it would leave stranded.
     words = [each.strip(".,;/@- ") or each for each in taken]
@@ -158,7 +155,7 @@ def edit_fields(edit: Edit, problem: Problem) -> dict[str, Any]:
 
 def scored_fields(edit: Edit, after: Prediction, label: str) -> dict[str, Any]:
     """Those that need no judge. `label` is the contrast label."""
-    value = after.value
+    is_label = after.gives(label) and after.value is None
     return {
         "edited": edit.text,
         "changes": [
@@ -167,8 +164,8 @@ def scored_fields(edit: Edit, after: Prediction, label: str) -> dict[str, Any]:
         ],
         "edited_probs": after.probs,
         "minimality": minimality(edit.original, edit.text),
-        "narrow": after.lead(label) < NARROW_LEAD if after.gives(label) and value is None else None,
-        **({} if value is None else {"edited_value": value}),
+        "narrow": after.lead(label) < NARROW_LEAD if is_label else None,
+        **({} if after.value is None else {"edited_value": after.value}),
     }
 
 

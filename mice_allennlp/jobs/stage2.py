@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 
 import numpy as np
@@ -41,14 +41,11 @@ def run(
     summary = Summary(folder.edits, folder.state())
     if done.any():
         logger.warning("Resuming: %d of %d rows are done already.", done.sum(), len(rows))
-
-    def jobs() -> Iterator[Job]:
-        return ((index, placed.row) for index, placed in rows if not done[index])
-
+    jobs = ((index, placed.row) for index, placed in rows if not done[index])
     written = -np.inf
     try:
         if done.sum() < len(rows):
-            with Progress(len(rows), int(done.sum())) as progress, closing(work(jobs())) as results:
+            with Progress(len(rows), int(done.sum())) as progress, closing(work(jobs)) as results:
                 for records in results:
                     folder.edits.append(records)
                     summary.add(records)

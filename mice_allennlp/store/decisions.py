@@ -6,7 +6,6 @@ edited text and the row's other inputs, and the last line about them counts.
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.names import label_called, other_names
+from mice_allennlp.store.migrations import migrated_decisions
 
 CHOICES = ("accepted", "rejected")
 # Another model may use such a name for another label.
@@ -46,12 +46,10 @@ class Decisions:
         self._label_map |= {f"{NOT}{a}": f"{NOT}{b}" for a, b in self._label_map.items()}
         self._lines = path.read_bytes().splitlines() if path and path.exists() else []
         found = {n: saved for n, line in enumerate(self._lines) if (saved := _parsed(line))}
-        self._upgraded = self._with_originals(
-            {n: saved for n, saved in found.items() if "original" not in saved}, records
-        )
+        self._migrated = migrated_decisions(found, records, self._label_map)
         self._made: dict[tuple[str, ...], dict[str, Any]] = dict(earlier._made if earlier else {})
         self._made |= {
-            _key(saved): saved for saved in (found | self._upgraded).values() if "original" in saved
+            _key(saved): saved for saved in (found | self._migrated).values() if "original" in saved
         }
 
     def __bool__(self) -> bool:
@@ -59,10 +57,8 @@ class Decisions:
 
     def on(self, record: Explanation) -> Decision:
         """Its label is in the words of the record's model, if that model has the label."""
-        saved = self._made.get(_key(vars(record))) if self._made else None
-        if saved is None:
-            return Decision()
-        made = _decision(saved)
+        saved = self._made.get(_key(vars(record)), {}) if self._made else {}
+        made = Decision(*map(saved.get, Decision._fields))
         if made.label is None:
             return made
         labels = [*(record.original_probs or ()), *(NOT + each for each in record.thresholds or ())]
@@ -75,7 +71,10 @@ class Decisions:
 
     def make(self, record: Explanation, decision: Decision) -> None:
         assert self.path
-        saved = self._to_save(record, decision)
+        keys = ("index", "contrast_label", "original", "edited", "context")
+        names = other_names(decision.label, self._label_map) if decision.label else []
+        about = {key: as_json(getattr(record, key)) for key in keys}
+        saved = {**about, **decision._asdict(), "label_names": names}
         with self.path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             start = "" if file.read(1) in (b"", b"\n") else "\n"
@@ -85,38 +84,12 @@ class Decisions:
         self._made[_key(saved)] = saved
 
     def upgrade(self) -> None:
-        """Call it before the records are deleted: release 2's lines are incomplete without them."""
-        if self.path and self._upgraded:
-            new = {n: json.dumps(saved).encode() for n, saved in self._upgraded.items()}
+        """Writes the migrated lines. Call it before deleting the records that they needed."""
+        if self.path and self._migrated:
+            new = {n: json.dumps(saved).encode() for n, saved in self._migrated.items()}
             with replacing(self.path) as partial:
                 lines = (new.get(n, line) + b"\n" for n, line in enumerate(self._lines))
                 partial.write_bytes(b"".join(lines))
-
-    def _to_save(self, record: Explanation, decision: Decision) -> dict[str, Any]:
-        keys = ("index", "contrast_label", "original", "edited", "context")
-        names = other_names(decision.label, self._label_map) if decision.label else []
-        about = {key: as_json(getattr(record, key)) for key in keys}
-        return {**about, **decision._asdict(), "label_names": names}
-
-    def _with_originals(
-        self, old: dict[int, dict[str, Any]], records: Iterable[Explanation]
-    ) -> dict[int, dict[str, Any]]:
-        """
-        Release 2 stored a row's position in place of its texts. If the row has moved since, the
-        edited text finds it, unless several originals were edited into that text.
-        """
-        wanted = {saved["edited"] for saved in old.values()}
-        by_text = defaultdict(list)
-        for record in records if old else ():
-            if record.edited in wanted:
-                by_text[record.edited].append(record)
-        upgraded = {}
-        for number, saved in old.items():
-            alike = by_text[saved["edited"]]
-            owners = [record for record in alike if record.index == saved.get("index")] or alike
-            if len({_key(vars(record)) for record in owners}) == 1:
-                upgraded[number] = self._to_save(owners[0], _decision(saved))
-        return upgraded
 
 
 def _parsed(line: bytes) -> dict[str, Any] | None:
@@ -124,10 +97,6 @@ def _parsed(line: bytes) -> dict[str, Any] | None:
         if isinstance((saved := json.loads(line))["edited"], str):
             return saved
     return None
-
-
-def _decision(saved: Mapping[str, Any]) -> Decision:
-    return Decision(*map(saved.get, Decision._fields))
 
 
 def _key(edit: Mapping[str, Any]) -> tuple[str, ...]:

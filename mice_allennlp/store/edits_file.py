@@ -12,8 +12,7 @@ import numpy as np
 from mice_allennlp.common.errors import MiceError, at, describe
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing
-
-_DAMAGE = (ValueError, KeyError, TypeError)
+from mice_allennlp.store.migrations import migrated_record
 
 
 class EditsFile:
@@ -53,11 +52,10 @@ class EditsFile:
         records = ((n, a, line, r) for n, a, line, r in self._lines() if isinstance(r, Explanation))
         for index, group in groupby(records, lambda each: each[3].index):
             _, starts, lines, found = zip(*group, strict=True)
-            whole = lines[-1].endswith(b"\n") and starts[-1] - starts[0] == sum(
-                map(len, lines[:-1])
-            )
-            if whole and _finished(found, all_labels, keep_errors):
-                kept.extend((index, starts[0], starts[-1] + len(lines[-1])))
+            start, end = starts[0], starts[-1] + len(lines[-1])
+            is_whole = lines[-1].endswith(b"\n") and end - start == sum(map(len, lines))
+            if is_whole and _finished(found, all_labels, keep_errors):
+                kept.extend((index, start, end))
         rows = np.array(kept, dtype=np.int64).reshape(-1, 3)
         rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
         self._keep_only(rows[:, 1], rows[:, 2])
@@ -91,8 +89,8 @@ class EditsFile:
                 record: Explanation | Exception
                 try:
                     with at(f"{self.path}, line {number}"):
-                        record = Explanation.from_dict(json.loads(line))
-                except _DAMAGE as error:
+                        record = Explanation.from_dict(migrated_record(json.loads(line)))
+                except (ValueError, KeyError, TypeError, AttributeError) as error:
                     record = error
                 yield number, start, line, record
 

@@ -50,7 +50,8 @@ def export(
         for record in records:
             made = decisions.on(record)
             if _is_wanted(record, made, accepted) and (not verdicts or record.verdict in verdicts):
-                label = _new_label(record, made, column, other_labels == "contrast")
+                aim = record.contrast_label if other_labels == "contrast" else None
+                label = _new_label(record, made, column) or aim
                 yield record, made.text or str(record.edited), label
 
     if unspelled := {label for r, _, label in edits() if label and not column.can_spell(r, label)}:
@@ -62,7 +63,11 @@ def export(
     # A table's columns and their types are known only after its last row.
     with TemporaryFile("w+", encoding="ascii", dir=path.parent) as spool:
         for record, text, label in edits():
-            cell = _cell(record, label, column, bool(unspelled), other_labels == "keep")
+            cell = None
+            if label:
+                cell = label if unspelled else column.cell(record, label)
+            elif other_labels == "keep":
+                cell = record.gold_label if unspelled else column.own(record)
             row = column.labelled(record, cell, label is not None) | {str(record.field): text}
             kinds[type(cell)] += 1
             spool.write(json.dumps([column.key(record), as_json(row)]) + "\n")
@@ -103,27 +108,11 @@ def _is_wanted(record: Explanation, made: Decision, accepted: bool) -> bool:
     return not accepted and bool(record.flipped or record.probe or made.label or made.text)
 
 
-def _new_label(
-    record: Explanation, made: Decision, column: LabelColumn, or_contrast: bool
-) -> str | None:
+def _new_label(record: Explanation, made: Decision, column: LabelColumn) -> str | None:
     """A verdict gives none: it is a model's opinion of one sentence."""
-    if made.label is not None:
-        return column.called(record, made.label)
-    # The judge has not read a text that was corrected.
-    if record.reader_label is not None and made.text in (None, record.edited):
-        return column.called(record, record.reader_label)
-    return record.contrast_label if or_contrast else None
-
-
-def _cell(
-    record: Explanation, label: str | None, column: LabelColumn, by_name: bool, keep: bool
-) -> Any:
-    """With `keep`, a row that is given no label has its own."""
-    if label:
-        return label if by_name else column.cell(record, label)
-    if keep:
-        return record.gold_label if by_name else column.own(record)
-    return None
+    was_read = made.text in (None, record.edited)  # The judge has not read a corrected text.
+    name = made.label or (record.reader_label if was_read else None)
+    return name and column.called(record, name)
 
 
 def _of_one_type(cell: Any, kinds: set[type]) -> Any:

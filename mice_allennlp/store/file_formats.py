@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from textwrap import indent
@@ -46,10 +46,10 @@ def _json_array(path: Path, rows: Rows) -> None:
 
 
 def _delimited(separator: str, path: Path, rows: Rows) -> None:
-    keys = _keys(rows)
     with path.open("w", encoding="utf-8", newline="") as file:
-        cells = ([as_text(row.get(key)) for key in keys] for row in rows())
-        csv.writer(file, delimiter=separator).writerows(chain([keys], cells))
+        writer = csv.DictWriter(file, _keys(rows), delimiter=separator)
+        writer.writeheader()
+        writer.writerows({key: as_text(value) for key, value in row.items()} for row in rows())
 
 
 def _parquet(path: Path, rows: Rows) -> None:

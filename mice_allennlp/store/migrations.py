@@ -1,14 +1,18 @@
 """
-Reading what earlier releases stored: configs, be they a run's or a user's own, and `run.json`.
-No other code knows their forms. The files themselves change only when a run goes on.
+Reading what earlier releases stored: configs, be they a run's or a user's own, `run.json`, records
+and decisions. The files themselves change only when a run goes on.
 """
 
 import logging
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from mice_allennlp.common.errors import quoted
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.labels.names import other_names
 from mice_allennlp.store.keys import flat
 
 logger = logging.getLogger(__name__)
@@ -94,3 +98,44 @@ def _kind(state: Mapping[str, Any]) -> str:
         return "evaluation"
     is_probe = "probes.0.type" in state["stage2"] and "searcher.type" not in state["stage2"]
     return "probe" if is_probe else "search"
+
+
+def implied_inputs(typed: list[Path], first: Explanation | None, lost: bool) -> list[Path] | None:
+    """
+    Releases 1 and 2 list no inputs, so the paths that were `typed` into the settings must do. They
+    leave out an evaluation's second file, and a comparison's data if its first run is `lost`.
+    """
+    if first and (isinstance(first.input.get("edited"), dict) or (lost and first.first_model)):
+        return None
+    return typed
+
+
+def migrated_record(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Releases 1 and 2 did not say which input holds the options."""
+    lists = (key for key, value in record.get("context", {}).items() if isinstance(value, list))
+    return {"options_key": next(lists, None), **record}
+
+
+def migrated_decisions(
+    lines: Mapping[int, dict[str, Any]],
+    records: Iterable[Explanation],
+    label_map: Mapping[str, str],
+) -> dict[int, dict[str, Any]]:
+    """
+    Those of the `lines` in which release 2 stored a row's position in place of its texts. If the
+    row has moved since, the edited text finds it, unless several were edited into that text.
+    """
+    old = {number: saved for number, saved in lines.items() if "original" not in saved}
+    wanted, by_text = {saved["edited"] for saved in old.values()}, defaultdict(list)
+    for record in records if old else ():
+        if record.edited in wanted:
+            by_text[record.edited].append(record)
+    found = {}
+    for number, saved in old.items():
+        alike = by_text[saved["edited"]]
+        owners = [record for record in alike if record.index == saved.get("index")] or alike
+        texts = [{"original": each.original, "context": each.context} for each in owners]
+        if texts and all(each == texts[0] for each in texts):
+            names = other_names(saved["label"], label_map) if saved.get("label") else []
+            found[number] = {**saved, **texts[0], "label_names": names}
+    return found

@@ -2,8 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,7 @@ from mice_allennlp.store import replies
 from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.keys import named_paths
-from mice_allennlp.store.migrations import migrated, migrated_state
+from mice_allennlp.store.migrations import implied_inputs, migrated, migrated_state
 
 RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
@@ -76,15 +74,12 @@ class StoredRun:
         return {key: known.get(key) for key in keys}
 
     def inputs(self) -> list[str] | None:
-        """
-        The files and folders that the run read, or `None` if they are unknown. Releases 1 and 2
-        stored paths as they were typed, so one that is not absolute could be anywhere.
-        """
+        """The files and folders that the run read, or `None` if they are unknown."""
         found: set[str] = set()
         for run in (lineage := self._lineage()):
             typed = [Path(path).expanduser() for path in named_paths(run.stored_config())]
-            is_hidden = run._has_second_file() or (run is lineage[-1] and run._is_comparison())
-            if (read := run.state().get("inputs", None if is_hidden else typed)) is None:
+            implied = implied_inputs(typed, run._first_record(), run is lineage[-1])
+            if (read := run.state().get("inputs", implied)) is None:
                 return None
             # The folder may have been moved or copied along with its inputs.
             near = (folder / path for path in typed for folder in run.path.resolve().parents)
@@ -99,20 +94,13 @@ class StoredRun:
             made = Decisions(file, run.edits.readable(), label_map, earlier=made)
         return made
 
-    def _has_second_file(self) -> bool:
-        """The settings of `mice-evaluate` do not name its file of edited rows."""
-        return any(isinstance(r.input.get("edited"), dict) for r in self._first_record())
-
-    def _is_comparison(self) -> bool:
-        return any(record.first_model for record in self._first_record())
-
-    def _first_record(self) -> Iterator[Explanation]:
-        return islice(self.edits.readable(), 1)
+    def _first_record(self) -> Explanation | None:
+        return next(self.edits.readable(), None)
 
     def _lineage(self) -> list["StoredRun"]:
         """This run; then, if it is a comparison, the run that it replays, and so on."""
         runs = [self]
-        while runs[-1]._is_comparison():
+        while (record := runs[-1]._first_record()) and record.first_model:
             here = runs[-1].path.resolve()
             first = StoredRun((here / runs[-1].state().get("first_run", ".")).resolve())
             if not first.exists() or first.path in [run.path.resolve() for run in runs]:
@@ -144,18 +132,13 @@ class StoredRun:
         return own + state.get("rows_missing", 0)
 
     def require_edits(self) -> None:
+        fix = "Give the folder that a run wrote (its -s)."
         if not self.path.is_dir():
-            raise MiceError(
-                f"{self.path}: no such folder. Give the folder that a run wrote (its -s)."
-            )
+            raise MiceError(f"{self.path}: no such folder. {fix}")
         if next(iter(self.edits), None) is None:
+            wait = "Its run has not finished a row: wait, or run its command again."
             raise MiceError(
-                f"{self.path}: there are no edits in it. "
-                + (
-                    "Its run has not finished a row: wait, or run its command again."
-                    if self.state()
-                    else "Give the folder that a run wrote (its -s)."
-                )
+                f"{self.path}: there are no edits in it. {wait if self.state() else fix}"
             )
 
     def owns(self, file: str | Path) -> bool:

@@ -74,12 +74,6 @@ def test_with_no_editor_both_stages_run(mice, archive, t5, tmp_path):
     assert read("metrics.json")["train_overlap"] == 0
 
 
-def test_overlap_with_the_editors_rows_is_recorded(mice, t5, tmp_path):
-    data = toys.write_rows(tmp_path / "many.jsonl", toys.reviews(201, clauses=6))
-    done = mice(data, "--limit", 2, editor=None, settings=quick_stage1(t5))
-    assert read("metrics.json")["train_overlap"] == 2 and "learned from 2 of these rows" in done.out
-
-
 def test_with_too_few_rows_it_says_so_and_uses_the_pretrained_editor(mice, data, t5):
     done = mice(data, editor=None, settings=quick_stage1(t5))
     assert done.status == 0 and "has 6 rows of text, and tuning needs about 200" in done.err
@@ -103,14 +97,6 @@ def test_skipped_rows_do_not_bury_the_edits(mice, tmp_path):
     rows = [{"text": " "}] * 120 + [{"text": "the film was great."}]
     shown = mice(toys.write_rows(tmp_path / "rows.jsonl", rows)).out
     assert shown.count("the text is empty") == 3 and "[-great-]" in shown
-
-
-def test_a_row_past_the_size_limit_is_refused_and_the_run_goes_on(mice, tmp_path):
-    rows = [{"text": "great " * 40_000}, {"text": "the film was great."}]
-    mice(toys.write_rows(tmp_path / "rows.jsonl", rows))
-    huge, other = records()
-    assert "the limit is 200,000" in huge["message"] and huge["predictor_calls"] == 0
-    assert other["status"] == "flipped"
 
 
 GOOD = '{"text": "the film was great."}\n'
@@ -162,6 +148,7 @@ def test_a_damaged_archive_and_the_wrong_kind_of_model_are_named(mice, data, arc
     assert "Give a sequence classifier" in mice(data, predictor=t5).err
 
 
+@pytest.mark.slow
 def test_the_worked_example_of_a_custom_package(t5, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples/custom_model", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)

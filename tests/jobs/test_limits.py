@@ -63,7 +63,9 @@ def test_a_catastrophic_pattern_costs_one_row(run, monkeypatch):
 def test_a_skipped_row_is_not_copied_into_the_run(run):
     assert run([{"text": "great " * 200_000}, GOOD]).status == 0
     assert all(file.stat().st_size < 100_000 for file in Path("run").iterdir())
-    assert "1,200,000 characters" in troubles.edits("run")[0]["message"]
+    huge, other = troubles.edits("run")
+    assert "1,200,000 characters, and the limit is 200,000" in huge["message"]
+    assert huge["predictor_calls"] == 0 and other["status"] == "flipped"
 
 
 def test_nan_in_a_row_leaves_the_records_json(run):

@@ -54,6 +54,7 @@ def test_a_stopped_run_resumes_to_the_same_edits(run, whole, monkeypatch, stop, 
     assert edits("run") == whole and EDITS.read_bytes().startswith(finished)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(run, whole, tmp_path):
     (tmp_path / "fuse").touch()
     command = ["-m", "mice_allennlp", troubles.PATH, "rows.jsonl", "-s", "run"]
@@ -232,13 +233,14 @@ def test_what_lies_beside_a_model_does_not_count(mice, data, bert):
 
 
 def test_batch_size_and_screening_keep_the_tuned_editor(mice, t5, tmp_path):
-    data = toys.write_rows(tmp_path / "many.jsonl", toys.reviews(210))
+    data = toys.write_rows(tmp_path / "many.jsonl", toys.reviews(200, clauses=6))
 
     def run(*arguments, **settings):
         settings["stage1"] = {"model.model_name": t5, "dataset_reader.max_texts": 16}
         return mice(data, "--limit", 1, *arguments, editor=None, settings=settings)
 
-    run()
+    assert "learned from 1 of these rows" in run().out  # The others alone are too few.
+    assert json.loads(Path("run/metrics.json").read_text())["train_overlap"] == 1
     assert "1 of 1 rows are done" in run(**{"classifier.batch_size": 2}).err
     unscreened = {"classifier.screening": False}
     assert "--force to redo the edits" in run(**unscreened).err

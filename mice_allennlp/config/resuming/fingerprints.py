@@ -24,6 +24,7 @@ _BASES: dict[str, Any] = {
     "editors": Editor,
     "probes": Probe,
 }
+_OF_NO_EFFECT = ("cuda_device", "train_data", "row_timeout", "rows_at_once")
 
 
 class Fingerprint:
@@ -110,12 +111,7 @@ def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
             return False
         if parent == "data":  # The rows themselves stand for the others.
             return last in ("limit", "sample")
-        return last not in ("batch_size", "client") and key not in (
-            "cuda_device",
-            "train_data",
-            "row_timeout",
-            "rows_at_once",
-        )
+        return last not in ("batch_size", "client") and key not in _OF_NO_EFFECT
 
     return {key: value for key, value in settings.items() if counts(key)}
 
