@@ -66,7 +66,7 @@ class RowSearch:
         another are refused.
     row_timeout : the most seconds for one row; 0 is no limit.
     rows_at_once : how many rows are searched on threads side by side, which pays only where they
-        wait for a server. The editors, judges and metrics must then be safe for threads.
+        wait for a server or a GPU. The editors, judges and metrics must then be safe for threads.
     """
 
     def __init__(
@@ -121,8 +121,12 @@ class RowSearch:
                 self._editor_for(find)()
 
     def new_watch(self) -> Watch:
+        return self._limited(Watch())
+
+    def _limited(self, watch: Watch) -> Watch:
         """A model that we run ourselves cannot hang, and is quickest on the caller's thread."""
-        return Watch(self.row_timeout, may_hang=not isinstance(self.classifier, TorchClassifier))
+        watch.begin_row(self.row_timeout, not isinstance(self.classifier, TorchClassifier))
+        return watch
 
     def results(
         self, cases: Iterable[Case], request: Request
@@ -134,9 +138,7 @@ class RowSearch:
             return recording.or_error(work, recording.record_of(case))
 
         lock = nullcontext() if isinstance(self.classifier, ChatClassifier) else Lock()
-        return as_finished(
-            records, cases, self.rows_at_once, lambda: replace(self.new_watch(), lock=lock)
-        )
+        return as_finished(records, cases, self.rows_at_once, partial(Watch, lock=lock))
 
     def records(self, case: Case, request: Request, watch: Watch) -> list[Explanation]:
         """A row's whole way to its records, one for each contrast label."""
@@ -144,7 +146,8 @@ class RowSearch:
         if reason := recording.refusal(example) or language_refusal(example.text, self.language):
             return [replace(record, message=reason)]
         first = self.cause_searcher if request.finds[0] == "cause" else self.searcher
-        scorer = Scorer(self.classifier, example, request.max_calls or first.max_calls, watch)
+        max_calls = request.max_calls or first.max_calls
+        scorer = Scorer(self.classifier, example, max_calls, self._limited(watch))
         started = watch.seconds
         record = recording.with_prediction(record, scorer)
         labels = request.contrast_labels(case, scorer.prediction(example.text), self.task)
@@ -169,7 +172,8 @@ class RowSearch:
             return replace(record, message=reason)
         if reason := recording.refusal(example.with_text(edited)):
             return replace(record, message=f"once edited, {reason}")
-        scorer, started = Scorer(self.classifier, example, watch=watch), watch.seconds
+        scorer = Scorer(self.classifier, example, watch=self._limited(watch))
+        started = watch.seconds
         record = recording.with_prediction(record, scorer)
         before, after = scorer.prediction(example.text), scorer.prediction(edited)
         label = label or after.nearest(before.others)

@@ -1,4 +1,4 @@
-"""Working on several rows at once, while each waits for a server."""
+"""Working on several rows at once, while each waits for a server or a GPU."""
 
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait

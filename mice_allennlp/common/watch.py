@@ -52,10 +52,16 @@ class Watch:
     may_hang: bool = False
     started: float = field(default_factory=time.perf_counter)
     is_cancelled: bool = False
+    _row_timeout: float = field(default=0, init=False)
+    _row_started: float = field(default=0, init=False)  # in `seconds`
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self.started
+
+    def begin_row(self, timeout: float, may_hang: bool) -> None:
+        """The row's own limit counts from now, and holds beside the watch's."""
+        self._row_timeout, self._row_started, self.may_hang = timeout, self.seconds, may_hang
 
     def cancel(self) -> None:
         """From any thread. The search raises `Stopped` at its next check."""
@@ -83,23 +89,24 @@ class Watch:
         """The way to the predictor: `function(*arguments)`, after a check."""
         self.check()
         with self.lock:
-            if not (self.timeout and self.may_hang):
+            if not (self.may_hang and (self.timeout or self._row_timeout)):
                 return function(*arguments)
             outcome: Future[Result] = Future()
             # A daemon, since Python would wait for an executor's thread at exit.
             Thread(target=_settle, args=(outcome, function, arguments), daemon=True).start()
-            while not wait([outcome], min(self.timeout, 0.1)).done:
+            while not wait([outcome], 0.1).done:
                 self._raise_if_over()
             return outcome.result()
 
     def _raise_if_over(self) -> None:
         if self.is_cancelled:
             raise Stopped("it was cancelled.")
-        if 0 < self.timeout < self.seconds:
-            raise Stopped(
-                f"the row took more than {self.timeout:g} seconds. "
-                f"Raise {either('--row-timeout', 'row_timeout')}, and run it again."
-            )
+        for limit, since in ((self.timeout, 0), (self._row_timeout, self._row_started)):
+            if 0 < limit < self.seconds - since:
+                raise Stopped(
+                    f"the row took more than {limit:g} seconds. "
+                    f"Raise {either('--row-timeout', 'row_timeout')}, and run it again."
+                )
 
 
 def _settle(outcome: Future, function: Callable, arguments: tuple) -> None:

@@ -17,7 +17,7 @@ from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.engines.devices import choose_cuda_device
 from mice_allennlp.engines.instruction_model import shared_instruction_model
 from mice_allennlp.engines.language_model import shared_language_model
-from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.loading import runs_on_cuda, shared_engine
 from mice_allennlp.engines.masked_language_model import shared_masked_model
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
@@ -151,11 +151,14 @@ def of_a_search(settings: Settings, model: Classifier) -> dict[str, Any]:
 
 def _rows_at_once(settings: Settings) -> int:
     """
-    Only waiting for a server is worth a thread. A local instruction model takes every core, and a
-    user's own class may keep a row's state on itself.
+    Only waiting for a server, or for a batch on a GPU, is worth a thread. On a CPU an instruction
+    model takes every core, and a user's own class may keep a row's state on itself.
     """
-    rewrites_here = settings.editor.get("type") == "rewrite" and not settings.editor.get("endpoint")
-    if not settings.endpoints or rewrites_here:
+    editor, waits = settings.editor, bool(settings.endpoints)
+    if editor.get("type") == "rewrite" and not editor.get("endpoint"):
+        device = choose_cuda_device(settings.cuda_device)
+        waits = settings.find != "cause" and runs_on_cuda(str(editor.get("path")), device)
+    if not waits:
         return 1
     used: list[Any] = [
         (Masker, settings.masker),

@@ -1,14 +1,28 @@
-import torch
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import NamedTuple
+
+import numpy as np
 from transformers import AutoModelForCausalLM
 
 from mice_allennlp.common.errors import MiceError
-from mice_allennlp.engines.devices import torch_device
+from mice_allennlp.engines.batching import Batcher
+from mice_allennlp.engines.devices import padded, torch_device
 from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer
 
 
+class _Request(NamedTuple):
+    prompt: list[int]
+    max_tokens: int
+    reply: Future
+
+
 class TransformersEngine(Engine):
-    """Any causal language model with a chat template, run by `generate` as it was saved."""
+    """
+    Any causal language model with a chat template, run by `generate` as it was saved. The requests
+    that threads make while it is busy are answered together, as the next batch.
+    """
 
     def __init__(self, name: str, cuda_device: int) -> None:
         load_config(name, "editor")
@@ -18,16 +32,47 @@ class TransformersEngine(Engine):
                 f"{name}: it has no chat template that this version of transformers can read. "
                 "Give an instruction model, or a GGUF file of one."
             )
+        # With this mark, SmolLM3's template adds nothing of its own to our instruction.
+        self._mark = " /system_override" * ("/system_override" in self.tokenizer.chat_template)
         self.model = load_model(AutoModelForCausalLM, name, "editor")
         self.model.to(torch_device(cuda_device)).eval()
+        self.batcher = Batcher.on(self.model.device)
+        self._waiting: SimpleQueue[_Request] = SimpleQueue()
+        self._thread = ThreadPoolExecutor(1)
 
-    @torch.no_grad()
     def reply(self, chat: Chat, max_tokens: int) -> str:
+        messages = chat._replace(instruction=chat.instruction + self._mark).messages()
         prompt = self.tokenizer.apply_chat_template(
-            chat.messages(), add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
-        ).to(self.model.device)
-        (written,) = self.model.generate(
-            **prompt, do_sample=False, max_new_tokens=max_tokens, use_cache=True
-        )[:, prompt["input_ids"].size(1) :]
-        is_cut = len(written) == max_tokens
-        return "" if is_cut else self.tokenizer.decode(written, skip_special_tokens=True)
+            messages, add_generation_prompt=True, enable_thinking=False
+        )
+        self._waiting.put(request := _Request(prompt["input_ids"], max_tokens, Future()))
+        self._thread.submit(self._answer_all)
+        return request.reply.result()
+
+    def _answer_all(self) -> None:
+        requests = [self._waiting.get() for _ in range(self._waiting.qsize())]
+        try:
+            replies = self.batcher.map(self._generated, requests, lambda each: len(each.prompt))
+        except Exception as error:
+            for request in requests:
+                request.reply.set_exception(error)
+        else:
+            for request, reply in zip(requests, replies, strict=True):
+                request.reply.set_result(reply)
+
+    def _generated(self, batch: list[_Request]) -> list[str]:
+        # Padded backwards and turned round, which puts the padding on the left.
+        ids, mask = padded([each.prompt[::-1] for each in batch], self.model.device)
+        written = self.model.generate(
+            input_ids=ids.flip(1),
+            attention_mask=mask.flip(1).long(),
+            max_new_tokens=max(each.max_tokens for each in batch),
+            do_sample=False,
+            use_cache=True,
+        )[:, ids.size(1) :].tolist()
+        return [self._text(row[: x.max_tokens]) for row, x in zip(written, batch, strict=True)]
+
+    def _text(self, tokens: list[int]) -> str:
+        """What comes before the first end token. With none, the reply was cut off."""
+        ends = np.isin(tokens, self.model.generation_config.eos_token_id)
+        return self.tokenizer.decode(tokens[: ends.argmax()], skip_special_tokens=True)

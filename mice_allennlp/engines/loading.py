@@ -18,16 +18,21 @@ def is_gguf(name: str) -> bool:
     return name.casefold().endswith(".gguf")
 
 
+def runs_on_cuda(name: str, cuda_device: int) -> bool:
+    """There it goes by transformers, in batches, if that version knows chat models."""
+    knows_chats = hasattr(PreTrainedTokenizerBase, "apply_chat_template")
+    return cuda_only(cuda_device) >= 0 and knows_chats and not is_gguf(name)
+
+
 @lru_cache(maxsize=1)
 def shared_engine(name: str, cuda_device: int) -> Engine:
-    """A GPU goes by transformers, if that knows chat models."""
     if is_gguf(name):
         if not (file := Path(name).expanduser()).is_file():
             raise MiceError(f"{name}: no such file. Check the path of the editor.")
         return LlamaCppEngine(file)
     if not can_convert(name):
         return TransformersEngine(name, cuda_device)
-    if cuda_only(cuda_device) >= 0 and hasattr(PreTrainedTokenizerBase, "apply_chat_template"):
+    if runs_on_cuda(name, cuda_device):
         return TransformersEngine(str(fetched(name)), cuda_device)
     folder = converted(name)
     announce(f"Loading the editor, {name}")

@@ -53,6 +53,15 @@ def test_a_search_can_be_followed_and_cancelled(counting_explainer):
         explainer.explain("great, great film", watch=watch)
 
 
+@pytest.mark.parametrize("row_timeout, timeout", [(0.2, 0), (0.2, 60), (60, 0.2)])
+def test_the_rows_limit_and_the_watchs_both_hold(counting_explainer, row_timeout, timeout):
+    explainer = counting_explainer(troubles.predict, row_timeout=row_timeout)
+    for text in ("great", "awful", "a great film"):  # The predictor is checked on the first rows.
+        explainer.read(text)
+    with pytest.raises(MiceError, match="more than 0.2 seconds"):
+        explainer.judged("great", "great forever", watch=Watch(timeout))
+
+
 def test_a_catastrophic_pattern_costs_one_row(run, monkeypatch):
     monkeypatch.setattr("mice_allennlp.text.protection.PATTERN_SECONDS", 0.2)
     assert run([{"text": "a" * 80 + "!"}, GOOD], "--protect-pattern", "(a|aa)+$").status == 0

@@ -1,0 +1,96 @@
+"""Requests that wait for transformers' engine go through it together, and no row can tell."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+
+from mice_allennlp import Explainer
+from mice_allennlp.engines.engine import Chat
+from mice_allennlp.engines.hugging_face import TransformersEngine
+from tests import toys
+
+TEXTS = [row["text"] for row in toys.reviews(8, seed=1)]
+REQUESTS = [(Chat("Go on.", (), text), 4 + 8 * (n % 2)) for n, text in enumerate(TEXTS)]
+
+
+@pytest.fixture
+def engine(chat_model):
+    """Its replies depend on the whole prompt, and end at any fifth token."""
+    found = TransformersEngine(chat_model, -1)
+    torch.manual_seed(0)
+    for weights in found.model.parameters():
+        torch.nn.init.normal_(weights, std=0.3)
+    found.model.generation_config.eos_token_id = [*range(1, len(found.tokenizer), 5)]
+    return found
+
+
+def together(engine, check=lambda size: None):
+    """Gives each request's future, and the batches' sizes. The first batch lets the rest gather."""
+    sizes, generate = [], engine.model.generate
+
+    def counted(input_ids, **options):
+        time.sleep(0 if sizes else 0.5)
+        sizes.append(len(input_ids))
+        check(len(input_ids))
+        return generate(input_ids=input_ids, **options)
+
+    engine.model.generate, engine.batcher.padding = counted, 10_000
+    with ThreadPoolExecutor(len(REQUESTS)) as threads:
+        return [threads.submit(engine.reply, *each) for each in REQUESTS], sizes
+
+
+def written(engine, chat, max_tokens):
+    """One likeliest token after another, with no padding and no cache."""
+    ids, reply = engine.tokenizer.apply_chat_template(chat.messages())["input_ids"], []
+    for _ in range(max_tokens):
+        token = engine.model(torch.tensor([ids + reply])).logits[0, -1].argmax().item()
+        if token % 5 == 1:
+            return engine.tokenizer.decode(reply, skip_special_tokens=True)
+        reply.append(token)
+    return ""
+
+
+def test_a_batch_gives_each_the_reply_that_it_gets_alone(engine):
+    expected = [written(engine, *each) for each in REQUESTS]
+    assert "" in expected and len(set(expected)) > 3
+    assert [engine.reply(*each) for each in REQUESTS] == expected
+    replies, sizes = together(engine)
+    assert [each.result() for each in replies] == expected
+    assert sum(sizes) == 8 and max(sizes) >= 4
+
+
+def test_a_batch_that_does_not_fit_is_split(engine):
+    def check(size):
+        if size > 2:
+            raise torch.cuda.OutOfMemoryError
+
+    replies, sizes = together(engine, check)
+    assert max(sizes) > 2
+    assert [each.result() for each in replies] == [written(engine, *each) for each in REQUESTS]
+
+
+def test_an_error_reaches_all_who_wait_and_the_engine_goes_on(engine):
+    replies, _ = together(engine, lambda size: 1 / 0)
+    assert all(isinstance(each.exception(), ZeroDivisionError) for each in replies)
+    del engine.model.generate
+    assert engine.reply(*REQUESTS[1]) == written(engine, *REQUESTS[1])
+
+
+@pytest.mark.parametrize(
+    "editor, keywords, is_side_by_side",
+    [
+        (None, {}, True),
+        (None, {"cuda_device": -1}, False),
+        (None, {"find": "any"}, False),
+        (None, {"find": "cause"}, False),
+        ("editor.gguf", {}, False),
+    ],
+)
+def test_rows_go_side_by_side_only_for_an_editor_on_a_gpu(
+    monkeypatch, editor, keywords, is_side_by_side
+):
+    monkeypatch.setattr("mice_allennlp.engines.devices.gpu_count", lambda: 1)
+    explainer = Explainer.load(toys.counting, editor, labels=["negative", "positive"], **keywords)
+    assert (explainer.rows_at_once > 1) == is_side_by_side
