@@ -122,8 +122,6 @@ def for_editor(settings: Settings) -> Settings:
     if settings.searcher.get("type") == "cause":
         settings = replace(settings, find="cause")
     fills_spans = settings.searcher.get("type") in ("greedy", "paper", "linear")
-    if editor.get("endpoint") and (fills_spans or settings.find == "any"):
-        editor.setdefault("type", "chat")
     if editor.get("path") is not None:
         editor = with_kind(editor)
     else:
@@ -138,7 +136,7 @@ def for_editor(settings: Settings) -> Settings:
         raise MiceError(NEEDS_ITS_SEARCHER)
     if settings.find == "complete" and not (rewrites and searcher["type"] == "rewrite"):
         raise MiceError(NEEDS_REWRITES)
-    if settings.language != "en" and editor["type"] in ("t5", "negation"):
+    if settings.language != "en" and editor["type"] == "t5":
         logger.warning(
             'The editor "%s" is made for English. For "%s", leave it out, or give a multilingual '
             "masked language model or a chat model.",

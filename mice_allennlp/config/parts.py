@@ -165,7 +165,6 @@ def _rows_at_once(settings: Settings) -> int:
         (Editor, settings.editor),
         (Searcher, settings.searcher),
     ]
-    used += [(Editor, each) for each in settings.editor.get("editors", ())]
     used += [(Judge, each) for each in settings.judge_configs]
     used += [(Metric, each) for each in settings.metric_configs]
     kinds = (registered(base, resolved(base, each, "")["type"], "")[0] for base, each in used)
@@ -189,9 +188,6 @@ def _built(base: Any, given: Config | str, name: str, settings: Settings, **supp
 
 def _with_replies(config: Config, settings: Settings) -> Config:
     """Always ours, so that a stored config cannot name a file to write."""
-    if isinstance(members := config.get("editors"), list):  # An ensemble's.
-        each = [_with_replies(x, settings) if isinstance(x, dict) else x for x in members]
-        config = {**config, "editors": each}
     if not config.get("endpoint"):
         return config
     return {**config, "client": {**(config.get("client") or {}), "replies": settings.replies}}

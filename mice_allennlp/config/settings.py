@@ -117,7 +117,6 @@ class Settings:
     @property
     def endpoints(self) -> list[str]:
         parts = [self.classifier, self.editor, self.fallback_editor, *(self.judges or ())]
-        parts += self.editor.get("editors") or ()
         return [p["endpoint"] for p in parts if isinstance(p, Mapping) and p.get("endpoint")]
 
     @property

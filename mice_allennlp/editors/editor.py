@@ -4,13 +4,8 @@ from typing import NamedTuple
 
 from allennlp.common import Registrable
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.words import Span
-
-
-class TunedForAnotherTask(MiceError):
-    pass
 
 
 class Filling(NamedTuple):
@@ -66,13 +61,3 @@ class Editor(Registrable):
     ) -> list[list[Filling]]:
         """For each span, masked alone: about `count` likely fills that differ from each other."""
         return [self.sample(example, [span], label, count, rng) for span in spans]
-
-
-class SpanEditor(Editor):
-    """One that writes only `suggest`. A sample takes a suggestion for each span at random."""
-
-    def sample(
-        self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random
-    ) -> list[Filling]:
-        options = self.suggest(example, mask, label, count, rng)
-        return [Filling.joined([rng.choice(each) for each in options]) for _ in range(count)]

@@ -20,8 +20,9 @@ logger = logging.getLogger(__name__)
 # Removed settings: a pattern of their dotted keys, and the `type` of the part that had them.
 _REMOVED = {
     r"extra_editors": None,
-    r"editor(\.editors\.\d+)?\.decoder": "t5",
+    r"editor\.decoder": "t5",
 }
+_OF_BEAMS = ("beam", "levels", "samples", "max_share")
 
 # The `config.json` of a search and of an evaluation by release 1 have just these keys.
 _KEYS_OF_RELEASE_1 = [
@@ -41,6 +42,7 @@ def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, 
     The config in today's terms. Its keys may be dotted. With the name of its `source`, the user is
     told which of its settings count no more.
     """
+    config = _with_editor(config, source)
     types = {key.removesuffix(".type"): v for key, v in flat(config) if key.endswith(".type")}
     dropped: list[str] = []
 
@@ -60,6 +62,42 @@ def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, 
         if config.keys() == keys:
             result |= implied
     return result
+
+
+def _with_editor(config: Mapping[str, Any], source: str | None) -> Mapping[str, Any]:
+    """`chat` is now the rewriter, `negation` is `masked_lm`, and an `ensemble` its first editor."""
+    editor = _part(config, "editor")
+    if (kind := editor.get("type")) == "ensemble":
+        listed = editor.get("editors")  # A fingerprint numbers them instead.
+        editor = _part({"editors.0": listed[0]} if listed else editor, "editors.0")
+    elif kind == "negation":
+        editor = {"type": "masked_lm"}
+    elif kind == "chat":
+        editor["type"], searcher = "rewrite", _part(config, "searcher")
+        if searcher.get("type", "greedy") in ("greedy", "paper", "linear"):
+            searcher = {key: value for key, value in searcher.items() if key not in _OF_BEAMS}
+            config = _with_part(config, "searcher", {**searcher, "type": "rewrite"})
+    else:
+        return config
+    if source:
+        successor = editor.get("type", "rewrite")
+        logger.warning(
+            '%s: this release has no editor "%s", and uses "%s".', source, kind, successor
+        )
+    return _with_editor(_with_part(config, "editor", editor), source)
+
+
+def _part(config: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """Its settings, be they nested or dotted."""
+    own, prefix = config.get(name), f"{name}."
+    dotted = {key.removeprefix(prefix): v for key, v in config.items() if key.startswith(prefix)}
+    return {**(own if isinstance(own, Mapping) else {"type": own} if own else {}), **dotted}
+
+
+def _with_part(config: Mapping[str, Any], name: str, part: dict[str, Any]) -> dict[str, Any]:
+    others = {key: value for key, value in config.items() if key.partition(".")[0] != name}
+    dotted = {f"{name}.{key}": value for key, value in part.items()}
+    return others | ({name: part} if name in config else dotted)
 
 
 def _with_searcher(config: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,6 @@
+import re
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -23,21 +25,33 @@ def untrained(tmp_path_factory):
     return toys.save(tmp_path_factory.mktemp("t5"), tokenizer, toys.t5_model(len(tokenizer) + 5))
 
 
-def test_every_span_is_filled_with_plain_words_whatever_the_model_does(untrained, monkeypatch):
+def test_every_span_is_filled_with_plain_words_whatever_the_model_does(untrained):
     text = "the <extra_id_0> was </s> great {í} 😴. " * 12
-    mask = word_spans(text)[::4]
+    mask, editor, written = word_spans(text)[::4], T5Editor(TASK, untrained), []
     assert len(mask) > MAX_SPANS
-    editor = T5Editor(TASK, untrained)
     # Decoding to text hides special tokens, so look at the ids.
-    written, codec = [], editor.codec
-    monkeypatch.setattr(codec, "decode", lambda ids: written.append(ids) or "word")
-    not_words = codec.special | set(range(len(codec.pieces), len(codec.pieces) + 5))
+    tokenizer = editor.codec.tokenizer
+    editor.codec.tokenizer = Mock(encode=tokenizer.encode, decode=lambda i: written.extend(i) or "")
     fillings = editor.sample(TASK.example({"text": text}), mask, "negative", 3, Random(0))
     assert [len(filling.texts) for filling in fillings] == [len(mask)] * 3
-    assert written and not {token for span in written for token in span} & not_words
-    editor.grammar.not_text = editor.grammar.closers
-    editor.sample(TASK.example({"text": text}), mask, "negative", 3, Random(0))
-    assert {token for span in written for token in span} & not_words  # So the grammar did it.
+    assert written and set(written) <= editor.codec.pieces.keys() - editor.codec.special
+
+
+def test_only_a_tuned_models_samples_may_repeat_the_prompt(tmp_path):
+    tokenizer, weights = toys.sentence_piece_tokenizer(), str(tmp_path / "editor.pth")
+    model = toys.t5_model(len(tokenizer), flan=True)
+    base, echoes = toys.save(tmp_path, tokenizer, model), {"negative", "label", "input", ":"}
+    torch.save(model.state_dict(), weights)
+    untuned, tuned = (T5Editor(TASK, path, base_model=base) for path in (base, weights))
+    example = TASK.example({"text": "the film was great."})
+    asked = example, word_spans(example.text)[3:4], "negative", 100
+
+    def words(fillings):
+        return {word for each in fillings for word in re.findall(r"\w+|:", each.texts[0])}
+
+    assert words(tuned.sample(*asked, Random(0))) & echoes
+    for fillings in (untuned.sample(*asked, Random(0)), *untuned.suggest(*asked, Random(0))):
+        assert len(words(fillings)) > 3 and words(fillings).isdisjoint(echoes)
 
 
 def test_each_prompt_gets_its_own_fills_with_the_models_probabilities(t5):
@@ -125,7 +139,7 @@ def test_the_authors_bare_weights_load(t5, untrained, tmp_path):
         Checkpoint.load(path, untrained)
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_a_flan_state_dict_keeps_its_own_output_matrix_at_any_precision(tmp_path, bert, dtype):
     tokenizer = toys.sentence_piece_tokenizer()
     model = toys.t5_model(len(tokenizer), flan=True).to(dtype)

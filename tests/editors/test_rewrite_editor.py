@@ -135,7 +135,6 @@ def test_the_model_sees_the_neighbours_and_no_text_can_pose_as_a_line_of_ours(se
         ({"editor.path": "model.GGUF"}, "rewrite", "rewrite"),
         ({"searcher.sites": 4}, "rewrite", "rewrite"),
         ({"editor": {"path": "a", "endpoint": "http://a.test"}}, "rewrite", "rewrite"),
-        ({"editor": {"path": "a", "endpoint": "http://a.test"}, "find": "any"}, "chat", "greedy"),
         ({"language": "zh"}, "masked_lm", "greedy"),
         ({"find": "any"}, "masked_lm", "greedy"),
         ({"editor.path": "model.tar.gz"}, "t5", "greedy"),

@@ -18,13 +18,10 @@ TEMPLATE = r"""
 {%- macro turn(role, text) %}
   {{- '<|im_start|>' + role + '\n' + text + '<|im_end|>\n' }}
 {%- endmacro %}
-{%- if 'replacements' in messages[0].content %}{% set shown = [
-  ['{"before": "the soup was ", "span": "fine", "after": ".", "label": "negative"}', 'bad\nawful'],
-  ['{"before": "the bed was ", "span": "hard", "after": ".", "label": "positive"}', 'soft\ngood'],
-] %}{% elif 'yes, no' in messages[0].content %}{% set shown = [
+{%- if 'yes, no' in messages[0].content %}{% set shown = [
   ['{"before": "it was fine.", "after": "was it of the."}', 'no'],
   ['{"before": "it was fine.", "after": "it was bad."}', 'yes'],
-] %}{% else %}{% set shown = [
+] %}{% elif messages | length > 2 %}{% set shown = [] %}{% else %}{% set shown = [
   ['Review: "A dull book."', 'negative'], ['Review: "A lovely book."', 'positive'],
 ] %}{% endif %}
 {%- for message in messages %}
@@ -83,13 +80,14 @@ def test_as_the_predictor(chat, expected):
 
 
 def test_as_the_editor(chat):
-    def disliking(texts):
-        return [LABELS[not any(w in t for w in ("bad", "awful", "terrible"))] for t in texts]
+    def liking(texts):
+        return [LABELS["great" in text] for text in texts]
 
-    overrides = {"editor": chat, "language_model": None}
-    explainer = Explainer.load(disliking, labels=LABELS, overrides=overrides)
-    found = explainer.explain("the film was great.", protect=["the film was"])
-    assert found.flipped and found.edited.startswith("the film was ")
+    overrides = {"editor": {**chat, "type": "rewrite"}, "language_model": None}
+    found = Explainer.load(liking, labels=LABELS, overrides=overrides).explain(
+        "The film was great."
+    )
+    assert found.flipped and found.edited.startswith("The film")
 
 
 def test_as_a_judge(chat, expected):

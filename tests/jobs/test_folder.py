@@ -11,7 +11,7 @@ from mice_allennlp import Explanations
 from tests import toys
 
 MODEL = ["tests.toys:counting", "--labels", "negative", "positive"]
-SETTINGS = {"editor": "negation", "language_model": None, "judges": [], "probes": ["negation"]}
+SETTINGS = {"editor": "toy", "language_model": None, "judges": [], "probes": ["negation"]}
 OPTIONS = ["--labels", *MODEL[2:], "--config", "settings.json"]
 COMMANDS = {
     "search": ["mice", MODEL[0], "rows.jsonl", *OPTIONS],

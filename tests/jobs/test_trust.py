@@ -126,7 +126,6 @@ CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
     [
         ({"editor": CHAT}, f"send your texts to {URL}"),
         ({"judges": ["masked_lm", CHAT]}, "send your texts"),
-        ({"editor": {"type": "ensemble", "editors": [CHAT]}}, "send your texts"),
         ({"editor.path": URL}, f"download {URL}"),
         ({"train_data": URL}, "download"),
         ({"classifier.client.replies": "../notes.db"}, "replies in ../notes.db"),

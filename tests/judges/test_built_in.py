@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from mice_allennlp import Edit, Explainer
-from mice_allennlp.editors import MaskedLmEditor, NegationEditor
+from mice_allennlp.editors import MaskedLmEditor
 from mice_allennlp.engines.instruction_model import InstructionModel
 from mice_allennlp.engines.masked_language_model import MaskedLanguageModel
 from mice_allennlp.judges import Aim, InstructionJudge, MaskedLmJudge
@@ -68,21 +68,6 @@ def test_a_masked_model_is_an_editor_by_its_config_alone(bert, masked_lm):
     assert fills[0].texts[0] in toys.NOUNS
     assert explainer.explain(TEXT).flipped
     assert MaskedLmJudge(masked_lm).model is explainer.editor.model
-
-
-@pytest.mark.parametrize(
-    "text, word, expected",
-    [
-        ("It isn't good.", "isn't", "It is good."),
-        ("It is not good.", "not", "It is good."),
-        ("It was good.", "was", "It was not good."),
-        ("Won't you?", "Won't", "Will you?"),
-    ],
-)
-def test_a_negation_is_added_or_removed(text, word, expected):
-    span = Span(text.index(word), text.index(word) + len(word))
-    (fills,) = NegationEditor().suggest(example(text), [span], "", 4, Random(0))
-    assert Edit(text).filled([span], fills[0].texts).text == expected
 
 
 def test_the_real_judge_of_reading_tells_fluent_from_broken(shared):

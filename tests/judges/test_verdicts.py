@@ -71,14 +71,6 @@ def test_an_insult_is_filled_in_only_if_allowed_or_there_already(explainer, find
     assert explainer(["stupid"], find=find).explain(text).edited.count("stupid") == 2
 
 
-def test_editors_propose_side_by_side(explainer):
-    extra = [{"type": "listed", "words": ["awful"]}]
-    both = {"type": "ensemble", "editors": [{"type": "listed", "words": ["long"]}, *extra]}
-    settings = {"editor": both, "judges": JUDGES, "language_model": None}
-    found = Explainer.load(biased, labels=["negative", "positive"], overrides=settings)
-    assert found.explain(TEXT).verdict == "meaningful"
-
-
 def test_a_judge_that_scores_out_of_range_is_named(explainer):
     @Judge.register("wild", exist_ok=True)
     class Wild(Judge):

@@ -1,7 +1,8 @@
 """
 A program that follows the manual of release 2, and uses no name that the manual does not show.
 
-It must keep running as it stands, in a folder with the `stored` files of releases 1 and 2.
+It must keep running as it stands, in a folder with the `stored` files of releases 1 and 2. Its one
+upgrade step is the changelog's: an editor of its own in place of `negation`.
 """
 
 import json
@@ -18,7 +19,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from mice_allennlp import Explainer, Explanations, MiceError, compare, probe, tune_editor
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.editors import Editor
+from mice_allennlp.editors import Editor, Filling
 from mice_allennlp.judges import Judge
 from mice_allennlp.maskers import Masker
 from mice_allennlp.metrics import EditMetric
@@ -29,7 +30,7 @@ TEXT, NEGATED = "the film was great.", "the film was not great."
 EDITOR = "judged/editor/model.tar.gz"
 LABELS = ["negative", "positive"]
 OFFLINE = {"language_model": None, "judges": []}
-NEGATING = {**OFFLINE, "editor.type": "negation"}
+NEGATING = {**OFFLINE, "editor.type": "release_2"}
 called = set()
 
 
@@ -56,6 +57,13 @@ def noting(base, kind, method):
     own = type("Own", (built_in,), {method: noted})
     base.register(f"own_{method}", constructor, exist_ok=True)(own)
     return f"own_{method}"
+
+
+@Editor.register("release_2", exist_ok=True)
+class Negating(Editor):
+    def sample(self, example, mask, label, count, rng):
+        olds = [span.of(example.text) for span in mask]
+        return [Filling(tuple(f"{x} not" if x in ("was", "should") else x for x in olds), -3.0)]
 
 
 @Masker.register("release_2", exist_ok=True)
@@ -148,7 +156,7 @@ def own_classes():
         "classifier.type": noting(Classifier, "callable", "logits"),
         "classifier.labels": LABELS,
         "masker.type": "release_2",
-        "editor.type": noting(Editor, "negation", "sample"),
+        "editor.type": noting(Editor, "release_2", "sample"),
         "searcher.type": noting(Searcher, "paper", "search"),
         "judges": ["release_2_reads", "release_2_meaning"],
         "metrics": ["release_2"],

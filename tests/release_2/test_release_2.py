@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import runpy
 import shutil
 from operator import itemgetter
@@ -152,6 +153,20 @@ def test_the_half_finished_search_goes_on_as_it_began(allennlp, options):
         (index, "flipped", "brittle") for index in range(6)
     ]
     assert decided("judged_half")[:2] == decisions
+    assert_keeps_the_settings("judged_half", HERE / "stored/judged_half")
+
+
+def test_a_search_with_an_ensemble_goes_on_with_its_first_editor(allennlp):
+    config, state = read("judged_half/config.json"), read("judged_half/run.json")
+    config["editor"] = {"type": "ensemble", "editors": [config["editor"], {"type": "negation"}]}
+    state["stage2"] = {
+        re.sub(r"^editor\.", "editor.editors.0.", key): value
+        for key, value in state["stage2"].items()
+    } | {"editor.type": "ensemble", "editor.editors.1.type": "negation"}
+    Path("judged_half/config.json").write_text(json.dumps(config))
+    Path("judged_half/run.json").write_text(json.dumps(state))
+    done = allennlp(*HALF)
+    assert done.status == 0 and "3 of 6 rows are done" in done.err
     assert_keeps_the_settings("judged_half", HERE / "stored/judged_half")
 
 

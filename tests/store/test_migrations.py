@@ -15,7 +15,24 @@ from mice_allennlp.store.migrations import migrated
         ({"editor.decoder": "generate", "editor.top_k": 5}, {"editor.top_k": 5}),
         (
             {"editor": {"type": "ensemble", "editors": [{"type": "t5", "decoder": "fast"}]}},
-            {"editor": {"type": "ensemble", "editors": [{"type": "t5"}]}},
+            {"editor": {"type": "t5"}},
+        ),
+        (
+            {"editor.type": "ensemble", "editor.editors": ["negation", "t5"]},
+            {"editor.type": "masked_lm"},
+        ),
+        ({"editor": "negation"}, {"editor": {"type": "masked_lm"}}),
+        (
+            {"editor": {"type": "chat", "path": "a"}, "searcher.sites": 4},
+            {
+                "editor": {"type": "rewrite", "path": "a"},
+                "searcher.sites": 4,
+                "searcher.type": "rewrite",
+            },
+        ),
+        (
+            {"editor.type": "chat", "searcher": {"type": "paper", "beam": 3, "alternatives": 1}},
+            {"editor.type": "rewrite", "searcher": {"type": "rewrite", "alternatives": 1}},
         ),
         ({"searcher.sites": 4}, {"searcher.sites": 4, "searcher.type": "greedy"}),
     ],

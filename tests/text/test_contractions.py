@@ -5,9 +5,8 @@ from random import Random
 import pytest
 
 from mice_allennlp import Edit
-from mice_allennlp.editors.negation import NegationEditor
 from mice_allennlp.probes import NegationProbe, SwapProbe
-from mice_allennlp.tasks import Example
+from mice_allennlp.text.negation import negated
 from mice_allennlp.text.protection import Protection
 from mice_allennlp.text.words import word_spans
 
@@ -64,14 +63,12 @@ def test_the_negation_probe(before, after):
     assert probed(NegationProbe(), before) == ([after] if after else [])
 
 
-def test_the_negation_editor_writes_no_second_negation():
-    text, editor = "it was n't warm , and i can not go", NegationEditor()
-    sites = word_spans(text)
-    fills = editor.suggest(Example({"text": text}, "text", "text", ()), sites, "", 3, Random(0))
+def test_no_second_negation_is_written():
+    text = "it was n't warm , and i can not go"
     edited = {
-        Edit(text).filled([site], fill.texts).text
-        for site, each in zip(sites, fills, strict=True)
-        for fill in each
+        Edit(text).filled([site], [new]).text
+        for site in word_spans(text)
+        for new in negated(text, site)
     }
     assert edited - {text} == {"it was warm , and i can not go", "it was n't warm , and i can go"}
 

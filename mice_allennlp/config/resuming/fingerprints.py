@@ -21,7 +21,6 @@ _BASES: dict[str, Any] = {
     "metrics": Metric,
     "judges": Judge,
     "fallback_editor": Editor,
-    "editors": Editor,
     "probes": Probe,
 }
 _OF_NO_EFFECT = ("cuda_device", "train_data", "row_timeout", "rows_at_once")

@@ -1,6 +1,7 @@
 """Between text and T5's token ids. Sentinels exist only as ids, so no text can pose as one."""
 
 import re
+from itertools import pairwise
 
 from tokenizers import Tokenizer
 
@@ -58,5 +59,8 @@ class Codec:
             ids += [sentinel, *self.text(masked)]
         return [*ids, self.sentinels[len(window.masked)]]
 
-    def decode(self, ids: list[int]) -> str:
-        return " ".join(self.tokenizer.decode(ids).split())
+    def fills(self, ids: list[int]) -> tuple[str, ...]:
+        """The texts between the sentinels of what the model wrote."""
+        edges = [place for place, index in enumerate(ids) if index in self.sentinels]
+        texts = (self.tokenizer.decode(ids[start + 1 : end]) for start, end in pairwise(edges))
+        return tuple(" ".join(text.split()) for text in texts)

@@ -1,20 +1,17 @@
+import re
 from collections.abc import Sequence
-from functools import partial
-from math import inf
 from random import Random
 from typing import Optional
 
-import torch
-
 from mice_allennlp.common.advice import either, option
 from mice_allennlp.common.errors import MiceError, at, quoted
-from mice_allennlp.editors.editor import Editor, Filling, TunedForAnotherTask
+from mice_allennlp.editors.editor import Editor, Filling
 from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
-from mice_allennlp.editors.t5.decoding import complete
-from mice_allennlp.editors.t5.grammar import Drafts, Grammar, Request, Sampling
+from mice_allennlp.editors.t5.decoding import Decoder, Request, sampled
 from mice_allennlp.editors.t5.windows import Window, windows
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import exclusive, torch_device
+from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, word_spans
 
@@ -57,16 +54,17 @@ class T5Editor(Editor):
         tuned_with_label = self.tuning is None or "{label}" in self.tuning.prompt
         self.use_label = tuned_with_label if use_label is None else use_label
         self.template = self.tuning.prompt if self.tuning and tuned_with_label else None
-        self.sampling, self.context = Sampling(top_k, top_p), context
+        self.is_tuned = self.tuning is not None or path.endswith(".pth")
+        self.top_k, self.top_p, self.context = top_k, top_p, context
         self.batcher = Batcher(batch_size)
         self.model = checkpoint.model.to(torch_device(cuda_device)).eval().requires_grad_(False)
-        self.grammar = Grammar(self.codec, self.model.config.vocab_size, self.model.device)
+        self.decoder = Decoder(self.model, self.codec)
 
     def _check_fit(self) -> None:
         if self.tuning is None:
             return
         if self.tuning.task != self.task.kind:
-            raise TunedForAnotherTask(
+            raise MiceError(
                 f"this editor was tuned for {self.tuning.task}, but the predictor does "
                 f"{self.task.kind}. Give one that fits, or no {either('--editor', 'editor')}."
             )
@@ -81,7 +79,7 @@ class T5Editor(Editor):
         self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random
     ) -> list[Filling]:
         parts = windows(example.text, mask, self.context)
-        filled = self._fill(example, parts, label, count, self.sampling, rng)
+        filled = self._fill(example, parts, label, count, rng)
         return [Filling.joined(draw) for draw in zip(*filled, strict=True)]
 
     def suggest(
@@ -89,42 +87,44 @@ class T5Editor(Editor):
     ) -> list[list[Filling]]:
         words = word_spans(example.text)
         parts = [windows(example.text, [span], self.context, words)[0] for span in spans]
-        filled = self._fill(example, parts, label, count, None, rng)
-        return [[filling for filling in each if filling.log_prob > -inf] for each in filled]
+        return self._fill(example, parts, label, count, None)
 
     @exclusive()
     def _fill(
-        self,
-        example: Example,
-        parts: list[Window],
-        label: str,
-        count: int,
-        sampling: Sampling | None,
-        rng: Random,
+        self, example: Example, parts: list[Window], label: str, count: int, rng: Random | None
     ) -> list[list[Filling]]:
+        """With `rng`, the fills are samples. Without, they are the likeliest."""
         name = self.task.match(label, self.tuning.labels) if self.tuning else None
-        shown_label = name or self.task.display_name(label)
-        prompt = self.task.prompt(example, shown_label if self.use_label else None, self.template)
-        # A fill may outgrow its span, but one that runs on is never part of a small edit.
-        slack = 8 if sampling else 2
-        requests = [
-            Request(
-                self.codec.source(prompt, part),
-                [min(2 * len(self.codec.text(old)) + slack, 128) for old in part.masked],
-            )
-            for part in parts
-        ]
-        decode = partial(self._decode, count, sampling, rng)
-        return self.batcher.map(decode, requests, lambda request: len(request.source))
+        name = name or self.task.display_name(label)
+        prompt = self.task.prompt(example, name if self.use_label else None, self.template)
 
-    def _decode(
-        self, count: int, sampling: Sampling | None, rng: Random, requests: list[Request]
-    ) -> list[list[Filling]]:
-        generator = torch.Generator().manual_seed(rng.getrandbits(63))
-        drafts = Drafts(self.grammar, requests, count, sampling, generator)
-        complete(self.model, drafts)
-        fillings = [
-            Filling(tuple(map(self.codec.decode, spans)), log_prob)
-            for spans, log_prob in zip(drafts.spans, drafts.log_probs, strict=True)
+        def request(part: Window) -> Request:
+            # A fill may outgrow its span, but one that runs on is never part of a small edit.
+            limits = (2 * len(self.codec.text(old)) + (8 if rng else 2) for old in part.masked)
+            return Request(self.codec.source(prompt, part), [min(each, 128) for each in limits])
+
+        def decode(batch: list[Request]) -> list[list[Filling]]:
+            draw = sampled(self.top_k, self.top_p, rng.getrandbits(63)) if rng else None
+            return self.decoder.fill(batch, count, draw)
+
+        filled = self.batcher.map(decode, [*map(request, parts)], lambda each: len(each.source))
+        if rng and self.is_tuned:  # As the paper samples.
+            return filled
+        echo = _echo_pattern(self.template or self.task.template, name)
+        return [
+            [_without(echo, filling, part.masked) for filling in fillings]
+            for part, fillings in zip(parts, filled, strict=True)
         ]
-        return [fillings[start : start + count] for start in range(0, len(fillings), count)]
+
+
+def _echo_pattern(template: str, label: str) -> re.Pattern[str]:
+    """What a model copies from its prompt: the label's name, and the template's own words."""
+    words = re.findall(r"\w{4,}", re.sub(r"\{.*?\}", " ", template))
+    echoes = [re.escape(label.removeprefix(NOT)), *(rf"{word}\d*" for word in words)]
+    return re.compile(rf"(?i)(?<!\w)(?:{'|'.join(echoes)})(?!\w)|:")
+
+
+def _without(echo: re.Pattern[str], filling: Filling, masked: list[str]) -> Filling:
+    """A span keeps its old text if the new one has an echo."""
+    pairs = zip(masked, filling.texts, strict=True)
+    return filling._replace(texts=tuple(old if echo.search(new) else new for old, new in pairs))
