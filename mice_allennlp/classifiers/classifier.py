@@ -1,6 +1,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from allennlp.common import Registrable
@@ -11,9 +11,15 @@ from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.tasks import Example
+from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span
 
 PROBE_TEXT = "This is a short text to try the model with."
+
+
+def probe_value(key: str) -> Any:
+    """What a made-up row holds under `key`."""
+    return ["this one", "that one", "another"] if key in OPTION_KEYS else PROBE_TEXT
 
 
 class Signature(NamedTuple):
@@ -22,6 +28,13 @@ class Signature(NamedTuple):
     task: str
     keys: list[str]
     labels: list[str]
+
+    @classmethod
+    def of(cls, keys: list[str], labels: list[str]) -> "Signature":
+        """For one text, two texts, or texts and a list of options."""
+        if any(key in OPTION_KEYS for key in keys):
+            return cls("multiple_choice", keys, [])
+        return cls("classification" if len(keys) == 1 else "text_pair", keys, labels)
 
 
 class Target(NamedTuple):

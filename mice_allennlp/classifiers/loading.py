@@ -61,54 +61,41 @@ def load_classifier(
 def _built(
     config: Mapping[str, Any], device: int, loaded: Any, labels: Sequence[str] | None
 ) -> Classifier:
+    labelled = config if labels is None else {**config, "labels": [str(each) for each in labels]}
     if loaded is None:
-        if labels is not None and "labels" in parameters(
-            Classifier, typed(config)["type"], "classifier"
-        ):
-            config = {**config, "labels": [str(label) for label in labels]}
-        config = typed(config)
+        takes_labels = "labels" in parameters(Classifier, typed(config)["type"], "classifier")
+        config = typed(labelled if takes_labels else config)
         resolved(Classifier, config, "classifier")
         return build(Classifier, config, "classifier", cuda_device=device)
-    wrap: Any
-    if labels is not None:
-        config = {**config, "labels": [str(label) for label in labels]}
     if isinstance(loaded, (Classifier, Predictor)):
-        wrap = _adjusted if isinstance(loaded, Classifier) else AllenNlpClassifier
-        config = {key: value for key, value in config.items() if key != "labels"}
-    elif isinstance(loaded, tuple) or is_transformer(loaded):
-        wrap, loaded, config = _from_transformers(loaded, config)
-    elif pipelines.is_pipeline(loaded):
-        settings = {**pipelines.settings_of(loaded), **_chosen(config)}
-        wrap, source, settings = _from_transformers((loaded.model, loaded.tokenizer), settings)
-        return pipelines.tied_to(loaded, wrap(source, **_options_for(wrap, settings)), config)
-    elif hasattr(loaded, "model_body") and hasattr(loaded, "model_head"):
-        wrap = SetFitClassifier
-    elif callable(loaded):
-        wrap = CallableClassifier
-    elif hasattr(loaded, "predict"):
-        wrap = SklearnClassifier
-    else:
-        raise MiceError(
-            f"cannot explain a {type(loaded).__name__}. Give a path, a name, a Predictor, a "
-            "pipeline, a (model, tokenizer), a scikit-learn model, or a function."
-        )
-    return wrap(loaded, **_options_for(wrap, config))
+        wrap: Any = _adjusted if isinstance(loaded, Classifier) else AllenNlpClassifier
+        return _wrapped(wrap, loaded, {k: v for k, v in config.items() if k != "labels"})
+    if isinstance(loaded, tuple) or is_transformer(loaded):
+        return _from_transformers(loaded, labelled)
+    if pipelines.is_a(loaded, "Pipeline"):
+        # A run's config spells out its defaults as null, and they must not hide a pipeline's own.
+        chosen = {key: value for key, value in labelled.items() if value is not None}
+        settings = pipelines.settings_of(loaded) | chosen
+        parts = _from_transformers((loaded.model, loaded.tokenizer), settings)
+        return pipelines.tied_to(loaded, parts, labelled)
+    if hasattr(loaded, "model_body") and hasattr(loaded, "model_head"):
+        return _wrapped(SetFitClassifier, loaded, labelled)
+    if callable(loaded):
+        return _wrapped(CallableClassifier, loaded, labelled)
+    if hasattr(loaded, "predict"):
+        return _wrapped(SklearnClassifier, loaded, labelled)
+    raise MiceError(
+        f"cannot explain a {type(loaded).__name__}. Give a path, a name, a Predictor, a "
+        "pipeline, a (model, tokenizer), a scikit-learn model, or a function."
+    )
 
 
-def _chosen(config: Mapping[str, Any]) -> Config:
-    """A run's config spells out its defaults as null, and they must not hide a pipeline's own."""
-    return {key: value for key, value in config.items() if value is not None}
-
-
-def _from_transformers(parts: Any, config: Mapping[str, Any]) -> tuple[Any, InMemory, Config]:
-    """For a model and its tokenizer: the class, its source, and its settings."""
+def _from_transformers(parts: Any, config: Mapping[str, Any]) -> Classifier:
     if not isinstance(parts, tuple) or len(parts) != 2 or not is_transformer(parts[0]):
         raise MiceError("give a transformers model and its tokenizer: load((model, tokenizer)).")
     source = InMemory(*parts)
-    kind = registered(
-        Classifier, config.get("type") or _kind({**config, "path": source}), "classifier"
-    )[0]
-    return kind, source, dict(config)
+    kind = config.get("type") or _kind({**config, "path": source})
+    return _wrapped(registered(Classifier, kind, "classifier")[0], source, config)
 
 
 def typed(config: Mapping[str, Any]) -> Config:
@@ -150,14 +137,11 @@ def task_config(
     return {**known, **{key: value for key, value in given.items() if value is not None}}
 
 
-def _options_for(wrap: Any, config: Mapping[str, Any]) -> Config:
-    found = (
-        infer_constructor_params(wrap)
-        if isinstance(wrap, type)
-        else inspect.signature(wrap).parameters
-    )
-    own = list(inspect.signature(wrap).parameters)[0]
-    known = [name for name in found if name not in (own, "self", "kwargs", "cuda_device")]
+def _wrapped(wrap: Any, loaded: Any, config: Mapping[str, Any]) -> Classifier:
+    """`wrap` takes the loaded model first, and then its settings."""
+    own = inspect.signature(wrap).parameters
+    found = infer_constructor_params(wrap) if isinstance(wrap, type) else own
+    known = [x for x in found if x not in (next(iter(own)), "self", "kwargs", "cuda_device")]
     if "type" in config:
         config = without_defaults(Classifier, config, "classifier")
     # A config with a `path`, such as a run's, also tells how to load what has been loaded already.
@@ -167,7 +151,7 @@ def _options_for(wrap: Any, config: Mapping[str, Any]) -> Config:
             f"classifier: {quoted(unknown)} cannot be set on a model that is loaded already. "
             f"Give its path in its place, or set only {quoted(known)}."
         )
-    return {key: value for key, value in config.items() if key in known}
+    return wrap(loaded, **{key: value for key, value in config.items() if key in known})
 
 
 def _adjusted(

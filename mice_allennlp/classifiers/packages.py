@@ -1,19 +1,18 @@
 """The packages that the user includes. Only their code may be named by a model's files."""
 
 import sys
-from types import ModuleType
 
 from allennlp.common.plugins import discover_plugins
 from allennlp.common.util import import_module_and_submodules, push_python_path
 
 from mice_allennlp.common.errors import reported_as
 
-_included: set[str] = set()
+_MARK = "__included_for_mice__"
 
 
 def include_package(name: str) -> None:
     import_module_and_submodules(name)
-    _included.add(name)
+    setattr(sys.modules[name], _MARK, True)
 
 
 def import_own_plugins() -> None:
@@ -26,8 +25,6 @@ def import_own_plugins() -> None:
 
 
 def is_included(module: str) -> bool:
-    return any(f"{module}.".startswith(f"{name}.") for name in _included)
-
-
-def included_modules() -> list[ModuleType]:
-    return [module for name, module in list(sys.modules.items()) if is_included(name)]
+    """It, or a package that holds it. `getattr` would make a lazy module import more."""
+    is_marked = _MARK in getattr(sys.modules.get(module), "__dict__", ())
+    return is_marked or ("." in module and is_included(module.rpartition(".")[0]))

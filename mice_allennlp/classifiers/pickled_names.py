@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from mice_allennlp.classifiers.packages import included_modules
+from mice_allennlp.classifiers.packages import is_included
 from mice_allennlp.common.advice import either
 from mice_allennlp.common.errors import MiceError
 
@@ -17,9 +17,9 @@ def finding_users_code(path: str) -> Iterator[None]:
     missing: list[str] = []
 
     def from_included(name: str) -> Any:
-        for module in included_modules():
-            if name in vars(module) and not name.startswith("__"):
-                return vars(module)[name]
+        for module in filter(is_included, list(sys.modules)):
+            if name in vars(sys.modules[module]) and not name.startswith("__"):
+                return vars(sys.modules[module])[name]
         missing.append(name)
         raise AttributeError(f"module '__main__' has no attribute '{name}'")
 

@@ -32,13 +32,7 @@ class ClassifierPrompt:
         if not self.has_options and len(self.labels) < 2:
             labels = option("classifier.labels", ["positive", "negative"])
             raise MiceError(f"a prompt needs two or more labels to choose from. Pass {labels}.")
-
-    @property
-    def signature(self) -> Signature:
-        if self.has_options:
-            return Signature("multiple_choice", self.keys, [])
-        task = "classification" if len(self.keys) == 1 else "text_pair"
-        return Signature(task, self.keys, self.labels)
+        self.signature = Signature.of(self.keys, self.labels)
 
     def answers(self, example: Example) -> list[str]:
         """What the model would write for each label: its name, or an option's letter."""

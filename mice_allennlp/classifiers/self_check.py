@@ -3,14 +3,15 @@
 import copy
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from math import isclose
 
 import numpy as np
 from allennlp.common.util import SigTermReceived
 
-from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier, OwnAnswer, Target
+from mice_allennlp.classifiers.classifier import Classifier, OwnAnswer, Target, probe_value
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.common.errors import MiceError, describe, quoted
@@ -46,21 +47,17 @@ def checked(classifier: Classifier) -> Classifier:
     Refuses a model whose answers to a made-up row would be wrong. Returns it, or a copy that does
     without what it cannot do: batches, or gradients.
     """
-    try:
-        example = probe(classifier)
+    # A function or a class of the user's may know only the user's own rows.
+    with _passing_failures(but=MiceError):
+        example = _made_up_row(classifier)
         if classifier.may_abstain:  # A made-up text may have no label, but the server must answer.
             classifier.logits([example])
             return classifier
         classifier = _checked_on(classifier, example)
-    except (MiceError, SigTermReceived):
-        raise
-    except Exception:  # A function or a class of the user's may know only the user's own rows.
-        logger.info("The predictor does not take a made-up row", exc_info=True)
-        return classifier
-    if classifier.has_gradients and (cause := _gradient_fault(classifier.stand_in(), example)):
-        logger.warning("The predictor's gradients fail (%s), so occlusion ranks the words.", cause)
-        classifier = copy.copy(classifier)
-        classifier.has_gradients = False
+        if classifier.has_gradients and (cause := _gradient_fault(classifier.stand_in(), example)):
+            logger.warning("The predictor's gradients fail (%s), so occlusion ranks words.", cause)
+            classifier = copy.copy(classifier)
+            classifier.has_gradients = False
     return classifier
 
 
@@ -70,12 +67,8 @@ def checked_on_rows(
     """As `checked`, on the first few of the user's rows. A chat model's reply is its own."""
     usable = (e for e in examples if e.text.strip() and characters(e) <= _MOST_CHARACTERS)
     for example in islice(usable, 0 if classifier.may_abstain else ROWS_CHECKED):
-        try:
+        with _passing_failures(but=WrongAnswers):  # The row's own record will tell.
             classifier = Watch(timeout, may_hang=True).call(_checked_on, classifier, example)
-        except (WrongAnswers, SigTermReceived):
-            raise
-        except Exception:  # The row's own record will tell.
-            logger.info("The predictor fails on a row", exc_info=True)
     return classifier
 
 
@@ -94,13 +87,20 @@ def checked_prediction(scorer: Scorer, text: str) -> Prediction:
 
 
 def _own_answer(classifier: Classifier, example: Example) -> OwnAnswer:
+    with _passing_failures(but=MiceError):  # A pipeline fails on a long text, which we cut.
+        if classifier.own_call:
+            return classifier.own_call(example)
+    return OwnAnswer()
+
+
+@contextmanager
+def _passing_failures(but: type[Exception]) -> Iterator[None]:
     try:
-        return classifier.own_call(example) if classifier.own_call else OwnAnswer()
-    except (MiceError, SigTermReceived):
+        yield
+    except (but, SigTermReceived):
         raise
-    except Exception:  # As a pipeline does on a text that is too long, which we cut.
-        logger.info("The predictor's own call fails on a text", exc_info=True)
-        return OwnAnswer()
+    except Exception:
+        logger.info("The predictor fails on a text, which goes unchecked", exc_info=True)
 
 
 def _differences(own: OwnAnswer, ours: Prediction) -> list[str]:
@@ -116,27 +116,24 @@ def _differences(own: OwnAnswer, ours: Prediction) -> list[str]:
     return found
 
 
-def probe(classifier: Classifier) -> Example:
-    """A made-up row that the model takes."""
+def _made_up_row(classifier: Classifier) -> Example:
     _, keys, labels = classifier.signature(())
     if twice := [name for name, count in Counter(labels).items() if count > 1]:
         raise MiceError(
             f"the predictor has two labels named {quoted(twice)}, which could not be told apart. "
             "Give each a name of its own, in its labels or its config's id2label."
         )
-    options = ["this one", "that one", "another"]
-    inputs = {key: options if key in OPTION_KEYS else PROBE_TEXT for key in keys}
     key = next(key for key in keys if key not in OPTION_KEYS)
-    return Example(inputs, key, key, tuple(labels or map(str, range(len(options)))))
+    return Example({each: probe_value(each) for each in keys}, key, key, tuple(labels or "012"))
 
 
 def _checked_on(classifier: Classifier, example: Example) -> Classifier:
     first, again = (_scores(classifier, [example])[0] for _ in range(2))
     if np.abs(first - again).max() > _REPEATED:
         raise WrongAnswers(
-            f"the predictor gives one text other scores each time ({_shown(first)}, then "
-            f"{_shown(again)}), so a flip would be chance. Turn off its dropout and sampling, as "
-            "with model.eval(), or fix its seed."
+            f"the predictor gives one text other scores each time ({np.exp(first[0]):.3g} for its "
+            f"first label, then {np.exp(again[0]):.3g}), so a flip would be chance. Turn off its "
+            "dropout and sampling, as with model.eval(), or fix its seed."
         )
     if classifier.own_call:
         checked_prediction(Scorer(classifier, example), example.text)
@@ -163,15 +160,10 @@ def _floored(probability: float) -> float:
     return float(np.log(max(probability, np.exp(_FLOOR))))
 
 
-def _shown(scores: np.ndarray) -> str:
-    return f"{np.exp(scores[0]):.3g} for its first label"
-
-
 def _batch_fault(classifier: Classifier, example: Example, alone: np.ndarray) -> str | None:
+    longer = example.with_text(f"{_LONGER_TEXT} {example.text}")
     try:
-        batched = _scores(
-            classifier, [example.with_text(f"{_LONGER_TEXT} {example.text}"), example]
-        )
+        batched = _scores(classifier, [longer, example])
     except SigTermReceived:
         raise
     except Exception as error:

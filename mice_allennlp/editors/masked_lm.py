@@ -1,6 +1,5 @@
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 from math import exp, inf
 from random import Random
 from typing import Dict, Optional
@@ -73,7 +72,8 @@ class MaskedLmEditor(Editor):
     ) -> list[list[Filling]]:
         """`count` words with guidance, and as many without."""
         text, primes = example.text, self._primes(example, label)
-        places = word_spans(text)
+        # A multilingual model also offers words of languages that the text is not in.
+        places, scripts = word_spans(text), _scripts(text) | {"DIGIT"}
         windows = [self._window(text, places, span, prime) for span in spans for prime in primes]
         scored = self.model.at_mask(windows)
         # The label's own name is an echo of the prime, and no reason for the label.
@@ -92,7 +92,7 @@ class MaskedLmEditor(Editor):
             fills = [
                 Filling((_in_the_case_of(span.of(text), word),), score)
                 for word, score in words.items()
-                if not word.casefold().startswith(echo) and _fits_the_script(word, text)
+                if not word.casefold().startswith(echo) and _scripts(word) <= scripts
             ]
             found.append(sorted(fills, key=lambda f: -f.log_prob) or [Filling((span.of(text),), 0)])
         return found
@@ -115,12 +115,6 @@ class MaskedLmEditor(Editor):
         return prime + text[start:end], Span(span.start + shift, span.end + shift)
 
 
-def _fits_the_script(word: str, text: str) -> bool:
-    """A multilingual model also offers words of languages that the text is not in."""
-    return _scripts(word) <= _scripts(text) | {"DIGIT"}
-
-
-@lru_cache(maxsize=64)
 def _scripts(text: str) -> set[str]:
     return {unicodedata.name(letter, "?").split()[0] for letter in set(text) if letter.isalnum()}
 

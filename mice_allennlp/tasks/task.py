@@ -59,6 +59,10 @@ class Prompt(NamedTuple):
     after: str
 
 
+def _placeholders(template: str) -> list[str]:
+    return [f"{{{name}}}" for _, name, _, _ in Formatter().parse(template) if name is not None]
+
+
 class Task(Registrable):
     """
     Which text of a row is editable, what the labels are, and how the editor's prompt reads.
@@ -102,8 +106,6 @@ class Task(Registrable):
         self.label_field, self._told_of_labels = label_field, False
         self.label_map = {fold(name): str(other) for name, other in (label_map or {}).items()}
         self.template = prompt or self.default_prompt
-        if self.template.count("{text}") != 1:
-            raise MiceError(f'task.prompt: "{prompt}" must hold {{text}} exactly once.')
         self._check_prompt()
 
     @property
@@ -182,30 +184,17 @@ class Task(Registrable):
         """The prompt toward `label`, or with no label in it."""
         template = self.unlabelled_prompt if label is None else template or self.template
         values = {"label": (label or "").lower(), **self._prompt_values(example, label)}
-        try:
-            return Prompt(*(part.format(**values) for part in template.split("{text}")))
-        except KeyError as error:
-            raise MiceError(
-                f"task.prompt: there is no {{{error.args[0]}}}. Use {quoted(['text', *values])}."
-            ) from None
+        return Prompt(*(part.format(**values) for part in template.split("{text}")))
 
     def _check_prompt(self) -> None:
-        known = self._placeholders()
         try:
-            used = [name for _, name, _, _ in Formatter().parse(self.template) if name is not None]
+            known, used = map(_placeholders, (self.default_prompt, self.template))
         except ValueError as error:
             raise MiceError(f"task.prompt: {error}. Write a brace as {{{{ or }}}}.") from None
-        if unknown := [f"{{{name}}}" for name in used if known and name not in known]:
-            raise MiceError(
-                f"task.prompt: there is no {quoted(unknown)}. "
-                f"Use {quoted(f'{{{name}}}' for name in known)}."
-            )
-
-    def _placeholders(self) -> list[str]:
-        """The names that a prompt may use. A user's subclass may have any, so it lists none."""
-        if not type(self).__module__.startswith("mice_allennlp."):
-            return []
-        return [name for _, name, _, _ in Formatter().parse(self.default_prompt) if name]
+        if self.template.count("{text}") != 1:
+            raise MiceError(f'task.prompt: "{self.template}" must hold {{text}} exactly once.')
+        if unknown := [name for name in used if name not in known]:
+            raise MiceError(f"task.prompt: there is no {quoted(unknown)}. Use {quoted(known)}.")
 
     def _label_key(self, row: Row) -> str | None:
         return label_key(row, self.label_field, self._prodigy_answer(row) is not None)

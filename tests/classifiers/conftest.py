@@ -3,30 +3,23 @@ from pathlib import Path
 
 import pytest
 
-from mice_allennlp.classifiers import packages
 from tests import toys
 from tests.advice import TOY
 
 
 @pytest.fixture
 def write_module(tmp_path, monkeypatch):
-    """Writes a module in the current folder. It is forgotten afterwards, and on `forget()`."""
+    """Writes a module in the current folder. It is forgotten afterwards."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(packages, "_included", set())
     names = []
 
     def write(name, code):
         Path(f"{name}.py").write_text(code)
         names.append(name)
 
-    def forget():
-        packages._included.clear()
-        for name in names:
-            sys.modules.pop(name, None)
-
-    write.forget = forget
     yield write
-    forget()
+    for name in names:
+        sys.modules.pop(name, None)
 
 
 @pytest.fixture

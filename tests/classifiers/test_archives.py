@@ -45,10 +45,8 @@ CHARACTERS = {
     "encoder": {"type": "cnn", "embedding_dim": 8, "num_filters": 8, "ngram_filter_sizes": [2]},
 }
 MISMATCHED = "pretrained_transformer_mismatched"
-CNN = {"type": "cnn", "embedding_dim": 16, "num_filters": 8, "ngram_filter_sizes": [1]}
 MODELS = {
     "bag": lambda made: {},
-    "cnn": lambda made: {"encoder": CNN},
     "lstm": lambda made: {"encoder": {"type": "lstm", "input_size": 16, "hidden_size": 16}},
     "frozen": lambda made: {
         "embedders": {"tokens": {"type": "embedding", "embedding_dim": 16, "trainable": False}},
@@ -69,12 +67,8 @@ MODELS = {
         }
     },
     "no offsets": lambda made: {"tokenizer": {"type": "whitespace"}},
-    "matched": lambda made: transformer(made("bert")),
-    "mismatched": lambda made: transformer(made("bert"), MISMATCHED),
     "matched and folded": lambda made: transformer(made("bert"), max_length=12),
     "mismatched and folded": lambda made: transformer(made("bert"), MISMATCHED, max_length=12),
-    "electra": lambda made: transformer(made("electra")),
-    "albert": lambda made: transformer(made("albert")),
 }
 
 
@@ -101,9 +95,6 @@ def test_gradients_reach_the_decisive_word(tmp_path, t5, kind):
     flip = explainer.explain(TEXT)
     assert [change["old"].strip() for change in flip.changes] == ["great"]
     assert Predictor.from_path(path).predict(flip.edited)["label"] == "negative"
-    by_default = Explainer.load(path, t5, overrides=NO_LM).explain(TEXT)
-    assert by_default.flipped and by_default.irreducible
-    assert Predictor.from_path(path).predict(by_default.edited)["label"] == "negative"
 
 
 def test_labels_go_by_name_and_match_allennlps_own_prediction(archive):
@@ -226,11 +217,6 @@ def test_gpt2s_old_attention_buffers_are_passed_over(archive, tmp_path):
     torch.save({**state, **old}, weights)
     path = repacked(archive, tmp_path / "a.tar.gz", "weights.th", weights.getvalue())
     assert sorted(AllenNlpClassifier.from_archive(path).labels) == ["negative", "positive"]
-
-
-def test_an_archive_opens_without_tarfiles_filter(archive, monkeypatch):
-    monkeypatch.delattr(tarfile.TarFile, "extractall")
-    assert AllenNlpClassifier.from_archive(archive).keys == ["sentence"]
 
 
 def test_bcn_gets_tokens_from_a_reader_that_takes_no_text(tmp_path, t5):

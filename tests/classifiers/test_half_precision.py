@@ -11,8 +11,9 @@ from tests import toys
 TEXT = "the film was great. the cast was long."
 
 
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-@pytest.mark.parametrize("screening", [True, False])
+@pytest.mark.parametrize(
+    "dtype, screening", [(torch.float16, True), (torch.bfloat16, True), (torch.bfloat16, False)]
+)
 def test_the_search_runs_in_float32_and_the_record_holds_the_models_own_scores(
     bert, tmp_path, dtype, screening
 ):

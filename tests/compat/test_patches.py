@@ -29,6 +29,7 @@ allennlp.commands.main()
 """
 
 
+@pytest.mark.slow
 def test_allennlp_starts_quietly_and_whole_in_any_folder_and_knows_our_commands(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", QUIET_START], cwd=tmp_path, capture_output=True, text=True

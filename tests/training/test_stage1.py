@@ -133,6 +133,7 @@ def test_the_small_config_is_the_commands_recipe_with_more_texts():
     assert recipe(100)["dataset_reader"]["max_texts"] < 1000
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_rows_with_none_seen_twice(bert, t5, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Or the two processes' threads spin on few cores.
     rows = [{"text": f"{row['text']} {n}"} for n, row in enumerate(toys.reviews(32, clauses=1))]

@@ -13,10 +13,17 @@ from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
 
 from mice_allennlp.classifiers.allennlp import inspection
-from mice_allennlp.classifiers.allennlp.embedded_field import EmbeddedField
+from mice_allennlp.classifiers.allennlp.embedded_field import hook_field
 from mice_allennlp.classifiers.allennlp.named_code import only_trusted_code
 from mice_allennlp.classifiers.allennlp.text_fields import Occurrence, occurrences, text_fields
-from mice_allennlp.classifiers.classifier import Classifier, Gradients, OwnAnswer, Signature, Target
+from mice_allennlp.classifiers.classifier import (
+    Classifier,
+    Gradients,
+    OwnAnswer,
+    Signature,
+    Target,
+    probe_value,
+)
 from mice_allennlp.classifiers.embedding_hooks import to_numpy
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.common.advice import either, option
@@ -60,7 +67,7 @@ class AllenNlpClassifier(TorchClassifier):
         self.model, self.reader = predictor._model, predictor._dataset_reader
         self.device = next(self.model.parameters()).device
         self.keys, self._to_instance = inspection.find_inputs(predictor, self.reader, keys)
-        probe = self.instance({key: inspection.probe_value(key) for key in self.keys})
+        probe = self.instance({key: probe_value(key) for key in self.keys})
         name = type(self.model).__name__
         failure = f"{name} fails on a plain text"
         fix = f"Name its Predictor with {option('classifier.predictor', 'NAME')}."
@@ -131,20 +138,17 @@ class AllenNlpClassifier(TorchClassifier):
         return [vocab.get_token_from_index(index, options[0]) for index in range(count)]
 
     def signature(self, row_keys: Collection[str]) -> Signature:
-        if self._has_options:
-            return Signature("multiple_choice", self.keys, [])
-        if len(self.keys) not in (1, 2):
+        if not self._has_options and len(self.keys) not in (1, 2):
             raise MiceError(
                 f"the predictor takes {quoted(self.keys)}, which fits no built-in task. Set "
                 "classifier.keys to one text, two texts, or texts and a list named options."
             )
-        kind = "classification" if len(self.keys) == 1 else "text_pair"
-        return Signature(kind, self.keys, self.labels)
+        return Signature.of(self.keys, self.labels)
 
     @torch.no_grad()
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
         instances = [self.instance(example.inputs) for example in examples]
-        return to_numpy(self._forward(self._tensors(instances)))
+        return to_numpy(self._logits_in(self.model(**self._tensors(instances))))
 
     @torch.no_grad()
     def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray | None]:
@@ -168,28 +172,27 @@ class AllenNlpClassifier(TorchClassifier):
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         instance, found = self._locate(example)
         tensors = self._tensors([instance])
-        fields = {o.name: EmbeddedField(self.model, tensors[o.name], scale) for o in found}
-        with ExitStack() as stack:
-            for field in fields.values():
-                stack.enter_context(field.watching())
-            logits = self._forward(tensors)[0]
-            score = logits @ logits.new_tensor(target.weights(example.labels))
+        with ExitStack() as stack, torch.enable_grad():
+            names = dict.fromkeys(each.name for each in found)
+            fields = [hook_field(self.model, tensors[name], scale, stack) for name in names]
+            logits = self._logits_in(self.model(**tensors))[0]
             if not found:
                 return Gradients([], np.zeros((0, 1)), np.zeros((0, 1)), to_numpy(logits))
             # A reader that puts the text into several fields is read through the first.
-            name, field = next(iter(fields.items()))
-            sources = field.sources
-            leaves = [source.hook.leaves[0] for source in sources]
+            if not (hooks := [hook for hook in fields[0] if hook.leaf is not None]):
+                raise MiceError("the model does not embed the text through a TextFieldEmbedder.")
+            leaves = [hook.leaf for hook in hooks]
+            score = logits @ logits.new_tensor(target.weights(example.labels))
             slopes = torch.autograd.grad(score, leaves)
         embeddings, gradients = (
-            to_numpy(_joined([s.per_token(t, mean) for s, t in zip(sources, each, strict=True)]))
+            to_numpy(_joined([h.per_token(t, mean) for h, t in zip(hooks, each, strict=True)]))
             for each, mean in ((leaves, True), (slopes, False))
         )
         # Multiple choice has the text once for each option. An option's logit has a gradient in
         # its own sequence only, so the sum over sequences picks the right one.
         places: dict[Span, list[tuple[int, int]]] = defaultdict(list)
         for occurrence in found:
-            if occurrence.name == name:
+            if occurrence.name == found[0].name:
                 for position, span in occurrence.spans.items():
                     places[span].append((occurrence.row, position))
         return Gradients(
@@ -227,9 +230,6 @@ class AllenNlpClassifier(TorchClassifier):
         batch = Batch(instances)
         batch.index_instances(self.model.vocab)
         return move_to_device(batch.as_tensor_dict(), self.device)
-
-    def _forward(self, tensors: dict[str, Any]) -> torch.Tensor:
-        return self._logits_in(self.model(**tensors))
 
     def _logits_in(self, outputs: dict[str, Any]) -> torch.Tensor:
         scores = outputs[self.output]

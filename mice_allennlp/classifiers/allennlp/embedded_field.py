@@ -1,7 +1,7 @@
 """One vector for each token of an AllenNLP field, whatever its indexers do to the tokens."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -9,90 +9,53 @@ from allennlp.data import TextFieldTensors
 from allennlp.modules import TextFieldEmbedder
 from allennlp.modules.token_embedders import EmptyEmbedder, PretrainedTransformerEmbedder
 
-from mice_allennlp.classifiers.embedding_hooks import (
-    EmbeddingHook,
-    by_sequence,
-    hooked,
-    word_embedding_layers,
-)
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, word_embedding_layers
 
 
-class EmbeddedField:
+def hook_field(
+    model: torch.nn.Module, tensors: TextFieldTensors, scale: float, stack: ExitStack
+) -> "list[TokenHook]":
     """
-    Hooks every token embedder of a model while it embeds one field, and no other.
-
-    A model may embed two fields with one layer, so the field is known by its very tensors.
+    Until `stack` closes, hooks every token embedder while the model embeds this field. A model
+    may embed two fields with one layer, so the field is known by its very tensors.
     """
+    hooks, is_active = [], False
 
-    def __init__(self, model: torch.nn.Module, tensors: TextFieldTensors, scale: float) -> None:
-        self.tensors = tensors
-        self._active = False
-        self._embedders = [m for m in model.modules() if isinstance(m, TextFieldEmbedder)]
-        self._sources = [
-            _Source(layer, tensors[key], scale, self)
-            for embedder in self._embedders
-            for key in sorted(tensors)
-            if (layer := getattr(embedder, f"token_embedder_{key}", None)) is not None
-            and not isinstance(layer, EmptyEmbedder)
-        ]
+    def note_field(embedder: torch.nn.Module, inputs: tuple[Any, ...]) -> None:
+        nonlocal is_active
+        is_active = not inputs or _addresses(inputs[0]) == _addresses(tensors)
 
-    def is_active(self) -> bool:
-        return self._active
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        handles = [m.register_forward_pre_hook(self._note_field) for m in self._embedders]
-        try:
-            with hooked(source.hook for source in self._sources):
-                yield
-        finally:
-            for handle in handles:
-                handle.remove()
-
-    def _note_field(self, embedder: torch.nn.Module, inputs: tuple[Any, ...]) -> None:
-        self._active = not inputs or _addresses(inputs[0]) == _addresses(self.tensors)
-
-    @property
-    def sources(self) -> "list[_Source]":
-        """The token embedders that saw the field."""
-        used = [source for source in self._sources if source.hook.leaves]
-        if not used:
-            raise MiceError("the model does not embed the text through a TextFieldEmbedder.")
-        return used
+    for embedder in (each for each in model.modules() if isinstance(each, TextFieldEmbedder)):
+        stack.enter_context(embedder.register_forward_pre_hook(note_field))
+        for key in sorted(tensors):
+            layer = getattr(embedder, f"token_embedder_{key}", None)
+            if layer is not None and not isinstance(layer, EmptyEmbedder):
+                hooks.append(TokenHook(layer, tensors[key], scale, lambda: is_active))
+                stack.enter_context(hooks[-1].attached())
+    return hooks
 
 
 def _addresses(tensors: TextFieldTensors) -> set[int]:
     return {tensor.data_ptr() for group in tensors.values() for tensor in group.values()}
 
 
-class _Source:
-    """One token embedder. A transformer is hooked at its table of words, others at the output."""
+class TokenHook(EmbeddingHook):
+    """On one token embedder: a transformer at its table of words, and others at their output."""
 
-    def __init__(
-        self,
-        layer: torch.nn.Module,
-        tensors: dict[str, torch.Tensor],
-        scale: float,
-        field: EmbeddedField,
-    ) -> None:
-        self.tensors = tensors
-        self.transformer: Any = next(
-            (m for m in layer.modules() if isinstance(m, PretrainedTransformerEmbedder)), None
+    def __init__(self, layer: Any, tensors: Any, scale: float, wanted: Callable[[], bool]) -> None:
+        inner = (
+            each for each in layer.modules() if isinstance(each, PretrainedTransformerEmbedder)
         )
-        layers = (
-            word_embedding_layers(self.transformer.transformer_model)
-            if self.transformer
-            else [layer]
-        )
-        self.hook = EmbeddingHook(layers, scale, field.is_active)
+        self.tensors, self.transformer = tensors, next(inner, None)
+        tables = self.transformer and word_embedding_layers(self.transformer.transformer_model)
+        super().__init__(tables or [layer], scale, wanted)
 
     def per_token(self, tensor: torch.Tensor, mean: bool) -> torch.Tensor:
-        """The hook's output, or its gradient. Shape: (sequences, tokens, width)."""
+        """The leaf, or its gradient. Shape: (sequences, tokens, width)."""
         if self.transformer is None:
             return tensor.flatten(0, -3)
-        pieces = by_sequence(self.hook, tensor, self.tensors["token_ids"].flatten(0, -2))
-        pieces = self._unfolded(pieces)
+        pieces = self.by_sequence(tensor, self.tensors["token_ids"].flatten(0, -2))
+        pieces = _unfolded(pieces, self.transformer)
         if "offsets" not in self.tensors:
             return pieces
         # The mismatched indexer gives each word's first and last piece, or -1 if it has none.
@@ -103,14 +66,13 @@ class _Source:
             weights = weights / weights.sum(-1, keepdim=True).clamp(min=1)
         return weights @ pieces
 
-    def _unfolded(self, pieces: torch.Tensor) -> torch.Tensor:
-        """Drops the start and end tokens that folding put between the segments."""
-        length = self.transformer._max_length
-        if length is None or pieces.size(1) <= length:
-            return pieces
-        starts = self.transformer._num_added_start_tokens
-        ends = self.transformer._num_added_end_tokens
-        kept = [
-            i for i in range(pieces.size(1)) if i < starts or starts <= i % length < length - ends
-        ]
-        return pieces[:, kept]
+
+def _unfolded(pieces: torch.Tensor, embedder: PretrainedTransformerEmbedder) -> torch.Tensor:
+    """Drops the start and end tokens that folding put between the segments."""
+    length, count = embedder._max_length, pieces.size(1)
+    if length is None or count <= length:
+        return pieces
+    starts, ends = embedder._num_added_start_tokens, embedder._num_added_end_tokens
+    return pieces[
+        :, [i for i in range(count) if i < starts or starts <= i % length < length - ends]
+    ]

@@ -9,21 +9,15 @@ from allennlp.data import DatasetReader, Instance, Token
 from allennlp.data.tokenizers import SpacyTokenizer
 from allennlp.predictors import Predictor
 
-from mice_allennlp.classifiers.classifier import PROBE_TEXT
+from mice_allennlp.classifiers.classifier import probe_value
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, describe, quoted
-from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 
 LOGIT_OUTPUTS = ("logits", "label_logits")
 PROBABILITY_OUTPUTS = ("probs", "label_probs", "class_probabilities")
-PROBE_OPTIONS = 3
 _MISFITS = (NotImplementedError, TypeError, KeyError, AttributeError, AssertionError)
 
 ToInstance = Callable[[Mapping[str, Any]], Instance]
-
-
-def probe_value(key: str) -> Any:
-    return [PROBE_TEXT] * PROBE_OPTIONS if key in OPTION_KEYS else PROBE_TEXT
 
 
 class _Probe(dict):

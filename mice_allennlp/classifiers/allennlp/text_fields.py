@@ -1,13 +1,13 @@
 """Where the editable text ends up in an AllenNLP `Instance`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
-from allennlp.data import Instance
+from allennlp.data import Instance, Token
 from allennlp.data.fields import ListField, TextField
 
-from mice_allennlp.classifiers.allennlp.alignment import align
+from mice_allennlp.text.alignment import plain, plain_piece, search
 from mice_allennlp.text.words import Span
 
 
@@ -37,13 +37,26 @@ def occurrences(text: str, instance: Instance, probe: Instance) -> list[Occurren
         ours, theirs = [t.text for t in field], probed.get((name, row), [])
         first = len(commonprefix([ours, theirs]))  # type: ignore[list-item]
         last = len(ours) - len(commonprefix([ours[first:][::-1], theirs[first:][::-1]]))  # type: ignore[list-item]
-        aligned = enumerate(align(text, field.tokens[first:last]), first + _added_at_start(field))
+        # An indexer's `start_tokens` are embedded, though they are not among the field's tokens.
+        added = max(len(getattr(x, "_start_tokens", ())) for x in field.token_indexers.values())
+        aligned = enumerate(_aligned(text, field.tokens[first:last]), first + added)
         spans = {position: span for position, span in aligned if span is not None}
         if spans:
             found.append(Occurrence(name, row, spans))
     return found
 
 
-def _added_at_start(field: TextField) -> int:
-    """An indexer's `start_tokens` are embedded, though they are not among the field's tokens."""
-    return max(len(getattr(each, "_start_tokens", ())) for each in field.token_indexers.values())
+def _aligned(text: str, tokens: Sequence[Token]) -> list[Span | None]:
+    """Each token's span: by the tokenizer's offsets where they fit the text, else by search."""
+    pieces = [plain_piece(token.text or "") for token in tokens]
+    given = [
+        None if t.idx is None else Span(t.idx, t.idx_end or t.idx + len(t.text or ""))
+        for t in tokens
+    ]
+    fitting = sum(
+        span is not None and plain(span.of(text)) == piece
+        for span, piece in zip(given, pieces, strict=True)
+    )
+    # Offsets stop fitting when the reader cleans the text before it tokenizes.
+    checkable = sum(piece.isascii() and piece.isalnum() for piece in pieces)
+    return given if fitting >= max(1, checkable) else search(text, pieces)

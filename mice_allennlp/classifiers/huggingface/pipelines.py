@@ -24,17 +24,13 @@ _ZERO_SHOT = {
 }
 
 
-def is_pipeline(loaded: Any) -> bool:
-    return _is_a(loaded, "Pipeline")
-
-
 def settings_of(pipeline: Any) -> Config:
     """What it was made with. Transformers offers no public way to read that."""
     reading, deciding = dict(pipeline._preprocess_params), pipeline._postprocess_params
-    if _is_a(pipeline, "ZeroShotClassificationPipeline"):
+    if is_a(pipeline, "ZeroShotClassificationPipeline"):
         made = {_ZERO_SHOT[k]: v for k, v in {**reading, **deciding}.items() if k in _ZERO_SHOT}
         return {"type": "zero_shot", **made}
-    if not _is_a(pipeline, "TextClassificationPipeline"):
+    if not is_a(pipeline, "TextClassificationPipeline"):
         return {}
     if reading.get("padding") and "max_length" in reading:  # Then that length cuts nothing.
         reading.setdefault("truncation", False)
@@ -53,9 +49,9 @@ def tied_to(pipeline: Any, classifier: Classifier, overrides: Mapping[str, Any])
     twin.model, twin.tokenizer = classifier.model, classifier.tokenizer
     classifier.own_call_is_stock = type(pipeline).__module__.startswith("transformers.")
     if isinstance(classifier, ZeroShotClassifier):
-        if _is_a(pipeline, "ZeroShotClassificationPipeline") and "max_length" not in overrides:
+        if is_a(pipeline, "ZeroShotClassificationPipeline") and "max_length" not in overrides:
             classifier.own_call = partial(_zero_shot_answer, twin, classifier)
-    elif _is_a(pipeline, "TextClassificationPipeline"):
+    elif is_a(pipeline, "TextClassificationPipeline"):
         head, function = classifier.output_head, _function(pipeline)
         if isinstance(head, OneOutputHead) and function == "sigmoid" and 0 < head.threshold < 1:
             classifier.output_head = replace(head, after_sigmoid=True)
@@ -69,7 +65,7 @@ def tied_to(pipeline: Any, classifier: Classifier, overrides: Mapping[str, Any])
     return classifier
 
 
-def _is_a(loaded: Any, kind: str) -> bool:
+def is_a(loaded: Any, kind: str) -> bool:
     """By its bases' names, since importing transformers' pipelines takes seconds."""
     return any(
         base.__name__ == kind and base.__module__.startswith("transformers.pipelines.")

@@ -14,12 +14,7 @@ from mice_allennlp.classifiers.classifier import (
     Signature,
     Target,
 )
-from mice_allennlp.classifiers.embedding_hooks import (
-    EmbeddingHook,
-    hooked,
-    to_numpy,
-    word_embedding_layers,
-)
+from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, word_embedding_layers
 from mice_allennlp.classifiers.huggingface.source import config_of, model_and_tokenizer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
@@ -115,11 +110,11 @@ class PromptedClassifier(TorchClassifier):
     def gradients(self, example: Example, target: Target, scale: float = 1.0) -> Gradients:
         ids, spans, _ = self._encode(example)
         hook = EmbeddingHook(word_embedding_layers(self.model), scale)
-        with hooked([hook]):
+        with hook.attached():
             logits = self._likelihoods([ids], self._answers(example))[0]
             score = logits @ logits.new_tensor(target.weights(example.labels))
-            (gradient,) = torch.autograd.grad(score, hook.leaves)
-        embeddings, gradients = hook.leaves[0][0, list(spans)], gradient.sum(0)[list(spans)]
+            (gradient,) = torch.autograd.grad(score, hook.leaf)
+        embeddings, gradients = hook.leaf[0, list(spans)], gradient.sum(0)[list(spans)]
         return Gradients(list(spans.values()), *map(to_numpy, (embeddings, gradients, logits)))
 
     def read_span(self, example: Example) -> Span:
@@ -136,14 +131,12 @@ class PromptedClassifier(TorchClassifier):
             return_offsets_mapping=True,
             verbose=False,
         )
-        ids, spans = (
-            encoded["input_ids"],
-            {
-                position: Span(max(a, start) - start, min(b, end) - start)
-                for position, (a, b) in enumerate(encoded["offset_mapping"])
-                if a < b and a < end and start < b
-            },
-        )
+        ids = encoded["input_ids"]
+        spans = {
+            position: Span(max(a, start) - start, min(b, end) - start)
+            for position, (a, b) in enumerate(encoded["offset_mapping"])
+            if a < b and a < end and start < b
+        }
         if (excess := len(ids) - self.max_length) <= 0:
             return _Encoded(ids, spans, False)
         if excess >= len(spans):

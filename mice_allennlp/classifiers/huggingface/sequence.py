@@ -13,13 +13,7 @@ from mice_allennlp.classifiers.classifier import (
     Signature,
     Target,
 )
-from mice_allennlp.classifiers.embedding_hooks import (
-    EmbeddingHook,
-    by_sequence,
-    hooked,
-    to_numpy,
-    word_embedding_layers,
-)
+from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, word_embedding_layers
 from mice_allennlp.classifiers.heads import Head, head_for, one_output_head
 from mice_allennlp.classifiers.huggingface.architectures import class_and_config
 from mice_allennlp.classifiers.huggingface.source import (
@@ -151,13 +145,12 @@ class HuggingFaceClassifier(TorchClassifier):
         encoded = self._encode([example]).to(self.device)
         hook = EmbeddingHook(word_embedding_layers(self.model), scale)
         weights = self.output_head.output_weights(target.weights(self.labels))
-        with hooked([hook]):
+        with hook.attached():
             (output,) = self._outputs(encoded)
             score = (output * output.new_tensor(weights)).sum()
-            (gradient,) = torch.autograd.grad(score, hook.leaves)
+            (gradient,) = torch.autograd.grad(score, hook.leaf)
         embeddings, gradients = (
-            to_numpy(by_sequence(hook, tensor, encoded["input_ids"]))
-            for tensor in (hook.leaves[0], gradient)
+            to_numpy(hook.by_sequence(each, encoded["input_ids"])) for each in (hook.leaf, gradient)
         )
         # A zero-shot model reads a text once for each label, and the gradients add up.
         spans = [self._token_spans(encoded, example, row) for row in range(len(gradients))]

@@ -3,8 +3,8 @@
 import copy
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from threading import Event, Lock
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
 from typing import Any
 
 from mice_allennlp.common.errors import MiceError, describe
@@ -78,27 +78,10 @@ class Endpoint:
         Replies of at most `tokens`, without the model's thinking. If `scored`, they have
         log-probabilities where there are any.
         """
-        keys = [self._key(each, tokens, scored) for each in questions]
-        found = {key: reply for key in keys if (reply := self._kept(key))}
-        new = {key: each for key, each in zip(keys, questions, strict=True) if key not in found}
-        over = Event()
-
-        def answer(key: str) -> None:
-            try:
-                if not over.is_set():
-                    found[key] = self._fetched(key, new[key], tokens, scored)
-            except BaseException:
-                over.set()
-                raise
-
-        sent = [self._pool.submit(answer, key) for key in new]
-        try:
-            wait(sent)  # After a failure too: those under way are paid for, so they are kept.
-        finally:
-            over.set()
-        for each in sent:
-            each.result()
-        return [found[key] for key in keys]
+        distinct = list(dict.fromkeys(questions))
+        replies = self._pool.map(lambda each: self._fetched(each, tokens, scored), distinct)
+        found = dict(zip(distinct, replies, strict=True))
+        return [found[question] for question in questions]
 
     def forget(self, question: Question, tokens: int, scored: bool = False) -> None:
         """For a reply that was of no use, so that the next try asks the server."""
@@ -115,8 +98,9 @@ class Endpoint:
         reply = without_thinking(Reply(*json.loads(stored))) if stored else None
         return reply if reply and reply.text else None
 
-    def _fetched(self, key: str, question: Question, tokens: int, scored: bool) -> Reply:
+    def _fetched(self, question: Question, tokens: int, scored: bool) -> Reply:
         """Of two threads with the same question, the second waits for the first one's reply."""
+        key = self._key(question, tokens, scored)
         try:
             with self._under_way.setdefault(key, Lock()):
                 if (reply := self._kept(key)) is None:
