@@ -10,7 +10,7 @@ from allennlp.common import cached_transformers, util
 from allennlp.data.tokenizers import spacy_tokenizer
 from allennlp.models import Model
 
-from mice_allennlp.compat.empty_tokenizers import is_empty
+from mice_allennlp.compat.hugging_face import is_empty
 
 logger = logging.getLogger(__name__)
 

@@ -54,3 +54,9 @@ def cpu_has_bfloat16() -> bool:
 def has_mps() -> bool:
     """Apple's GPU. Before version 2, torch lacks operators there that transformers need."""
     return torch.backends.mps.is_available() and torch.__version__ >= "2"
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """The old torch has no class for it, so there only the text tells."""
+    kind = getattr(torch.cuda, "OutOfMemoryError", None)
+    return isinstance(error, kind) if kind else "out of memory" in str(error)

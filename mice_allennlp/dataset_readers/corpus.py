@@ -81,9 +81,6 @@ class CorpusReader(DatasetReader):
     def _native_rows(cls, location: str, split: str) -> Iterator[dict[str, Any]]:
         raise NotImplementedError
 
-    def _row_to_instance(self, row: dict[str, Any]) -> Instance:
-        raise NotImplementedError
-
     def _read(self, file_path: str) -> Iterable[Instance]:
         location, _, split = str(file_path).partition("#")
         data, split = (self.data, location) if location in _SPLITS else (location, split or "train")
@@ -93,4 +90,5 @@ class CorpusReader(DatasetReader):
             rows = self.rows(data, "train")
             cut = len(rows) // 10
             rows = rows[cut:] if split == "train" else rows[:cut]
-        return (self._row_to_instance(row) for _, row in rows)
+        for _, row in rows:
+            yield self.text_to_instance(**{key: row[key] for key in row if key != "id"})

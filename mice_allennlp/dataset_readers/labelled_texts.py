@@ -39,6 +39,3 @@ class LabelledTextReader(CorpusReader):
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["tokens"].token_indexers = self.token_indexers  # type: ignore[attr-defined]
-
-    def _row_to_instance(self, row: dict[str, Any]) -> Instance:
-        return self.text_to_instance(row["text"], row["label"])

@@ -80,9 +80,6 @@ class RaceReader(CorpusReader):
         for sequence in instance["alternatives"]:  # type: ignore[attr-defined]
             sequence.token_indexers = self.token_indexers
 
-    def _row_to_instance(self, row: dict[str, Any]) -> Instance:
-        return self.text_to_instance(row["article"], row["question"], row["options"], row["label"])
-
 
 @Predictor.register("mice_race")
 class RacePredictor(Predictor):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mice_allennlp.compat.torch_errors import is_out_of_memory
+from mice_allennlp.compat.old_torch import is_out_of_memory
 
 logger = logging.getLogger(__name__)
 

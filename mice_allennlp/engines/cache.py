@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mice_allennlp.common.errors import reported_as
-from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.files.digests import digest, model_digest
 
 

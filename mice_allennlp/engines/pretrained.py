@@ -11,8 +11,7 @@ from transformers import AutoConfig, AutoTokenizer, PretrainedConfig, PreTrained
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.common.steps import announce
-from mice_allennlp.compat.empty_tokenizers import is_empty
-from mice_allennlp.compat.tied_weights import without_tying_notice
+from mice_allennlp.compat.hugging_face import is_empty, without_tying_notice
 from mice_allennlp.files.digests import downloaded
 
 

@@ -11,17 +11,14 @@ def fold(name: object) -> str:
 
 def other_names(label: str, label_map: Mapping[str, str]) -> list[str]:
     """A task's `label_map` may lead from the data's name to the model's, or the other way."""
-    meant = {fold(name): fold(other) for name, other in label_map.items()}
-    own = fold(label)
-    return [
-        str(name)
-        for name in (*label_map, *label_map.values())
-        if fold(name) != own and meant.get(fold(name), fold(name)) == meant.get(own, own)
-    ]
+    names = [str(name) for name in (*label_map, *label_map.values()) if fold(name) != fold(label)]
+    return [name for name in names if label_called(label, [name], label_map) is not None]
 
 
 def label_called(name: object, labels: Collection[str], label_map: Mapping[str, str]) -> str | None:
+    """The one of `labels` that `name` stands for: by name or `label_map`, never by index."""
     if str(name) in labels:
         return str(name)
-    names = {fold(each) for each in (name, *other_names(str(name), label_map))}
-    return next((label for label in labels if fold(label) in names), None)
+    meant = {fold(each): fold(other) for each, other in label_map.items()}
+    wanted = meant.get(fold(name), fold(name))
+    return next((x for x in labels if meant.get(fold(x), fold(x)) == wanted), None)

@@ -1,7 +1,7 @@
 import logging
 import re
 from ast import literal_eval
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from string import Formatter
@@ -13,7 +13,7 @@ from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.labels.multi_label import NOT
-from mice_allennlp.labels.names import fold
+from mice_allennlp.labels.names import fold, label_called
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
 from mice_allennlp.tasks.class_labels import ClassNumber
 
@@ -171,11 +171,8 @@ class Task(Registrable):
             )
         return label
 
-    def match(self, name: object, labels: Iterable[str]) -> str | None:
-        """The one of `labels` that `name` stands for: by name or `label_map`, never by index."""
-        wanted = fold(self.display_name(name))
-        found = [label for label in labels if fold(self.display_name(label)) == wanted]
-        return str(name) if str(name) in found else next(iter(found), None)
+    def match(self, name: object, labels: Collection[str]) -> str | None:
+        return label_called(name, labels, self.label_map)
 
     def display_name(self, label: object) -> str:
         return self.label_map.get(fold(label), str(label))

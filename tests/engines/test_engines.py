@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from mice_allennlp import MiceError
-from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.local import OpenVinoEngine, converted
 from tests.engines.real_model import CAPITALS

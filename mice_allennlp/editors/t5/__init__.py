@@ -1,3 +1,3 @@
-from mice_allennlp.editors.t5.editor import DEFAULT_MODEL, T5Editor
+from mice_allennlp.editors.t5.editor import T5Editor
 
-__all__ = ["DEFAULT_MODEL", "T5Editor"]
+__all__ = ["T5Editor"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
-from mice_allennlp.compat.tokenizer_files import for_any_version
+from mice_allennlp.compat.hugging_face import for_any_version
 from mice_allennlp.engines.engine import Chat
 
 _TEMPLATE, _SETTINGS, _TOKENIZER = "chat_template.jinja", "tokenizer_config.json", "tokenizer.json"
