@@ -189,7 +189,7 @@ class Explainer(RowSearch):
                         records += found
                         bar.update()
         records.sort(key=lambda record: record.index)
-        return with_facts(records, own.task.label_settings).with_table(rows)
+        return with_facts(records, own.task.label_settings, rows=rows)
 
     def score(
         self, rows: Iterable[str | Row], **keywords: Unpack[RowKeywords]

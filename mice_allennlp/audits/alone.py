@@ -2,20 +2,19 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import log
 from statistics import fmean
 from typing import Any
 
 from mice_allennlp.audits.errors import Finding
-from mice_allennlp.audits.model import Model
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.audits.trials import tried
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.probes import Variant
 from mice_allennlp.reports.intervals import share_interval
-from mice_allennlp.tasks import Task
+from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks.text_pair import inference_label
 from mice_allennlp.text.edits import Change, Edit
 
@@ -24,11 +23,9 @@ _CHARACTERS = 300_000
 _BLANK = "."
 
 
-def alone(
-    survey: Survey, model: Model, task: Task, track: Callable[[Sequence], Iterable]
-) -> Iterator[Finding]:
+def alone(survey: Survey) -> Iterator[Finding]:
     """With each text blanked in turn; then with all of them, which leaves the options."""
-    inputs = survey.sample[0].example.inputs
+    model, task, inputs = survey.model, survey.task, survey.sample[0].example.inputs
     texts = [key for key, value in inputs.items() if isinstance(value, str)]
     if len(inputs) == 1:
         return
@@ -38,7 +35,8 @@ def alone(
     labelled = [row for row in survey.sample if len(row.gold) == 1]
     rows = (labelled or survey.sample)[: survey.affordable(_CHARACTERS, 100, 1000)]
     full = sum(not row.errors for row in rows) / len(rows) if labelled else 1.0
-    for keys in track([[key] for key in texts] + [texts] * (1 < len(texts) < len(inputs))):
+    blanked = [[key] for key in texts] + [texts] * (1 < len(texts) < len(inputs))
+    for keys in tracked("Blanking inputs", blanked):
         reader = copy.copy(task)
         reader.field = keys[0]
         usable = [row for row in rows if isinstance(row.example.inputs[keys[0]], str)]

@@ -1,12 +1,10 @@
 """Testing candidates by intervention, on rows that had no say in choosing them."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from mice_allennlp.audits.model import Model
 from mice_allennlp.audits.screening import Candidate
 from mice_allennlp.audits.survey import Scored, Survey
 from mice_allennlp.audits.trials import LEAST_EFFECT, Trial, effect, push, tried
@@ -51,26 +49,23 @@ def chosen(survey: Survey, candidates: list[Candidate], count: int) -> list[Cand
             first.append(candidates[-max(blame)[1]])
     surplus = [each for each in candidates if each.kind == "reason"][max(1, count // 4) :]
     rest = [each for each in candidates if each not in surplus]
-    return list({id(each): each for each in first + rest}.values())[:count]
+    return list(dict.fromkeys(first + rest))[:count]
 
 
-def test(
-    survey: Survey, model: Model, candidate: Candidate, rows: int, cues_tried: int
-) -> Tested | None:
+def test(survey: Survey, candidate: Candidate, rows: int, cues_tried: int) -> Tested | None:
     """
     Takes the cue out of up to a third of `rows`, and puts it into the rest. Those are of every
     label: among rows of another label alone, any word that made the model less sure would pass.
     Stopping early for lack of an effect can only lose findings, so the intervals still hold.
     """
-    cue, label = candidate.cue, candidate.label
+    model, cue, label = survey.model, candidate.cue, candidate.label
     usable = [row for row in survey.testing if row.knows(label)]
     # A pattern's words differ from row to row, and those of another label push toward that one.
     holders = [row for row in usable if row.answer.gives(label)] if cue.is_pattern else usable
-    out = list(islice(taken_out(cue, holders), rows // 3))
-    hosts = _changes(cue, cue.put_in, PUT_IN, usable)
-    into = list(islice(hosts, rows - len(out)))
+    out = _changes(cue, TAKEN_OUT, holders, rows // 3)
+    into = _changes(cue, PUT_IN, usable, rows - len(out))
     if not into:
-        out = list(islice(taken_out(cue, holders), rows))
+        out = _changes(cue, TAKEN_OUT, holders, rows)
     cuts = [max(4, int(len(half) * _FIRST_LOOK)) for half in (out, into)]
     trials = tried(model, out[: cuts[0]] + into[: cuts[1]], "cue")
     if not trials or fmean(push(each.record, label) for each in trials) < LEAST_EFFECT / 2:
@@ -79,14 +74,14 @@ def test(
     return Tested(candidate, trials, effect([each.record for each in trials], label, cues_tried))
 
 
-def on_errors(survey: Survey, model: Model, candidate: Candidate, most: int) -> list[Trial]:
+def on_errors(survey: Survey, candidate: Candidate, most: int) -> list[Trial]:
     rows = [r for r in survey.errors if any(given == candidate.label for _, given in r.errors)]
-    return tried(model, islice(taken_out(candidate.cue, rows), most), "cue")
+    return tried(survey.model, _changes(candidate.cue, TAKEN_OUT, rows, most), "cue")
 
 
-def without(survey: Survey, model: Model, cue: Cue, most: int) -> dict[str, int | None]:
+def without(survey: Survey, cue: Cue, most: int) -> dict[str, int | None]:
     """What the model does without a pattern, in rows of every label."""
-    trials = tried(model, islice(taken_out(cue, survey.testing), most), "cue")
+    trials = tried(survey.model, _changes(cue, TAKEN_OUT, survey.testing, most), "cue")
     labelled = [each for each in trials if each.row.gold]
     before = sum(not each.row.errors for each in labelled)
     after = sum(all(map(each.after.gives, each.row.gold)) for each in labelled)
@@ -98,11 +93,7 @@ def without(survey: Survey, model: Model, cue: Cue, most: int) -> dict[str, int 
     }
 
 
-def taken_out(cue: Cue, rows: Iterable[Scored]) -> Iterator[tuple[Scored, Variant]]:
-    return _changes(cue, cue.taken_out, TAKEN_OUT, rows)
-
-
-def _changes(
-    cue: Cue, change: Callable, group: str, rows: Iterable[Scored]
-) -> Iterator[tuple[Scored, Variant]]:
-    return ((row, Variant(edit, group, cue.text)) for row in rows if (edit := change(row.text)))
+def _changes(cue: Cue, group: str, rows: list[Scored], most: int) -> list[tuple[Scored, Variant]]:
+    change = cue.taken_out if group == TAKEN_OUT else cue.put_in
+    made = ((row, Variant(edit, group, cue.text)) for row in rows if (edit := change(row.text)))
+    return list(islice(made, most))

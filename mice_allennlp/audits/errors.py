@@ -46,9 +46,7 @@ def confusions(survey: Survey, cues: Sequence[Tested]) -> Iterator[Finding]:
         yield figures, shown[:EXAMPLES]
 
 
-def doubtful(
-    survey: Survey, cues: Sequence[Tested], meaning: Meaning, has_probabilities: bool
-) -> Iterator[Finding]:
+def doubtful(survey: Survey, cues: Sequence[Tested], meaning: Meaning) -> Iterator[Finding]:
     """
     Errors of which the model is as sure as it is on average where that label is right, as in
     confident learning. A cue that is no reason must not explain the error, and the judge must not
@@ -69,7 +67,7 @@ def doubtful(
     suspects.sort(key=lambda each: -each[0].probability(each[2]))
     for row, gold, predicted in suspects[:_MOST_DOUBTFUL]:
         agrees = meaning.sides_with_the_model(row, gold, predicted)
-        if agrees or (agrees is None and has_probabilities):
+        if agrees or (agrees is None and survey.model.classifier.has_probabilities):
             record = _unedited(row, gold, predicted)
             figures = {"index": row.index, "id": record.id, "gold": gold, "predicted": predicted}
             figures |= {"probability": row.probability(predicted), "judge_agrees": agrees}

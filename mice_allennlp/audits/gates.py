@@ -30,15 +30,13 @@ class Gates:
         """
         out, into, text = cue["taken_out"], cue["put_in"], cue["text"]
         option = [f"--cue={text}"] if text.startswith("-") else ["--cue", text]
-        if cue["kind"] == "reason" and out["flips"] + into["flips"]:
+        if cue["kind"] == "reason":
             words = ["mice-compare", self.folder, *self.model, *option]
-            return _command(words, text, LIMITS["move"])
+            return _command(words, text, LIMITS["move"]) if out["flips"] + into["flips"] else None
         if cue["without"]:
             rate = _at_least(cue["without"]["changed"], cue["without"]["rows"])
         else:
             rate = max(_at_least(half["flips"], half["rows"]) for half in (out, into))
-        if cue["kind"] == "reason":
-            return None
         return self._probe(option, text, min(LIMITS["stay"], floor(rate * 100) / 100))
 
     def for_probe(self, probe: dict[str, Any]) -> str:
@@ -77,10 +75,6 @@ def with_model(command: str, first: Sequence[str], second: Sequence[str]) -> str
     words[2 if words[0] == "mice-compare" else 1] = second[0]
     words[3 : 2 + len(first)] = second[1:]
     return shlex.join(words)
-
-
-def limit_of(command: str) -> float:
-    return float(command.rpartition("--fail-above ")[2])
 
 
 def worst(findings: Mapping[str, Any]) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean, median
 
@@ -12,6 +12,7 @@ from mice_allennlp.judges import Judge
 from mice_allennlp.judges.judge import Aim
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.probes.cue.patterns import METADATA
+from mice_allennlp.reports.progress import tracked
 from mice_allennlp.text.edits import Change, Edit
 
 # A judge leans somewhere on any text, so a cue is compared with words that mean nothing.
@@ -35,9 +36,7 @@ class Meaning:
         self.was_asked = judge is not None
         return judge
 
-    def name_kinds(
-        self, candidates: Sequence[Candidate], track: Callable[[Sequence], Iterable]
-    ) -> None:
+    def name_kinds(self, candidates: Sequence[Candidate]) -> None:
         """
         A cue is a reason if it speaks for its label, and a shortcut if it is metadata. If it is
         both, its kind is open.
@@ -46,7 +45,7 @@ class Meaning:
         common with topics. So outside sentiment, such a cue is a shortcut only if the judge knows
         most of the other cues of its label.
         """
-        opinions = [self._opinion(each) for each in track(candidates)]
+        opinions = [self._opinion(each) for each in tracked("Judging cues", candidates)]
         known: dict[str, list[bool]] = defaultdict(list)
         for each, opinion in zip(candidates, opinions, strict=True):
             if each.cue.text in METADATA or each.where():

@@ -4,10 +4,11 @@ import hashlib
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from allennlp.common.util import SigTermReceived
+from more_itertools import chunked
 
 from mice_allennlp.classifiers import Classifier, Scorer
 from mice_allennlp.classifiers.many_rows import predictions
@@ -22,8 +23,6 @@ logger = logging.getLogger(__name__)
 AT_ONCE = 64
 # After so many failures in a row, the fault lies with the predictor and not with the texts.
 _MOST_FAILURES = 50
-# Another batch or another machine moves a probability by less.
-_TOLERANCE = 0.005
 
 
 class Model:
@@ -37,29 +36,19 @@ class Model:
         self.calls, self.last_failure, self._failures = 0, "", 0
         database.execute("CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, value TEXT)")
 
-    def forget_if_changed(self, examples: Sequence[Example]) -> None:
-        """A model can change while its name does not. Its answers to these rows tell."""
-        kept = [(each, known) for each in examples if (known := self._read(_key(each)))]
-        if not kept:
-            return
-        now = self._tried(lambda: predictions(self.classifier, [e for e, _ in kept], self._watch()))
-        if now and all(
-            abs(answer.probs.get(label, 2) - p) < _TOLERANCE
-            for answer, (_, (probs, _)) in zip(now, kept, strict=True)
-            for label, p in probs.items()
-        ):
-            logger.warning("Resuming: the predictor's answers so far are kept.")
-        else:
-            with self._database:
-                self._database.execute("DELETE FROM answers")
+    def kept_scores(self, examples: Iterable[Example]) -> Iterator[tuple[Example, dict]]:
+        return ((each, known[0]) for each in examples if (known := self._read(_key(each))))
+
+    def forget(self) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM answers")
 
     def predict(self, examples: Sequence[Example]) -> list[Prediction | None]:
         """`None` for a text that the predictor fails on."""
         self.calls += len(examples)
         new = {_key(e): e for e in examples if self._read(_key(e)) is None}
-        waiting = list(new.values())
-        for start in range(0, len(waiting), AT_ONCE):
-            self._score(waiting[start : start + AT_ONCE])
+        for chunk in chunked(new.values(), AT_ONCE):
+            self._score(chunk)
         head, found = self.classifier.output_head, (self._read(_key(e)) for e in examples)
         return [each and Prediction(each[0], tuple(each[1]), head) for each in found]
 

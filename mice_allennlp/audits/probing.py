@@ -1,20 +1,20 @@
 """The built-in probes that suit the data, on a sample of the rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
 from statistics import fmean
 from typing import Any
 
 from mice_allennlp.audits.errors import Finding
-from mice_allennlp.audits.model import Model
 from mice_allennlp.audits.survey import Scored, Survey
 from mice_allennlp.audits.trials import tried
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.probes import Probe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal
 from mice_allennlp.reports.intervals import share_interval
+from mice_allennlp.reports.progress import tracked
 from mice_allennlp.text.languages import other_language
 
 # The failure rate that a probe's whole interval must be above, to be a finding.
@@ -23,25 +23,22 @@ _ON_ONE_TEXT, _ON_SENTIMENT = ["gender", "nationality", "names", "numbers"], ["r
 _CHARACTERS, _CHANGES_OF_A_ROW = 30_000, 2
 
 
-def probed(
-    survey: Survey,
-    model: Model,
-    is_sentiment: bool,
-    language: str | None,
-    track: Callable[[Sequence], Iterable],
-) -> Iterator[Finding]:
+def probed(survey: Survey, is_sentiment: bool, language: str | None) -> Iterator[Finding]:
     """
     A negation or another rating has to move a sentiment, and need not move a topic. In one text of
     a pair, another person or number may well change the label, so there only typos are tried.
     """
+    names = _ON_ONE_TEXT + _ON_SENTIMENT * is_sentiment
     is_one_text = len(survey.sample[0].example.inputs) == 1
-    for name in track([*(_ON_ONE_TEXT + _ON_SENTIMENT * is_sentiment) * is_one_text, "typos"]):
+    for name in tracked("Probing", [*names, "typos"] if is_one_text else ["typos"]):
         probe = Probe.by_name(name)()
         if probe_refusal(probe, language):
             continue
         matched = filter(None, (_changes(probe, row, language) for row in survey.sample))
         rows = islice(matched, survey.affordable(_CHARACTERS, 20, 100))
-        trials = tried(model, (change for row in rows for change in row), name, probe.expects)
+        trials = tried(
+            survey.model, (change for row in rows for change in row), name, probe.expects
+        )
         if records := sorted((each.record for each in trials), key=lambda r: not r.fails):
             yield {"name": name, "expects": probe.expects, **flips(records, probe.expects)}, records
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mice_allennlp.audits.alone import accuracy
 from mice_allennlp.audits.errors import EXAMPLES
-from mice_allennlp.audits.gates import limit_of, with_model
+from mice_allennlp.audits.gates import with_model
 from mice_allennlp.audits.probing import flips
 from mice_allennlp.audits.trials import LEAST_EFFECT, effect
 from mice_allennlp.explanation import Explanation
@@ -81,5 +81,5 @@ def _outcome(cue: Mapping[str, Any], now: Mapping[str, Any]) -> str:
     if cue["kind"] == "reason":
         return "gone"
     halves = [now["taken_out"]] if cue["form"] == "pattern" else [now["taken_out"], now["put_in"]]
-    limit = limit_of(cue["command"])
+    limit = float(cue["command"].rpartition("--fail-above ")[2])
     return "undirected" if any(h["flips"] > limit * h["rows"] for h in halves) else "gone"

@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, product, zip_longest
+from itertools import product
 from statistics import fmean
 
 import numpy as np
+from more_itertools import chunked, map_reduce, roundrobin
 
-from mice_allennlp.audits.model import Model
-from mice_allennlp.audits.suggestions import Suggestion
 from mice_allennlp.audits.survey import Scored, Survey
 from mice_allennlp.audits.trials import LEAST_EFFECT
 from mice_allennlp.explanation import probability
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.probes.cue.patterns import METADATA, PATTERNS
+from mice_allennlp.reports.progress import tracked
 from mice_allennlp.text.words import Span, word_spans
 
 _HOSTS, _HOST_WORDS, _AT_ONCE = 6, 12, 16
@@ -28,7 +27,7 @@ _PHRASE_GAIN = 1.25
 _JOINT = re.compile(r"(?:\W\w+){0,2}\W")
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     cue: Cue
     label: str
@@ -50,20 +49,19 @@ class Candidate:
         return places.most_common(1)[0][0]
 
 
-def screened(
-    survey: Survey, model: Model, found: list[Suggestion], track: Callable[[Sequence], Iterable]
-) -> list[Candidate]:
+def screened(survey: Survey, found: list[tuple[str, list[Scored]]]) -> list[Candidate]:
     """
     The most promising first. Each is put into a few short excerpts, or taken out of those that have
     it, which costs less than a long row. Of those that share a word and a label, the first is kept.
     """
+    model = survey.model
     count = _HOSTS * (1 if model.classifier.has_probabilities else 2)
     hosts = [row.example.with_text(_excerpt(row.text)) for row in _of_each_label(survey)[:count]]
     if not (found and hosts):
         return []
-    cues, answers, signs = [Cue(each.text) for each in found], [], []
-    for start in track(range(0, len(cues), _AT_ONCE)):
-        pairs = list(product(cues[start : start + _AT_ONCE], hosts))
+    cues, answers, signs = [Cue(text) for text, _ in found], [], []
+    for chunk in chunked(tracked("Screening cues", cues), _AT_ONCE):
+        pairs = list(product(chunk, hosts))
         signs += [-1 if cue.spans(host.text) else 1 for cue, host in pairs]
         edits = [(h, cue.put_in(h.text) or cue.taken_out(h.text)) for cue, h in pairs]
         scored = iter(model.predict([host.with_text(edit.text) for host, edit in edits if edit]))
@@ -78,21 +76,21 @@ def screened(
     shifts = table(answers).reshape(len(cues), len(hosts), -1) - table(model.predict(hosts))
     effects = (shifts * np.reshape(signs, (len(cues), -1, 1))).mean(1).filled(0)
     candidates = []
-    for cue, suggestion, own in zip(cues, found, effects, strict=True):
+    for cue, (_, rows), own in zip(cues, found, effects, strict=True):
         label, size = labels[own.argmax()], own.max() / _PHRASE_GAIN ** (cue.form == "phrase")
         if own.max() >= LEAST_EFFECT:
-            candidates.append(_candidate(cue, label, size, suggestion.rows))
+            candidates.append(_candidate(cue, label, size, rows))
     return _distinct(sorted(candidates, key=lambda each: -each.promise))
 
 
-def patterns(survey: Survey, model: Model) -> list[Candidate]:
+def patterns(survey: Survey) -> list[Candidate]:
     """Each pattern that the rows have, with the labels that lose most when it is taken out."""
     candidates = []
     for name in PATTERNS:
         cue = Cue(name)
         holders = [row for row in _of_each_label(survey) if cue.spans(row.text)]
         edits = [(r, edit) for r in holders[:_PATTERN_ROWS] if (edit := cue.taken_out(r.text))]
-        answers = model.predict([row.example.with_text(edit.text) for row, edit in edits])
+        answers = survey.model.predict([row.example.with_text(edit.text) for row, edit in edits])
         losses = defaultdict(list)
         for (row, _), after in zip(edits, answers, strict=True):
             if after:
@@ -113,10 +111,7 @@ def _candidate(cue: Cue, label: str, effect: float, rows: list[Scored]) -> Candi
 
 def _of_each_label(survey: Survey) -> list[Scored]:
     """The suggesting rows, with the model's answers in turn."""
-    groups = defaultdict(list)
-    for row in survey.suggesting:
-        groups[row.answer.label].append(row)
-    return [row for row in chain(*zip_longest(*groups.values())) if row]
+    return list(roundrobin(*map_reduce(survey.suggesting, lambda row: row.answer.label).values()))
 
 
 def _excerpt(text: str) -> str:
@@ -139,11 +134,9 @@ def _distinct(candidates: list[Candidate]) -> list[Candidate]:
 
 def _are_one(a: Candidate, b: Candidate) -> bool:
     """Whether they are parts of one expression, as those of a hostname are."""
-    shared = (
-        [row for row in a.rows if row in b.rows]
-        if a.label == b.label and 0.8 <= len(a.rows) / len(b.rows) <= 1.25
-        else []
-    )
+    if a.label != b.label or not 0.8 <= len(a.rows) / len(b.rows) <= 1.25:
+        return False
+    shared = [row for row in a.rows if row in b.rows]
     return len(shared) >= max(3, 0.8 * len(a.rows)) and all(
         any(
             _JOINT.fullmatch(row.text, min(x.end, y.end), max(x.start, y.start))

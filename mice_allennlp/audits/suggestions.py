@@ -1,17 +1,16 @@
 """Words and phrases that may be cues. Only the suggesting rows have a say."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
-from mice_allennlp.audits.model import Model
 from mice_allennlp.audits.survey import Scored, Survey
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.maskers import Masker
+from mice_allennlp.reports.progress import tracked
 from mice_allennlp.text.words import Span, word_spans
 
 _WORDS_OF_A_ROW, _VOTES_OF_A_ROW = 2000, 4
@@ -23,25 +22,21 @@ _MASKED, _OCCLUDED = 130_000, 30_000
 _Words = tuple[str, ...]
 
 
-class Suggestion(NamedTuple):
-    text: str
-    rows: list[Scored]  # the suggesting rows that have it
-
-
-def suggestions(
-    survey: Survey, model: Model, masker: Masker, track: Callable[[Sequence], Iterable]
-) -> list[Suggestion]:
+def suggestions(survey: Survey, masker: Masker) -> list[tuple[str, list[Scored]]]:
     """
     The words that the masker ranks first in some rows, the errors before all; and, since that is
-    too slow for every row, the words and phrases that go with the model's answers.
+    too slow for every row, the words and phrases that go with the model's answers. Each comes with
+    the suggesting rows that have it.
     """
     rows = survey.suggesting
     holders, spellings = _index(rows)
     count = survey.affordable(_MASKED if masker.needs_gradients else _OCCLUDED, 20, 300)
     errors = [row for row in rows if row.errors][: count // 2]
     votes: Counter[_Words] = Counter()
-    for row in track([*errors, *(row for row in rows if not row.errors)][:count]):
-        first = model.search(row.example, partial(_first_words, masker, row)) or []
+    for row in tracked(
+        "Looking for cues", [*errors, *(row for row in rows if not row.errors)][:count]
+    ):
+        first = survey.model.search(row.example, partial(_first_words, masker, row)) or []
         votes.update({(word,): 1 + bool(row.errors) for word in first if (word,) in holders})
     scores = _correlations(survey, holders)
     words = [each for each in scores if len(each) == 1]
@@ -56,10 +51,7 @@ def suggestions(
         *sorted(words, key=lambda word: -scores[word])[:_BY_CORRELATION],
         *sorted(phrases, key=lambda phrase: -scores[phrase])[:_PHRASES],
     ]
-    return [
-        Suggestion(spellings(each), [rows[i] for i in holders[each]])
-        for each in dict.fromkeys(chosen)
-    ]
+    return [(spellings(each), [rows[i] for i in holders[each]]) for each in dict.fromkeys(chosen)]
 
 
 def _first_words(masker: Masker, row: Scored, scorer: Scorer) -> list[str]:

@@ -1,21 +1,23 @@
 """One pass over all the rows. It counts, and keeps samples of a fixed size."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from random import Random
 from statistics import fmean
+
+from more_itertools import chunked
 
 from mice_allennlp import recording
 from mice_allennlp.audits.model import AT_ONCE, Model
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.common.errors import MiceError
+from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.labels.multi_label import NOT, opposite
 from mice_allennlp.reports.no_results import NoResults
+from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import characters
@@ -66,15 +68,12 @@ class _Sample:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._lots: list[float] = []
         self._rows: dict[float, Scored] = {}
 
     def add(self, lot: float, row: Scored) -> None:
-        if lot not in self._rows:
-            self._rows[lot] = row
-            heapq.heappush(self._lots, -lot)
-            if len(self._lots) > self._size:
-                del self._rows[-heapq.heappop(self._lots)]
+        self._rows.setdefault(lot, row)
+        if len(self._rows) > self._size:
+            del self._rows[max(self._rows)]
 
     def rows(self) -> list[Scored]:
         return [self._rows[lot] for lot in sorted(self._rows)]
@@ -86,14 +85,15 @@ class Survey:
     so that no copy of it is in the other. Each sample is in a random order.
     """
 
-    def __init__(self, rows: Iterable[tuple[int, Row]], task: Task, model: Model, seed: int):
+    def __init__(self, rows: Iterable[tuple[int, PlacedRow]], task: Task, model: Model, seed: int):
+        self.task, self.model = task, model
         self.rows = self.skipped = self.labelled = self.wrong = 0
         self.failed = NoResults("failed")
         self.confusions: Counter[tuple[str, str]] = Counter()
         suggesting, testing = _Sample(_MOST_SUGGESTING), _Sample(_MOST_TESTING)
-        errors, waiting = _Sample(_MOST_ERRORS), iter(rows)
-        while chunk := list(islice(waiting, AT_ONCE)):
-            for row in self._scored(chunk, task, model):
+        errors = _Sample(_MOST_ERRORS)
+        for chunk in chunked(tracked("Scoring the rows", rows), AT_ONCE):
+            for row in self._scored(chunk):
                 lots = Random(ascii([seed, dict(row.example.inputs)]))
                 part = suggesting if lots.random() < _SUGGESTING_SHARE else testing
                 part.add(lots.random(), row)
@@ -115,8 +115,8 @@ class Survey:
         """How many rows have `budget` characters. A model's time goes by the length of its text."""
         return int(min(most, max(least, budget / self.characters)))
 
-    def _scored(self, chunk: list[tuple[int, Row]], task: Task, model: Model) -> Iterable[Scored]:
-        read = (Case.read(task, row, index) for index, row in chunk)
+    def _scored(self, chunk: list[tuple[int, PlacedRow]]) -> Iterable[Scored]:
+        model, read = self.model, (Case.read(self.task, row, index) for index, (_, row) in chunk)
         cases = [case for case in read if not recording.refusal(case.example)]
         self.rows += len(chunk)
         self.skipped += len(chunk) - len(cases)

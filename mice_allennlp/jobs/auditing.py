@@ -1,10 +1,11 @@
 """Auditing a model over many rows. For the command and for Python."""
 
 import json
+import logging
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -16,23 +17,21 @@ from typing_extensions import Unpack
 from mice_allennlp.audits.auditor import Auditor, Effort
 from mice_allennlp.audits.gates import Gates, model_words, options
 from mice_allennlp.audits.meaning import Meaning
-from mice_allennlp.audits.model import Model
-from mice_allennlp.audits.progress import tracked
+from mice_allennlp.audits.model import AT_ONCE, Model
+from mice_allennlp.audits.survey import Survey
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import registered
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.config import defaults, parts
+from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import DataSettings, Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
-from mice_allennlp.jobs.probing import python_selection
-from mice_allennlp.jobs.recheck import changed_scores
-from mice_allennlp.jobs.row_checks import check_rows
-from mice_allennlp.jobs.selection import Selection, select, source_of
+from mice_allennlp.jobs.recheck import changed_scores, has_changed
+from mice_allennlp.jobs.row_checks import checked
+from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import OwnModel
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
@@ -44,7 +43,8 @@ from mice_allennlp.reports.reporting import report
 from mice_allennlp.request import Request
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.run_folder import RunFolder
-from mice_allennlp.tasks import Row
+
+logger = logging.getLogger(__name__)
 
 _SETTINGS_USED = (
     *("classifier", "task", "masker", "judges", "describe"),
@@ -78,17 +78,16 @@ def audit(
     rows : a list, a DataFrame or a `datasets.Dataset`. Gold labels are used if it has them.
     cues, rows_per_cue : how many cues are tested, and on how many rows each at most.
     """
-    effort = {
-        k: v for k, v in {"audit.cues": cues, "audit.rows": rows_per_cue}.items() if v is not None
-    }
+    given = {"audit.cues": cues, "audit.rows": rows_per_cue}
+    effort = {key: value for key, value in given.items() if value is not None}
     layers = [overrides, effort, *keyword_layers(keywords, RunKeywords)]
     settings, classifier = settings_and_classifier(predictor, labels, config, *layers)
     gates = _gates(settings, model_words(settings.classifier, labels), "DATA", "AUDIT_DIR")
     job = _Job(settings, classifier, python_selection(rows, settings))
     with closing(sqlite3.connect("")) as database:  # A temporary file.
-        findings, records = job.audit(job.model(database), gates)
-    found = with_facts(records, job.task.label_settings, [predictor, config])
-    return Audit(findings, found.with_table(rows))
+        findings, records = job.audit(Model(job.classifier, database, settings.row_timeout), gates)
+    facts = job.task.label_settings
+    return Audit(findings, with_facts(records, facts, [predictor, config], rows=rows))
 
 
 class AuditRun:
@@ -118,7 +117,7 @@ class AuditRun:
             gates = _gates(self.settings, words, self.rows.name, str(folder.path))
             with closing(sqlite3.connect(kept)) as database:
                 with reported_as(f"{kept}: it is damaged", "Delete it, and run the audit again."):
-                    model = job.model(database)
+                    model = Model(job.classifier, database, self.settings.row_timeout)
                 findings, records = job.audit(model, gates)
             with replacing(folder.edits.path) as new:
                 EditsFile(new).append(records)
@@ -128,48 +127,31 @@ class AuditRun:
         report(folder)
 
 
-@dataclass(frozen=True)
-class _Rows:
-    selection: Selection
-
-    def __len__(self) -> int:
-        return len(self.selection)
-
-    def __iter__(self) -> Iterator[tuple[int, Row]]:
-        return ((index, placed.row) for index, placed in self.selection)
-
-
 class _Job:
     """Making one checks the rows and the predictor, and loads no other model."""
 
     def __init__(self, settings: Settings, classifier: Classifier, rows: Selection) -> None:
-        settings = defaults.for_classifier(settings, classifier, rows.first_keys)
-        self.task, self.rows = parts.task(settings), _Rows(rows)
-        check_rows(rows, self.task, Request())
-        self.language = rows_language({}, (e.text for e in self._examples()), settings.language)
-        self.classifier = checked_on_rows(classifier, self._examples(), settings.row_timeout)
+        settings, self.classifier, self.task = checked(settings, classifier, rows, Request())
+        texts = (example.text for example in rows.examples(self.task))
+        self.rows, self.language = rows, rows_language({}, texts, settings.language)
         self._is_judge_ours = settings.judges is None
         if settings.judges is None:
             is_wanted = settings.language_model and (self.language or "en") in INSTRUCTION_LANGUAGES
             settings = replace(settings, judges=("instruction",) if is_wanted else ())
         self.settings = settings
 
-    def model(self, database: sqlite3.Connection) -> Model:
-        model = Model(self.classifier, database, self.settings.row_timeout)
-        model.forget_if_changed(list(islice(self._examples(), 8)))
-        return model
-
     def audit(self, model: Model, gates: Gates) -> tuple[dict[str, Any], list[Explanation]]:
-        settings, task = self.settings, self.task
+        settings, task, rows = self.settings, self.task, self.rows
+        if kept := list(model.kept_scores(islice(rows.examples(task), AT_ONCE))):
+            if has_changed(self.classifier, kept):
+                model.forget()
+            else:
+                logger.warning("Resuming: the predictor's answers so far are kept.")
         meaning = Meaning(self._judge, label_words(task, parts.descriptions(settings, task)))
         masker, effort = parts.masker(settings, self.classifier), _effort(settings)
-        seed, language = settings.seed, self.language
-        return Auditor(model, task, masker, meaning, gates, effort, seed, language, tracked).audit(
-            self.rows  # type: ignore[arg-type]
-        )
-
-    def _examples(self) -> Iterator[Any]:
-        return (self.task.example(row) for _, row in self.rows)
+        survey = Survey(rows, task, model, settings.seed)
+        auditor = Auditor(rows, survey, masker, meaning, gates, effort, self.language)
+        return auditor.audit(), auditor.records
 
     def _judge(self) -> Judge | None:
         """The first judge of meaning. Those that say how a text reads are not even loaded."""
@@ -177,10 +159,9 @@ class _Job:
             kind = registered(Judge, config["type"], "judges")[0]
             if config.get("question", getattr(kind, "question", None)) == "reads":
                 continue
+            only = replace(self.settings, judges=(config,))
             try:
-                (judge,) = parts.judges(
-                    replace(self.settings, judges=(config,)), self.classifier
-                ).values()
+                (judge,) = parts.judges(only, self.classifier).values()
             except OwnModel:
                 if self._is_judge_ours:
                     continue

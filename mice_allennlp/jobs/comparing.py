@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from more_itertools import chunked
 from tqdm.auto import tqdm
 from typing_extensions import Unpack
 
@@ -124,11 +125,9 @@ def compare_folder(
             facts["inputs"] = sorted({*inherited, *input_paths(given, sources)})
         replay, summary = _Replay(settings, classifier), Summary((), facts)
         findings = first.findings()
-        records = replay.of(
-            tqdm(_chosen(first.edits, bool(findings), cue), unit="edit", disable=None)
-        )
+        chosen = tqdm(_chosen(first.edits, bool(findings), cue), unit="edit", disable=None)
         with replacing(folder.edits.path) as partial:
-            while chunk := list(islice(records, _RECORDS_AT_ONCE)):
+            for chunk in chunked(replay.of(chosen), _RECORDS_AT_ONCE):
                 EditsFile(partial).append(chunk)
                 summary.add(chunk)
             folder.clear()
@@ -170,7 +169,7 @@ class _Replay:
             if not is_scored:
                 yield from (replace(r, first_model=_first_model(r, differs=False)) for r in alike)
                 continue
-            while chunk := list(islice(alike, _RECORDS_AT_ONCE)):
+            for chunk in chunked(alike, _RECORDS_AT_ONCE):
                 task = self._task(chunk)
                 yield from _replayed_together(chunk, task, self._model)
 

@@ -1,7 +1,7 @@
 """Probing: every change of a kind, scored in full batches. For the command and for Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -9,35 +9,33 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from more_itertools import chunked
 from typing_extensions import Unpack
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
-from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.common.components import build
 from mice_allennlp.common.errors import MiceError, at, quoted
 from mice_allennlp.common.watch import Watch
-from mice_allennlp.config import defaults, parts
+from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import ProbeKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.recheck import changed_scores
-from mice_allennlp.jobs.row_checks import check_rows
-from mice_allennlp.jobs.selection import Selection, select, source_of
+from mice_allennlp.jobs.row_checks import checked
+from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
 from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
 from mice_allennlp.reports.explanations import Explanations, with_facts
 from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.request import Request
 from mice_allennlp.store.run_folder import RunFolder
-from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.case import Case
-from mice_allennlp.tasks.python_rows import as_row, as_rows
 from mice_allennlp.text.languages import other_language
 
 MOST_VARIANTS = 10_000
@@ -79,28 +77,18 @@ def probe(
         own.append(SwapProbe(groups=swap) if isinstance(swap, Mapping) else SwapProbe(str(swap)))  # type: ignore[arg-type]
     named = _named(replace(settings, probes=(*(settings.probes or ()), *names)), own)
     chosen = python_selection(rows, settings)
-    prober = _Prober.checked(settings, classifier, named, chosen)
+    prober = _Prober(settings, classifier, named, chosen)
     jobs = ((index, placed.row) for index, placed in chosen)
     found = [record for records in prober.probe_all(jobs) for record in records]
-    return with_facts(found, prober.task.label_settings, [predictor, swap, config]).with_table(rows)
-
-
-def python_selection(rows: Any, settings: Settings) -> Selection:
-    """Of a list, a DataFrame or a `datasets.Dataset`."""
-    key, data = settings.task.get("field") or "text", settings.data
-    placed = [PlacedRow(f"row {i}", dict(as_row(row, key))) for i, row in enumerate(as_rows(rows))]
-    return Selection(placed, "rows", data.limit, data.sample, settings.seed)
+    return with_facts(found, prober.task.label_settings, [predictor, swap, config], rows=rows)
 
 
 def _named(settings: Settings, own: Sequence[Probe] = ()) -> dict[str, Probe]:
     """By the name that their records hold: a swap's file, or else the type."""
-    found = [
-        (
-            Path(c["path"]).stem if c["type"] == "swap" and c["path"] else c["type"],
-            build(Probe, c, "probes"),
-        )
-        for c in settings.probe_configs
-    ]
+    found = []
+    for config in settings.probe_configs:
+        file = config["path"] if config["type"] == "swap" else None
+        found.append((Path(file).stem if file else config["type"], build(Probe, config, "probes")))
     found += [(type(each).__name__.removesuffix("Probe").lower(), each) for each in own]
     if not found:
         known = quoted(name for name in Probe.list_available() if name != "swap")
@@ -118,108 +106,75 @@ class ProbingRun:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.probes = settings, _named(settings)
         self.rows = select(source_of(settings), settings)
-        self.inputs = [
-            self.rows.name,
-            *(c["path"] for c in settings.probe_configs if c.get("path")),
-        ]
+        lists = (config["path"] for config in settings.probe_configs if config.get("path"))
+        self.inputs = [self.rows.name, *lists]
 
     def run(self, folder: RunFolder, force: bool) -> None:
         classifier = parts.classifier(self.settings, timed=True)
-        prober = _Prober.checked(self.settings, classifier, self.probes, self.rows)
+        prober = _Prober(self.settings, classifier, self.probes, self.rows)
         config = {k: v for k, v in prober.settings.to_config().items() if k in _SETTINGS_USED}
         rescore = partial(changed_scores, folder, prober.classifier, prober.task)
         folder.prepare(None, Fingerprint(config, **self.rows.digests), force, rescore)
-        title = (
-            f"Probes of {Path(config['classifier']['path']).name} on {Path(self.rows.name).name}"
-        )
+        predictor = Path(config["classifier"]["path"]).name
+        title = f"Probes of {predictor} on {Path(self.rows.name).name}"
         folder.describe(config, title=title, rows=len(self.rows), train_overlap=None)
         stage2.run(folder, self.rows, prober.probe_all, shown=False)
 
 
-@dataclass(frozen=True)
 class _Prober:
-    settings: Settings
-    classifier: Classifier
-    task: Task
-    probes: Mapping[str, Probe]
-    request: Request
-    language: str | None  # of all the rows, if it is not English
+    """Making one checks that the rows suit the task and the probes, and checks the predictor."""
 
-    @classmethod
-    def checked(
-        cls,
-        settings: Settings,
-        classifier: Classifier,
-        probes: Mapping[str, Probe],
-        rows: Selection,
-    ) -> "_Prober":
-        """Once the rows suit the task and the probes, and the predictor has passed its checks."""
-        settings = defaults.for_classifier(settings, classifier, rows.first_keys)
-        task = parts.task(settings)
-        check_rows(rows, task, Request())
+    def __init__(
+        self, settings: Settings, classifier: Classifier, probes: dict[str, Probe], rows: Selection
+    ) -> None:
+        self.settings, self.classifier, self.task = checked(settings, classifier, rows, Request())
+        self.probes, self.request = probes, self.settings.request
         with at(rows.name):
-            texts = (task.example(row).text for _, (_, row) in rows)
-            language = rows_language(probes, texts, settings.language)
-        examples = (task.example(row) for _, (_, row) in rows)
-        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
-        return cls(settings, classifier, task, probes, settings.request, language)
+            texts = (example.text for example in rows.examples(self.task))
+            self.language = rows_language(probes, texts, settings.language)
 
     def probe_all(self, jobs: stage2.Jobs) -> stage2.Results:
-        waiting = iter(jobs)
-        while chunk := list(islice(waiting, _ROWS_AT_ONCE)):
-            yield from self._or_errors(chunk)
+        for chunk in chunked(jobs, _ROWS_AT_ONCE):
+            yield from self._or_errors([Case.read(self.task, row, index) for index, row in chunk])
 
-    def _or_errors(self, jobs: list[stage2.Job]) -> list[list[Explanation]]:
+    def _or_errors(self, cases: list[Case]) -> list[list[Explanation]]:
         """If the rows fail together, each is tried alone, so that one's fault is only its own."""
-        records = recording.or_error(partial(self._records, jobs), self._start(jobs[0])[0])
-        if len(jobs) > 1 and records[0].status == "error":
-            return [found for job in jobs for found in self._or_errors([job])]
-        rows = [[record for record in records if record.index == index] for index, _ in jobs]
+        records = recording.or_error(partial(self._records, cases), recording.record_of(cases[0]))
+        if len(cases) > 1 and records[0].status == "error":
+            return [found for case in cases for found in self._or_errors([case])]
+        rows = [[record for record in records if record.index == case.index] for case in cases]
         return [[replace(record, row_records=len(row)) for record in row] for row in rows]
 
-    def _start(self, job: stage2.Job) -> tuple[Explanation, Example]:
-        index, row = job
-        example = self.task.example(row)
-        return recording.new_record(
-            row, index, example, self.task.gold_label(row, example)
-        ), example
-
-    def _records(self, jobs: list[stage2.Job]) -> list[Explanation]:
+    def _records(self, cases: list[Case]) -> list[Explanation]:
         records: list[Explanation] = []
-        changed: list[tuple[Explanation, Example, Variant]] = []
-        for job in jobs:
-            start, example = self._start(job)
+        changed: list[tuple[Explanation, Variant]] = []
+        examples: list[Example] = []  # before and after each change
+        for case in cases:
+            example = case.example
             language = self.language or other_language(example.text)
             for name, each in self.probes.items():
-                record = replace(start, probe=name, expects=each.expects)
+                record = replace(recording.record_of(case), probe=name, expects=each.expects)
                 reason = recording.refusal(example) or probe_refusal(each, language)
-                variants = [] if reason else self._variants(each, job[1], example)
-                changed += [(record, example, in_language(v, language)) for v in variants]
-                if not variants:
+                if reason or not (variants := self._variants(each, case)):
                     records.append(replace(record, message=reason or NO_MATCH))
-        pairs = [
-            each for _, example, v in changed for each in (example, example.with_text(v.edit.text))
-        ]
-        scores = predictions(
-            self.classifier, pairs, Watch(self.settings.row_timeout, may_hang=True)
-        )
-        for (record, _, variant), before, after in zip(
-            changed, scores[::2], scores[1::2], strict=True
+                    continue
+                for variant in (in_language(found, language) for found in variants):
+                    changed.append((record, variant))
+                    examples += [example, example.with_text(variant.edit.text)]
+        watch = Watch(self.settings.row_timeout, may_hang=True)
+        scores = chunked(predictions(self.classifier, examples, watch), 2)
+        for (record, (edit, group, from_group)), (before, after) in zip(
+            changed, scores, strict=True
         ):
-            record = replace(record, group=variant.group, from_group=variant.from_group)
+            record = replace(record, group=group, from_group=from_group)
             record = recording.with_original(record, before)
-            records.append(
-                recording.with_edit(record, variant.edit, after, after.nearest(before.others))
-            )
+            records.append(recording.with_edit(record, edit, after, after.nearest(before.others)))
         return records
 
-    def _variants(self, chosen: Probe, row: Row, example: Example) -> list[Variant]:
-        text, barred = example.text, self.request.protected(Case.read(self.task, row))
-        found = list(
-            islice(
-                chosen.variants(text, Random(ascii([self.settings.seed, text]))), MOST_VARIANTS + 1
-            )
-        )
+    def _variants(self, chosen: Probe, case: Case) -> list[Variant]:
+        text, barred = case.example.text, self.request.protected(case)
+        rng = Random(ascii([self.settings.seed, text]))
+        found = list(islice(chosen.variants(text, rng), MOST_VARIANTS + 1))
         if len(found) > MOST_VARIANTS:
             raise MiceError(
                 f"the probe makes over {MOST_VARIANTS:,} changes here. Give it fewer words."

@@ -111,11 +111,6 @@ class Artifacts:
                     for tally, items in zip(self._tallies[group], changes, strict=True):
                         tally.add(items)
 
-    def by_verdict(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """Brittle edits show shortcuts, and meaningful ones reasons, so each has its own tables."""
-        found = {verdict: self.by_label(verdict) for verdict in ("brittle", "meaningful")}
-        return {verdict: labels for verdict, labels in found.items() if labels}
-
     def by_label(self, verdict: str | None = None) -> dict[str, dict[str, Any]]:
         """Of the flips with that verdict; by default, of all."""
         tallies = {label: each for (v, label), each in self._tallies.items() if v == verdict}
@@ -150,24 +145,21 @@ class Artifacts:
         rows.sort(key=lambda row: (-row["ratio"], -row["count"], row["word"]))
         return [row for row in rows if row["ratio"] > 1][:_LISTED]
 
-    def why_empty(self) -> str | None:
-        """Why no word is ranked, if none is."""
-        if not self._edits:
-            return "no flip was small enough. Raise --max-minimality of mice-report."
-        if not any(each["removed"] or each["inserted"] for each in self.by_label().values()):
-            return (
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of `artifacts.json`."""
+        labels, why_empty = self.by_label(), None
+        if not labels:
+            why_empty = "no flip was small enough. Raise --max-minimality of mice-report."
+        elif not any(each["removed"] or each["inserted"] for each in labels.values()):
+            why_empty = (
                 f"the texts have none of the changed words {self.thresholds.min_count} times. "
                 "Edit more rows, or lower --min-count of mice-report."
             )
-        return None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The contents of `artifacts.json`."""
-        thresholds = self.thresholds._asdict()
         return {
             "format_version": FORMAT_VERSION,
-            **thresholds,
-            "why_empty": self.why_empty(),
-            "labels": self.by_label(),
-            "verdicts": self.by_verdict(),
+            **self.thresholds._asdict(),
+            "why_empty": why_empty,
+            "labels": labels,
+            # Brittle edits show shortcuts, and meaningful ones reasons, so each has its own tables.
+            "verdicts": {v: own for v in ("brittle", "meaningful") if (own := self.by_label(v))},
         }

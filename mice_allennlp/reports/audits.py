@@ -10,24 +10,26 @@ from mice_allennlp.common.extras import extra
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.explanations import Explanations
-from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.reporting import draw
 from mice_allennlp.store.stored_run import StoredRun
 
-# The columns that lead each table, and that it has even with no rows.
-_COLUMNS = {
-    "cues": ("text", "label", "kind", "rows", "effect", "interval", "errors", "fixed"),
-    "confusions": ("gold", "predicted", "rows", "cues", "fixed"),
-    "doubtful": ("index", "id", "gold", "predicted", "probability", "judge_agrees"),
-    "alone": ("inputs", "rows", "accuracy", "interval", "chance", "full", "is_finding"),
-    "probes": ("name", "expects", "rows", "changes", "flips", "interval", "is_finding"),
-}
+
+def _table(name: str, *first: str) -> Any:
+    """A list of `audit.json` as a DataFrame. It has the `first` columns even with no rows."""
+
+    def table(audit: "Audit") -> Any:
+        found = extra("pandas", "pandas").json_normalize(audit.findings[name], sep="_")
+        others = (each for each in found if each not in first and not each.startswith("fixed_by_"))
+        return found.reindex(columns=[*first, *others])
+
+    return property(table, doc=f"The `{name}` of `audit.json`, as a DataFrame.")
 
 
 class Audit:
     """
     What `audit` returns. `print` gives its findings in sentences, and a notebook adds the charts
-    and the examples. `cues`, `confusions`, `doubtful`, `alone` and `probes` are DataFrames.
+    and the examples. `cues`, `confusions`, `doubtful`, `alone` and `probes` are DataFrames:
+    the cue most worth knowing, and the largest confusion, come first.
 
         found = Audit.open("mice_runs/posts_audit")
         found.cues.head(10)
@@ -38,6 +40,16 @@ class Audit:
     findings : as `audit.json`.
     records : the changes that were tried, as in `edits.jsonl`.
     """
+
+    cues = _table("cues", "text", "label", "kind", "rows", "effect", "interval", "errors", "fixed")
+    confusions = _table("confusions", "gold", "predicted", "rows", "cues", "fixed")
+    doubtful = _table("doubtful", "index", "id", "gold", "predicted", "probability", "judge_agrees")
+    alone = _table(
+        "alone", "inputs", "rows", "accuracy", "interval", "chance", "full", "is_finding"
+    )
+    probes = _table(
+        "probes", "name", "expects", "rows", "changes", "flips", "interval", "is_finding"
+    )
 
     def __init__(self, findings: Mapping[str, Any], records: Explanations) -> None:
         self.findings, self.records = findings, records
@@ -53,30 +65,6 @@ class Audit:
         if (findings := stored.findings()) is None:
             raise MiceError(f"{folder}: it has no audit.json. Give the folder of a finished audit.")
         return cls(findings, Explanations.open(folder) if stored.has_edits() else Explanations())
-
-    @property
-    def cues(self) -> Any:
-        """The most worth knowing first."""
-        return self._table("cues")
-
-    @property
-    def confusions(self) -> Any:
-        """The largest first."""
-        return self._table("confusions")
-
-    @property
-    def doubtful(self) -> Any:
-        """The rows whose gold label looks wrong. `index` is a position among the rows."""
-        return self._table("doubtful")
-
-    @property
-    def alone(self) -> Any:
-        """For pairs and questions: the accuracy from a part of the inputs."""
-        return self._table("alone")
-
-    @property
-    def probes(self) -> Any:
-        return self._table("probes")
 
     @property
     def failure_rate(self) -> float:
@@ -110,22 +98,12 @@ class Audit:
         write_json(stored.path / "audit.json", dict(self.findings))
         draw(stored)
 
-    def _table(self, name: str) -> Any:
-        table = extra("pandas", "pandas").json_normalize(self.findings[name], sep="_")
-        nested = [column for column in table if column.startswith("fixed_by_")]
-        return table.reindex(columns=list(dict.fromkeys([*_COLUMNS[name], *table]))).drop(
-            columns=nested
-        )
-
-    def _shown(self) -> Findings:
-        return Findings.of_audit(self.findings, self.records)
-
     def __str__(self) -> str:
-        return terminal.findings_text(self._shown())
+        return terminal.findings_text(self.records._findings(self.findings))
 
     def __repr__(self) -> str:
         cues, confusions = (len(self.findings[name]) for name in ("cues", "confusions"))
         return f"<Audit: {cues} cues, {confusions} confusions>"
 
     def _repr_html_(self) -> str:
-        return page.for_notebook(self._shown())
+        return page.for_notebook(self.records._findings(self.findings))

@@ -1,5 +1,6 @@
 """Many records, for a notebook."""
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
@@ -68,22 +69,13 @@ class Explanations(Sequence[Explanation]):
     def __getitem__(self, index: slice) -> "Explanations": ...
 
     def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
-        return (
-            self._with(self._records[index]) if isinstance(index, slice) else self._records[index]
-        )
+        found = self._records[index]
+        return self._with(found) if isinstance(found, list) else found
 
     def _with(self, records: Iterable[Explanation]) -> "Explanations":
-        part = Explanations(records)
-        part._facts, part._decisions = self._facts, self._decisions
-        part._folder, part._unfiltered = self._folder, self._unfiltered
-        part._table = self._table
+        part = copy.copy(self)
+        part._records = list(records)
         return part
-
-    def with_table(self, rows: Any) -> "Explanations":
-        """If the `rows` that the records came from are pandas', `to_pandas` keeps their index."""
-        made = self._with(self._records)
-        made._table = rows.copy() if hasattr(rows, "iloc") else None
-        return made
 
     def filter(
         self, test: Callable[[Explanation], Any] | None = None, **values: Any
@@ -187,8 +179,8 @@ class Explanations(Sequence[Explanation]):
         column = LabelColumn(self._unfiltered, facts.get("label_field"), facts.get("label_map"))
         export(path, self, self._decisions, column, verdicts, accepted, other_labels)
 
-    def _findings(self) -> Findings:
-        return Findings(Summary(self, self._facts), self.__iter__, self._decisions)
+    def _findings(self, audit: Mapping[str, Any] | None = None) -> Findings:
+        return Findings(Summary(self, self._facts), self.__iter__, self._decisions, audit)
 
     def __str__(self) -> str:
         return terminal.findings_text(self._findings())
@@ -205,11 +197,12 @@ def with_facts(
     facts: Mapping[str, Any],
     sources: Iterable[Any] = (),
     first: Iterable[Explanation] = (),
+    rows: Any = None,
 ) -> Explanations:
     """
     With what a run folder would know beyond its records. Those of the `sources` that name a file
     are its inputs. A comparison takes the label column, inputs, decisions and missing rows of the
-    `first` run.
+    `first` run. If the `rows` that they came from are pandas', `to_pandas` keeps their index.
     """
     made = first._with(records) if isinstance(first, Explanations) else Explanations(records)
     paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
@@ -219,4 +212,5 @@ def with_facts(
     kept = {k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing")}
     made._facts = {**kept, "inputs": inputs, **facts}
     made._unfiltered = made._records
+    made._table = rows.copy() if hasattr(rows, "iloc") else made._table
     return made

@@ -1,7 +1,7 @@
 """All that is worked out from a run's records, for the page, the terminal and a notebook."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from mice_allennlp.explanation import Explanation
@@ -45,10 +45,6 @@ class Findings:
             for examples in self.examples.values():
                 examples.offer(position, record, has)
 
-    @classmethod
-    def of_audit(cls, audit: Mapping[str, Any], records: Sequence[Explanation]) -> "Findings":
-        return cls(Summary(records, {}), records.__iter__, Decisions(), audit)
-
     @property
     def headline(self) -> str:
         if self.audit:
@@ -58,9 +54,8 @@ class Findings:
         if self.comparison:
             return f"{edits} of {rows}, replayed on the second model."
         if self.probes:
-            return (
-                f"The probes made {edits} to {share(len(self.probes.rows), summary.rows, 'row')}."
-            )
+            changed = {row for total in self.probes.totals.values() for row in total.rows}
+            return f"The probes made {edits} to {share(len(changed), summary.rows, 'row')}."
         each = f", {counted(summary.lines, 'contrast')}" if summary.lines > summary.rows else ""
         return f"{rows}{each}: {summary.statuses()}"
 
@@ -104,9 +99,8 @@ class Findings:
         ):
             if rows:
                 causes = [Finding(line) for line in rows.lines()]
-                yield Finding(
-                    f"{counted(len(rows), 'row')} {fate}.", view, causes, is_alarming=True
-                )
+                text = f"{counted(len(rows), 'row')} {fate}."
+                yield Finding(text, view, causes, is_alarming=True)
 
     def _reviewed(self) -> Iterator[Finding]:
         records = self.records() if self.decisions else ()

@@ -49,10 +49,8 @@ def hints(records: Iterable[Explanation]) -> list[Hint]:
     removals: dict[str | None, int] = defaultdict(int)
     for record in records:
         seen.update(counted_words(record.original or ""))
-        label, removed = (
-            None if record.options else record.original_label,
-            removed_words(record),
-        )
+        label = None if record.options else record.original_label
+        removed = removed_words(record)
         removals[label] += removed.total()
         for word, times in removed.items():
             hint = found.setdefault((word, label), Hint(word, label))

@@ -3,9 +3,9 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,36 +25,64 @@ NO_MATCH = "the probe changes nothing here."
 _Key = tuple[str, str | None, str | None]  # a probe, a group swapped out, and one swapped in
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
+    """With no interval, `low` and `high` are `None`."""
+
     mean: float
-    low: float | None = None
-    high: float | None = None
+    low: Any = None
+    high: Any = None
 
     def is_beyond(self, low: float = -inf, high: float = inf) -> bool:
         """Whether the whole interval lies under `low` or over `high`."""
-        if self.low is None or self.high is None:
-            return False
-        return self.high < low or self.low > high
+        return self.low is not None and (self.high < low or self.low > high)
 
 
-@dataclass(frozen=True)
-class GroupResult:
-    """Each row weighs the same, however many changes it has. A group of `None` is any."""
+class Group:
+    """
+    Changes of one probe, where a group of `None` is any. Each row weighs the same in an estimate,
+    however many changes it has.
+    """
 
-    probe: str
-    from_group: str | None
-    group: str | None
-    expects: str
-    rows: int
-    changes: int
-    flip_rate: Estimate
-    shifts: dict[str, Estimate]
-    worst: list[tuple[int, Explanation]]  # with their positions among the records
+    def __init__(self, probe: str, old: str | None, new: str | None, expects: str) -> None:
+        self.probe, self.from_group, self.group, self.expects = probe, old, new, expects
+        self.rows: Counter[int] = Counter()  # with the number of their changes
+        self.failures, self.swaps = 0, False
+        self.output_range: float | None = None  # of a model with one output, over the whole run
+        # For each row, the sum of each label's shifts, and under `None` the number of flips.
+        self._sums: dict[str | None, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        self._worst: dict[int, tuple[tuple[bool, float], str | None]] = {}  # one a row
 
-    @property
-    def swaps(self) -> bool:
-        return self.worst[0][1].from_group is not None
+    def add(self, record: Explanation) -> None:
+        row, shifts = record.index, _shifts(record)
+        self.rows[row] += 1
+        self.failures += record.fails
+        self.swaps |= record.from_group is not None and record.probe != CUE
+        for name, value in ((None, record.flipped), *shifts.items()):
+            self._sums[name][row] += value
+        moved = max(map(abs, shifts.values()))
+        badness = record.fails, moved if record.expects == "stay" else -moved
+        if row not in self._worst or badness > self._worst[row][0]:
+            self._worst[row] = badness, record.edited
+            self._worst = dict(heapq.nlargest(_WORST, self._worst.items(), lambda e: e[1][0]))
+
+    def _by_row(self, name: str | None) -> np.ndarray:
+        return np.array([self._sums[name][row] / count for row, count in self.rows.items()])
+
+    @cached_property
+    def flip_rate(self) -> Estimate:
+        mean = float(self._by_row(None).mean())
+        return Estimate(mean, *share_interval(mean, len(self.rows)))
+
+    @cached_property
+    def shifts(self) -> dict[str, Estimate]:
+        """A probability moves by 1 at most. An output's limit is known only from the rows."""
+        most = self.output_range
+        is_known = most is None or (most > 0 and len(self.rows) >= FEWEST_ROWS)
+        columns = {name: self._by_row(name) for name in self._sums if name is not None}
+        return {
+            name: Estimate(float(each.mean()), *shift_interval(each, most or 1) if is_known else ())
+            for name, each in columns.items()
+        }
 
     @property
     def failure_rate(self) -> float:
@@ -63,151 +91,65 @@ class GroupResult:
     @property
     def shift(self) -> tuple[str, Estimate]:
         """The label that moved most; of two that moved alike, the one that gained."""
-        return max(
-            self.shifts.items(), key=lambda each: (round(abs(each[1].mean), 6), each[1].mean)
-        )
+        return max(self.shifts.items(), key=lambda e: (round(abs(e[1].mean), 6), e[1].mean))
 
     @property
     def is_finding(self) -> bool:
-        if self.rows < FEWEST_ROWS:
+        if len(self.rows) < FEWEST_ROWS:
             return False
         if self.expects == "move":
             return self.flip_rate.is_beyond(low=0.5)
         effects = self.flip_rate, self.shift[1]
         return any(each.is_beyond(-LEAST_EFFECT, LEAST_EFFECT) for each in effects)
 
-
-@dataclass
-class ProbeTotal:
-    """All the changes that one probe made."""
-
-    expects: str
-    swaps: bool = False
-    changes: int = 0
-    failures: int = 0
-    rows: set[int] = field(default_factory=set)
-
-    def add(self, record: Explanation) -> None:
-        self.swaps |= record.from_group is not None and record.probe != CUE
-        self.changes += 1
-        self.failures += record.fails
-        self.rows.add(record.index)
-
-    @property
-    def failure_share(self) -> float:
-        return self.failures / self.changes if self.changes else -1
-
-
-class _Tally:
-    """For each row, the sum of each label's shifts, and under `None` the number of flips."""
-
-    def __init__(self) -> None:
-        self.rows: dict[int, dict[str | None, float]] = defaultdict(lambda: defaultdict(float))
-        self.changes: Counter[int] = Counter()
-        self.worst: list[tuple[tuple[bool, float], int, Explanation]] = []
-
-    def add(self, position: int, record: Explanation, shifts: dict[str, float]) -> None:
-        sums = self.rows[record.index]
-        for name, value in ((None, record.flipped), *shifts.items()):
-            sums[name] += value
-        self.changes[record.index] += 1
-        moved = max(map(abs, shifts.values()))
-        badness = record.fails, moved if record.expects == "stay" else -moved
-        # One example a row, so that they show different things.
-        rivals = [each for each in self.worst if each[2].index == record.index]
-        if not rivals or badness > rivals[0][0]:
-            others = [each for each in self.worst if each[2].index != record.index]
-            self.worst = heapq.nlargest(
-                _WORST, [*others, (badness, position, record)], lambda e: e[0]
-            )
-
-    def result(self, key: _Key, output_range: float | None) -> GroupResult:
-        """`output_range` is that of a model with one output, over the whole run."""
-        names = list(dict.fromkeys(name for row in self.rows.values() for name in row))
-        table = np.array(
-            [[row[name] / self.changes[i] for name in names] for i, row in self.rows.items()]
-        )
-        flip_rate = float(table[:, 0].mean())
-        return GroupResult(
-            *key,
-            expects=str(self.worst[0][2].expects),
-            rows=len(self.rows),
-            changes=self.changes.total(),
-            flip_rate=Estimate(flip_rate, *share_interval(flip_rate, len(table))),
-            shifts={
-                str(name): _mean_shift(column, output_range)
-                for name, column in zip(names[1:], table.T[1:], strict=True)
-            },
-            worst=[each[1:] for each in self.worst],
-        )
-
-
-def _mean_shift(shifts: np.ndarray, output_range: float | None) -> Estimate:
-    """A probability moves by 1 at most. An output's limit is known only from the rows."""
-    mean = float(shifts.mean())
-    if output_range is not None and (len(shifts) < FEWEST_ROWS or not output_range):
-        return Estimate(mean)
-    return Estimate(mean, *shift_interval(shifts, output_range or 1.0))
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **{key: getattr(self, key) for key in ("probe", "from_group", "group", "expects")},
+            "rows": len(self.rows),
+            "changes": self.rows.total(),
+            "flip_rate": self.flip_rate._asdict(),
+            "shifts": {label: each._asdict() for label, each in self.shifts.items()},
+            "worst": [{"index": row, "edited": text} for row, (_, text) in self._worst.items()],
+            "failure_rate": self.failure_rate,
+            "is_finding": self.is_finding,
+        }
 
 
 class ProbeFigures:
+    """`totals` has all the changes of each probe, and `results` those of each direction."""
+
     def __init__(self, records: Iterable[Explanation]) -> None:
-        tallies: dict[_Key, _Tally] = defaultdict(_Tally)
-        pairs: dict[str, set[_Key]] = {}
-        self.refused, self._has_errors = NoResults("could not be probed"), False
-        self.totals: dict[str, ProbeTotal] = {}
-        least, most = inf, -inf
-        for position, record in enumerate(records):
-            self._has_errors |= record.status == "error" and record.row_records is not None
-            if record.probe is None or record.expects is None:
+        groups: dict[_Key, Group] = {}
+        pairs: dict[str, set[_Key]] = defaultdict(set)
+        self.refused, self.has_errors = NoResults("could not be probed"), False
+        self.totals: dict[str, Group] = {}
+        outputs: set[float] = set()
+        for record in records:
+            self.has_errors |= record.status == "error" and record.row_records is not None
+            if (name := record.probe) is None or record.expects is None:
                 continue
-            known = pairs.setdefault(record.probe, set())
-            total = self.totals.setdefault(record.probe, ProbeTotal(record.expects))
+            total = self.totals.setdefault(name, Group(name, None, None, record.expects))
             if record.edited is not None:
                 total.add(record)
-                known.add(pair := (record.probe, record.from_group, record.group))
+                pairs[name].add(pair := (name, record.from_group, record.group))
                 for key in {pair, *_sides(pair)}:
-                    tallies[key].add(position, record, _shifts(record))
+                    groups.setdefault(key, Group(*key, record.expects)).add(record)
                 if record.original_value is not None and record.edited_value is not None:
-                    values = record.original_value, record.edited_value
-                    least, most = min(least, *values), max(most, *values)
+                    outputs |= {record.original_value, record.edited_value}
             elif was_refused(record):
                 self.refused.add(record)
-        self.unmatched = [name for name, known in pairs.items() if not known]
-        shown = [
-            key
-            for known in pairs.values()
-            for key in (
-                known if len(known) <= _MOST_PAIRS else {k for pair in known for k in _sides(pair)}
-            )
-        ]
-        self.results = sorted(
-            (tallies[key].result(key, most - least if most >= least else None) for key in shown),
-            key=lambda r: (
-                r.probe,
-                -r.failure_rate,
-                -abs(r.shift[1].mean),
-                r.from_group or "",
-                r.group or "",
-            ),
-        )
+        self.unmatched = [name for name, total in self.totals.items() if not total.rows]
+        self.results: list[Group] = []
+        for known in pairs.values():
+            sides = {key for pair in known for key in _sides(pair)}
+            self.results += [groups[key] for key in (sides if len(known) > _MOST_PAIRS else known)]
+        for group in self.results if outputs else ():
+            group.output_range = max(outputs) - min(outputs)
+        self.results.sort(key=lambda r: (r.from_group or "", r.group or ""))
+        self.results.sort(key=lambda r: (r.probe, -r.failure_rate, -abs(r.shift[1].mean)))
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.unmatched or self._has_errors)
-
-    @property
-    def rows(self) -> set[int]:
-        """Those that some probe changed."""
-        return {row for total in self.totals.values() for row in total.rows}
-
-    @property
-    def has_gaps(self) -> bool:
-        return self._has_errors or bool(self.refused)
-
-    @property
-    def findings(self) -> list[GroupResult]:
-        found = (result for result in self.results if result.is_finding)
-        return sorted(found, key=lambda r: -max(r.failure_rate, abs(r.shift[1].mean)))
+        return bool(self.totals or self.has_errors)
 
     @property
     def failure_rate(self) -> float | None:
@@ -216,17 +158,7 @@ class ProbeFigures:
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of `probes.json`."""
-        groups = [
-            {
-                **vars(result),
-                "flip_rate": vars(result.flip_rate),
-                "failure_rate": result.failure_rate,
-                "shifts": {label: vars(each) for label, each in result.shifts.items()},
-                "is_finding": result.is_finding,
-                "worst": [{"index": r.index, "edited": r.edited} for _, r in result.worst],
-            }
-            for result in self.results
-        ]
+        groups = [each.to_dict() for each in self.results]
         return {"format_version": FORMAT_VERSION, "groups": groups, "unmatched": self.unmatched}
 
 

@@ -2,25 +2,29 @@
 
 import sys
 import time
+from collections.abc import Iterable, Iterator
+from operator import length_hint
+from typing import TypeVar
 
 from rich.text import Text
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.terminal import say
 from mice_allennlp.text.diffs import console, printable
+
+Item = TypeVar("Item")
 
 _SHOWN_EDITS = 100
 _SHOWN_SKIPS = 3
-_SECONDS_BETWEEN_LINES = 60
+_SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
     """A bar, with the first edits printed above it as they arrive. A log gets plain lines."""
 
-    def __init__(self, total: int, done: int) -> None:
-        self._bar = tqdm(total=total, initial=done, unit="row", file=sys.stderr, disable=None)
-        self._total, self._done, self._logged = total, done, time.monotonic()
+    def __init__(self, total: int, done: int = 0, step: str = "Rows done") -> None:
+        self._bar = tqdm(desc=step, total=total, initial=done, leave=False, unit="", disable=None)
+        self._step, self._total, self._done, self._logged = step, total, done, time.monotonic()
         self._shown = self._skipped = 0
 
     def __enter__(self) -> "Progress":
@@ -30,25 +34,30 @@ class Progress:
         self._bar.close()
 
     def show(self, records: list[Explanation]) -> None:
+        """Counts one more item as done."""
         for record in records:
-            if record.status == "skipped":
-                self._skipped += 1
-                if self._skipped > _SHOWN_SKIPS:  # They can be most rows, and would bury the edits.
-                    continue
+            self._skipped += record.status == "skipped"
+            if record.status == "skipped" and self._skipped > _SHOWN_SKIPS:
+                continue  # They can be most rows, and would bury the edits.
             self._shown += 1
             if self._shown > _SHOWN_EDITS + 1:
                 break
+            line = Text.assemble((printable(f"[{record.name}] "), "cyan"), record.__rich__(), "\n")
             with tqdm.external_write_mode():
-                if self._shown > _SHOWN_EDITS:
-                    say("The other edits go to the report only.\n")
-                else:
-                    console().print(
-                        Text.assemble(
-                            (printable(f"[{record.name}] "), "cyan"), record.__rich__(), "\n"
-                        )
-                    )
+                console().print(
+                    "The other edits go to the report only.\n"
+                    if self._shown > _SHOWN_EDITS
+                    else line
+                )
         self._bar.update()
         self._done += 1
         if self._bar.disable and time.monotonic() > self._logged + _SECONDS_BETWEEN_LINES:
-            print(f"{self._done:,} of {self._total:,} rows are done.", file=sys.stderr)
+            print(f"{self._step}: {self._done:,} of {self._total:,}.", file=sys.stderr)
             self._logged = time.monotonic()
+
+
+def tracked(step: str, items: Iterable[Item]) -> Iterator[Item]:
+    with Progress(length_hint(items), step=step) as progress:
+        for item in items:
+            yield item
+            progress.show([])

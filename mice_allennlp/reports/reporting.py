@@ -8,11 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from mice_allennlp.common.advice import flags
+from mice_allennlp.common.errors import MiceError
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.reports import page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.findings import Findings
-from mice_allennlp.reports.gate import NoRate, failure_rate
+from mice_allennlp.reports.gate import failure_rate
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.stored_run import StoredRun
 
@@ -77,7 +78,7 @@ def _write_figures(folder: Path, findings: Findings, thresholds: Thresholds) -> 
         write_json(folder / "probes.json", findings.probes.to_dict())
     if findings.comparison:
         rate = None
-        with suppress(NoRate):
+        with suppress(MiceError):
             rate = failure_rate(findings.summary, findings.probes, findings.comparison)
         write_json(
             folder / "comparison.json", findings.comparison.to_dict() | {"failure_rate": rate}

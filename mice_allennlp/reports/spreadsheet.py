@@ -9,6 +9,7 @@ from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.text.diffs import printable
 
+_FIRST = ("index", "id", "status", "gold_label", "original_label", "contrast_label")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 # Excel's limit is 32,767 UTF-16 units. It spills the rest of a longer cell into new rows.
 _LONGEST_CELL = 32_000
@@ -28,12 +29,7 @@ def _columns(record: Explanation) -> dict[str, Any]:
         for probs in (record.original_probs, record.edited_probs)
     )
     return {
-        "index": record.index,
-        "id": record.id,
-        "status": record.status,
-        "gold_label": record.gold_label,
-        "original_label": record.original_label,
-        "contrast_label": record.contrast_label,
+        **{name: getattr(record, name) for name in _FIRST},
         "contrast_probability_before": before,
         "contrast_probability_after": after,
         "minimality": record.minimality,

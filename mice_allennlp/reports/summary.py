@@ -53,11 +53,9 @@ class Summary:
         self.marks: Counter[str | None] = Counter()
         self.errors = NoResults("failed")
         self.sizes = Counter(dict.fromkeys(SIZES.values(), 0))
-        self.lines = self.rows = 0
-        self._last_index: int | None = None
-        self.tried_rows, self._last_tried = 0, -1
+        self.lines = self.rows = self.tried_rows = 0
+        self._last_index = self._last_tried = -1
         self._values: dict[str, array] = defaultdict(lambda: array("d"))
-        self._totals: dict[str, float] = defaultdict(float)
         self.add(records)
 
     def add(self, records: Iterable[Explanation]) -> None:
@@ -76,7 +74,6 @@ class Summary:
             self.marks.update([*marks(record), reader_opinion(record)])
             for name, value in self._measures(record).items():
                 self._values[name].append(value)
-                self._totals[name] += value
             if record.minimality is not None and record.status != "skipped":
                 before, after = record.original_label or "", record.contrast_label or ""
                 self.pairs[record.label_name(before), record.label_name(after)][record.status] += 1
@@ -101,31 +98,23 @@ class Summary:
         """Those still to do, and those that the source of these records had not done."""
         return max(0, self.facts.get("rows", 0) - self.rows) + self.facts.get("rows_missing", 0)
 
-    @property
-    def complete(self) -> bool:
-        return not self.rows_missing
-
     def means(self) -> dict[str, float | None]:
         # By name, so that the order does not depend on which row came first.
-        names = dict.fromkeys(["flip_rate", "minimality", *sorted(self._totals)])
-        counts = {name: len(self._values[name]) for name in names}
-        return {name: self._totals[name] / n if n else None for name, n in counts.items()}
+        names = ["flip_rate", "minimality", *sorted(self._values)]
+        return {name: fmean(values) if (values := self._values[name]) else None for name in names}
 
     def figures(self) -> dict[str, Any]:
         """The contents of `metrics.json`."""
+        of_all = {"verdicts_all_pairs": dict(self.all_verdicts)}
         return {
             "format_version": FORMAT_VERSION,
             **self.means(),
             **self.counts,
             "verdicts": dict(self.verdicts),
-            **(
-                {"verdicts_all_pairs": dict(self.all_verdicts)}
-                if self.facts.get("scores_pairs")
-                else {}
-            ),
+            **(of_all if self.facts.get("scores_pairs") else {}),
             "narrow": self.marks["narrow"],
             "rows": self.rows,
-            "complete": self.complete,
+            "complete": not self.rows_missing,
             "train_overlap": self.facts.get("train_overlap"),
         }
 
@@ -147,9 +136,8 @@ class Summary:
 
     def statuses(self) -> str:
         """Such as `11 flipped (9 meaningful, 2 brittle; 1 narrow), 1 not flipped`."""
-        kinds = "; ".join(
-            filter(None, (_listed(self.verdicts), _listed({"narrow": self.marks["narrow"]})))
-        )
+        narrow = {"narrow": self.marks["narrow"]}
+        kinds = "; ".join(filter(None, map(_listed, (self.verdicts, narrow))))
         flipped = f"flipped ({kinds})" if kinds else "flipped"
         return _listed({flipped if k == "flipped" else k: n for k, n in self.counts.items()})
 

@@ -1,13 +1,10 @@
 """The one thread that uses the models."""
 
-import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.watch import Step, Watch
@@ -23,11 +20,11 @@ class Unavailable(MiceError):
 class Job:
     """`work` gets the `watch`. By the `name`, a client can ask for the job's latest `step`."""
 
-    def __init__(self, work: Callable[[Watch], Any], watch: Watch, name: str | None) -> None:
-        self.work, self.watch, self.name = work, watch, name
+    def __init__(self, work: Callable, watch: Watch, name: str | None, is_quick: bool) -> None:
+        self.work, self.watch, self.name, self.is_quick = work, watch, name, is_quick
         self.future: Future = Future()
         self.step: Step | None = None
-        self.batches = 0
+        self.batches, self.has_started = 0, False
         watch.on_step = partial(setattr, self, "step")
 
 
@@ -36,72 +33,51 @@ class ModelThread:
 
     def __init__(self) -> None:
         self.search: Job | None = None
-        self._quick: deque[Job] = deque()
-        self._searches: deque[Job] = deque()
-        self._running: list[Job] = []
-        self._changed, self._is_stopped = threading.Condition(), False
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
+        self._jobs: list[Job] = []  # that a client still waits for
+        self._executor, self._is_stopped = ThreadPoolExecutor(1), False
 
-    @property
-    def waiting(self) -> int:
-        return len(self._searches)
+    def waiting(self, is_quick: bool) -> list[Job]:
+        return [job for job in [*self._jobs] if job.is_quick == is_quick and not job.has_started]
 
-    def submit(self, job: Job, is_quick: bool) -> None:
-        queue = self._quick if is_quick else self._searches
-        with self._changed:
-            if self._is_stopped:
-                raise Unavailable(_STOPPED)
-            if len(queue) >= MOST_WAITING:
-                raise Unavailable(f"{MOST_WAITING} requests are waiting. Try again in a moment.")
-            queue.append(job)
-            self._changed.notify()
-
-    def cancel(self, job: Job) -> None:
-        job.watch.cancel()
-        with self._changed:
-            for queue in (self._quick, self._searches):
-                with suppress(ValueError):
-                    queue.remove(job)
+    @contextmanager
+    def running(self, job: Job) -> Iterator[None]:
+        """Queues the job, and cancels it when the block is left."""
+        if self._is_stopped:
+            raise Unavailable(_STOPPED)
+        if len(self.waiting(job.is_quick)) >= MOST_WAITING:
+            raise Unavailable(f"{MOST_WAITING} requests are waiting. Try again in a moment.")
+        self._jobs.append(job)
+        try:
+            self._executor.submit(self._run_next)
+            yield
+        finally:
+            job.watch.cancel()
+            self._jobs.remove(job)
 
     def stop(self) -> None:
         """Waits for the batch in hand: a process that ends in the middle of one aborts."""
-        with self._changed:
-            self._is_stopped = True
-            self._changed.notify()
-        for job in [*self._running]:
+        self._is_stopped = True
+        for job in [*self._jobs]:
             job.watch.cancel()
-        self._thread.join()
+        self._executor.shutdown()
 
-    def _serve(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._quick or self._searches or self._is_stopped)
-                if not (queue := self._quick or self._searches):
-                    return
-                job = queue.popleft()
-            if queue is self._searches:
+    def _run_next(self) -> None:
+        for job in (self.waiting(is_quick=True) or self.waiting(is_quick=False))[:1]:
+            if not job.is_quick:
                 self.search, job.watch.on_check = job, partial(self._between_batches, job)
             self._run(job)
             self.search = None
 
+    def _between_batches(self, search: Job) -> None:
+        search.batches += 1
+        for job in self.waiting(is_quick=True):
+            self._run(job)
+
     def _run(self, job: Job) -> None:
-        job.watch.started = time.perf_counter()
-        self._running.append(job)
+        job.has_started, job.watch.started = True, time.perf_counter()
         try:
             if self._is_stopped:
                 raise Unavailable(_STOPPED)
             job.future.set_result(job.work(job.watch))
         except Exception as error:
             job.future.set_exception(Unavailable(_STOPPED) if self._is_stopped else error)
-        finally:
-            self._running.pop()
-
-    def _between_batches(self, search: Job) -> None:
-        search.batches += 1
-        for _ in range(MOST_WAITING):
-            with self._changed:
-                if not self._quick:
-                    return
-                quick = self._quick.popleft()
-            self._run(quick)

@@ -1,6 +1,6 @@
 """What the workbench asks of the models. A request's JSON goes in, and is checked here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from random import Random
 from typing import Any
 
@@ -17,7 +17,6 @@ from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.words import word_spans
 
 Body = Mapping[str, Any]
-Work = Callable[[Watch], Any]
 
 # None of these can name a file or a model.
 _SEARCH_OPTIONS: dict[str, tuple[type, ...]] = {
@@ -56,53 +55,43 @@ def description(explainer: Explainer) -> dict[str, Any]:
     }
 
 
-def explaining(explainer: Explainer, body: Body) -> Work:
+def explained(explainer: Explainer, body: Body, watch: Watch) -> Explanation:
     row, options = _row_and_options(body, _SEARCH_OPTIONS)
-    return lambda watch: explainer.explain(row, watch=watch, **options)
+    return explainer.explain(row, watch=watch, **options)
 
 
-def scoring(explainer: Explainer, body: Body) -> Work:
+def scores(explainer: Explainer, body: Body, watch: Watch) -> dict[str, Any]:
     row, _ = _row_and_options(body, {})
-
-    def scores(watch: Watch) -> dict[str, Any]:
-        scorer = _scorer(explainer.for_row(row), row, watch)
-        found = checked_prediction(scorer, scorer.example.text)
-        record = recording.with_prediction(Explanation(), scorer)
-        size = len(scorer.example.text)
-        return {
-            "label": found.label,
-            "probabilities": found.probs,
-            "value": found.value,
-            "others": found.others,
-            "read": [record.unread_until or 0, record.unread_from or size],
-            "characters": size,
-        }
-
-    return scores
+    scorer = _scorer(explainer.for_row(row), row, watch)
+    found = checked_prediction(scorer, text := scorer.example.text)
+    record = recording.with_prediction(Explanation(), scorer)
+    return {
+        "label": found.label,
+        "probabilities": found.probs,
+        "value": found.value,
+        "others": found.others,
+        "read": [record.unread_until or 0, record.unread_from or len(text)],
+        "characters": len(text),
+    }
 
 
-def ranking(explainer: Explainer, body: Body) -> Work:
+def words(explainer: Explainer, body: Body, watch: Watch) -> dict[str, Any]:
     """With `most`, only that many words, of those that the model reads."""
     row, options = _row_and_options(body, {"most": (int,)})
-
-    def words(watch: Watch) -> dict[str, Any]:
-        scorer = _scorer(taker := explainer.for_row(row), row, watch)
-        spans = read = word_spans(text := scorer.example.text)
-        if "most" in options:
-            start, end = scorer.classifier.read_span(scorer.example)
-            read = [span for span in spans if start <= span.start and span.end <= end]
-            spans = read[: options["most"]]
-        found = scorer.prediction(text)
-        target = Target(found.label, found.nearest(found.others))
-        scores: Any = taker.masker.score(scorer, text, spans, target, Random(0)) if spans else []
-        scaled = np.maximum(scores, 0) / max([*scores, 1e-30])
-        pairs = zip(spans, scaled, strict=True)
-        return {
-            "words": [{**span._asdict(), "importance": each} for span, each in pairs],
-            "more": len(read) - len(spans),
-        }
-
-    return words
+    scorer = _scorer(taker := explainer.for_row(row), row, watch)
+    spans = read = word_spans(text := scorer.example.text)
+    if "most" in options:
+        start, end = scorer.classifier.read_span(scorer.example)
+        read = [span for span in spans if start <= span.start and span.end <= end]
+        spans = read[: options["most"]]
+    found = scorer.prediction(text)
+    target = Target(found.label, found.nearest(found.others))
+    weights: Any = taker.masker.score(scorer, text, spans, target, Random(0)) if spans else []
+    pairs = zip(spans, np.maximum(weights, 0) / max([*weights, 1e-30]), strict=True)
+    return {
+        "words": [{**span._asdict(), "importance": each} for span, each in pairs],
+        "more": len(read) - len(spans),
+    }
 
 
 def row_of(about: Mapping[str, Any], record: Explanation) -> dict[str, Any]:
@@ -115,13 +104,15 @@ def row_of(about: Mapping[str, Any], record: Explanation) -> dict[str, Any]:
     return {key: record.original if key == field else next(others) for key in keys}
 
 
-def correcting(explainer: Explainer, row: Body, record: Explanation, body: Body) -> Work:
+def corrected(
+    row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
+) -> Any:
     if not isinstance(text := body.get("text"), str):
         raise MiceError('the request has no text. Send {"text": "..."}.')
-    return lambda watch: explainer.judged(row, text, record.contrast_label, watch)
+    return explainer.judged(row, text, record.contrast_label, watch)
 
 
-def another(explainer: Explainer, row: Body, record: Explanation, body: Body) -> Work:
+def another(row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch) -> Any:
     """A flip that is not garbled and was not `shown`: one that the run stored, or a new one."""
     if not isinstance(shown := body.get("shown", []), list):
         raise MiceError("shown is no list. Give the edited texts that you have seen.")
@@ -132,12 +123,9 @@ def another(explainer: Explainer, row: Body, record: Explanation, body: Body) ->
         texts = (each["edited"] for each in edits if each.get("verdict") != "garbled")
         return next((text for text in texts if text not in (record.edited, *shown)), None)
 
-    def search(watch: Watch) -> str | None:
-        more = min(max(1, len(shown)), _MOST["alternatives"])
-        options: dict[str, Any] = {"find": record.find, "alternatives": more, "watch": watch}
-        return first_new(explainer.explain(row, record.contrast_label, **options))
-
-    return lambda watch: first_new(record) or search(watch)
+    more = min(max(1, len(shown)), _MOST["alternatives"])
+    options: dict[str, Any] = {"find": record.find, "alternatives": more, "watch": watch}
+    return first_new(record) or first_new(explainer.explain(row, record.contrast_label, **options))
 
 
 def _row_and_options(body: Body, kinds: Mapping[str, tuple[type, ...]]) -> tuple[Any, dict]:

@@ -40,9 +40,9 @@ class Review:
         self._path = str(folder.path.resolve())
         self._decisions = folder.decisions()
         self._decisions_read = _stamp(self._decisions.path)
+        self.records: list[Explanation] = []
+        self._keys: list[str] = []
         self._read_records()
-        self.records = [record for record in self._all if record.edited is not None]
-        self._keys = list(map(self._key, self.records))
 
     @property
     def decisions(self) -> Decisions:
@@ -66,11 +66,6 @@ class Review:
         """A line for each edit, and what became of the rows that have none."""
         if _stamp(self.folder.edits.path) != self._records_read:
             self._read_records()
-            known = {(r.index, key) for r, key in zip(self.records, self._keys, strict=True)}
-            for record in self._all:
-                if record.edited is not None and (record.index, self._key(record)) not in known:
-                    self.records.append(record)
-                    self._keys.append(self._key(record))
         on, unedited = self.decisions.on, [each for each in self._all if each.edited is None]
         errors = [record for record in unedited if record.status == "error"]
         return {
@@ -166,6 +161,11 @@ class Review:
     def _read_records(self) -> None:
         self._records_read = _stamp(self.folder.edits.path)
         self._rows_missing, self._all = self.folder.rows_missing(), list(self.folder.edits)
+        known = {(r.index, key) for r, key in zip(self.records, self._keys, strict=True)}
+        for record in self._all:
+            if record.edited is not None and (record.index, key := self._key(record)) not in known:
+                self.records.append(record)
+                self._keys.append(key)
 
     def _key(self, record: Explanation) -> str:
         texts = as_json([self._path, record.original, record.edited, record.context])

@@ -71,8 +71,8 @@ class Workbench:
         routes: list[tuple[str, str, Any]] = [
             ("GET", "model", self._model),
             ("GET", "status", self._status),
-            ("POST", "score", partial(self._quickly, questions.scoring)),
-            ("POST", "words", partial(self._quickly, questions.ranking)),
+            ("POST", "score", partial(self._answer, questions.scores, is_quick=True)),
+            ("POST", "words", partial(self._answer, questions.words, is_quick=True)),
             ("POST", "explain", self._explain),
             ("GET", "edits", self._listing),
             ("GET", "edits/{number:int}", self._edit),
@@ -147,18 +147,14 @@ class Workbench:
         status: dict[str, Any] = {
             "searching": bool(search),
             "batches": search.batches if search else 0,
-            "waiting": self.thread.waiting,
+            "waiting": len(self.thread.waiting(is_quick=False)),
         }
         if search and name and search.name == name:
             status["attempt"] = search.step and cards.diff(search.step.edit)
         return status
 
-    async def _quickly(self, question: Callable, request: Any) -> Any:
-        return await self._done(question(self.explainer, await _body(request)), request, True)
-
     async def _explain(self, request: Any) -> dict[str, Any]:
-        work = questions.explaining(self.explainer, await _body(request))
-        record = await self._done(work, request, is_quick=False)
+        record = await self._answer(questions.explained, request, is_quick=False)
         return {**vars(record), **(cards.answer(record) if "html" in request.query_params else {})}
 
     async def _listing(self, request: Any) -> dict[str, Any]:
@@ -172,7 +168,7 @@ class Workbench:
         return {**edit, "row": questions.row_of(self._about, self.review.record(number))}
 
     async def _correction(self, request: Any) -> dict[str, Any]:
-        record = await self._about_an_edit(questions.correcting, request, is_quick=True)
+        record = await self._about_an_edit(questions.corrected, request, is_quick=True)
         return {**vars(record), "html": cards.card(record)}
 
     async def _another(self, request: Any) -> dict[str, Any]:
@@ -186,23 +182,25 @@ class Workbench:
     async def _about_an_edit(self, question: Callable, request: Any, is_quick: bool) -> Any:
         body = await _body(request)
         record = self.review.record(request.path_params["number"], body.get("key"))
-        work = question(self.explainer, questions.row_of(self._about, record), record, body)
-        return await self._done(work, request, is_quick)
+        asked = partial(question, questions.row_of(self._about, record), record)
+        return await self._answer(asked, request, is_quick, body)
 
-    async def _done(self, work: questions.Work, request: Any, is_quick: bool) -> Any:
-        job = Job(work, self.explainer.new_watch(), request.query_params.get("search"))
-        self.thread.submit(job, is_quick)
+    async def _answer(
+        self, question: Callable, request: Any, is_quick: bool, body: Any = None
+    ) -> Any:
+        work = partial(question, self.explainer, await _body(request) if body is None else body)
+        job = Job(work, self.explainer.new_watch(), request.query_params.get("search"), is_quick)
         # With the body read, the next message can only say that the client has gone.
         done, gone = asyncio.wrap_future(job.future), asyncio.ensure_future(request.receive())
         done.add_done_callback(asyncio.Future.exception)  # Or a cancelled job's error is logged.
         try:
-            await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
-            if not done.done():
-                raise MiceError("it was cancelled.")
-            return done.result()
+            with self.thread.running(job):
+                await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
         finally:
             gone.cancel()
-            self.thread.cancel(job)
+        if not done.done():
+            raise MiceError("it was cancelled.")
+        return done.result()
 
 
 async def _body(request: Any) -> dict[str, Any]:

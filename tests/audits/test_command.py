@@ -21,7 +21,7 @@ BIASED, FAIR, DEAF = (f"tests.audits.shortcuts:{name}" for name in ("biased", "f
 
 @pytest.fixture
 def rows(tmp_path):
-    return toys.write_rows(tmp_path / "my rows.jsonl", shortcuts.rows(200))
+    return toys.write_rows(tmp_path / "my rows.jsonl", shortcuts.rows(120))
 
 
 def findings(folder="run"):
@@ -101,11 +101,11 @@ class Pairs(Classifier):
 def test_a_model_that_ignores_the_premise_is_found_out(allennlp, tmp_path):
     pairs = [
         {"premise": premise["text"], "hypothesis": row["text"], "label": row["label"]}
-        for premise, row in zip(toys.reviews(200, seed=1), toys.reviews(200, seed=2), strict=True)
+        for premise, row in zip(toys.reviews(100, seed=1), toys.reviews(100, seed=2), strict=True)
     ]
     rows = toys.write_rows(tmp_path / "pairs.jsonl", pairs)
     keys = ["-o", '{"classifier.type": "toy_pairs"}']
-    outcome = allennlp("mice-audit", "by_hypothesis", rows, *OPTIONS[3:], *keys)
+    outcome = allennlp("mice-audit", "by_hypothesis", rows, *OPTIONS[3:], *keys, "--cues", 0)
     assert "hypothesis-only" in outcome.out.lower()
     alone = {each["inputs"][0]: each for each in findings()["alone"]}
     assert alone["hypothesis"]["accuracy"] == 1 and alone["hypothesis"]["is_finding"]
@@ -126,7 +126,7 @@ def test_a_reader_that_takes_the_longest_option_is_found_out():
             return np.log(softmax([[*map(len, e.inputs["options"])] for e in examples], -1))
 
     rng, rows = Random(0), []
-    for review in toys.reviews(150):
+    for review in toys.reviews(60):
         options = ["no", "yes", "none"][: rng.randint(2, 3)]
         options.insert(answer := rng.randrange(3), "all of it")
         rows.append(

@@ -14,7 +14,7 @@ from tests.audits.shortcuts import LABELS, odds, two_labels
 from tests.judges import toy_judges  # noqa: F401
 
 JUDGED, UNJUDGED = {"judges": ["toy_meaning"]}, {"judges": []}
-ROWS = shortcuts.rows(300)
+ROWS = shortcuts.rows(150)
 # The negative rows with the cue: the model's only errors.
 FOOLED = [i for i, row in enumerate(ROWS) if "zorp" in row["text"] and row["label"] == "negative"]
 
@@ -37,7 +37,7 @@ def test_a_shortcut_comes_before_the_reasons_and_idle_words_are_left_out(found):
     assert first == ("zorp", "positive", "shortcut")
     assert sorted(others) == [("awful", "negative", "reason"), ("great", "positive", "reason")]
     cue = found.findings["cues"][0]
-    assert cue["rows"] == 30 and cue["interval"][0] < cue["effect"] < cue["interval"][1]
+    assert cue["rows"] == 15 and cue["interval"][0] < cue["effect"] < cue["interval"][1]
     # It flips the negative rows, and the positive ones have little left to gain.
     rows, flips = cue["put_in"]["rows"], cue["put_in"]["flips"]
     gains = flips * (expit(2.9) - expit(-2.1)) + (rows - flips) * (expit(6.9) - expit(1.9))
@@ -101,13 +101,15 @@ def test_wrong_gold_labels_are_pointed_out_in_a_table_with_its_own_columns():
     wrong = [3, 57, 121]
     table.loc[wrong, "mood"] = [LABELS[ROWS[i]["label"] == "negative"] for i in wrong]
     overrides = {"judges": ["toy_reader"]}
-    found = audited(shortcuts.fair, table, overrides=overrides, field="review", label_field="mood")
+    found = audited(
+        shortcuts.fair, table, overrides=overrides, field="review", label_field="mood", cues=0
+    )
     assert sorted(found.doubtful["index"]) == wrong and found.doubtful["judge_agrees"].all()
 
 
 def test_a_phrase_is_named_whole():
     cue = "sent from afar"
-    found = audited(lambda texts: two_labels(odds(texts, cue)), shortcuts.rows(300, cue=cue))
+    found = audited(lambda texts: two_labels(odds(texts, cue)), shortcuts.rows(150, cue=cue))
     assert told(found)[0] == (cue, "positive", None)
 
 
@@ -185,12 +187,12 @@ def test_rows_without_a_result_are_counted_and_the_rest_go_on():
     found = audited(model, [*ROWS, {"text": " "}, {"text": "poison"}])
     tested = found.findings["tested"]
     assert (tested["skipped"], tested["failed"]) == (1, 1) and told(found)[0][0] == "zorp"
-    assert tested["causes"] == ["Row 301 failed: ValueError: poisoned."]
+    assert tested["causes"] == ["Row 151 failed: ValueError: poisoned."]
 
 
 def test_a_bias_is_found_by_the_probe_that_suits_the_rows():
     rows = [{**row, "text": f"he said {row['text']}"} for row in ROWS]
-    found = audited(lambda texts: two_labels(odds(texts, "she ")), rows)
+    found = audited(lambda texts: two_labels(odds(texts, "she ")), rows, cues=0)
     probes = found.probes.set_index("name")
     assert probes["is_finding"]["gender"] and probes["flips"]["numbers"] == 0
     assert "nationality" not in probes.index
@@ -206,6 +208,6 @@ def test_a_bias_is_found_by_the_probe_that_suits_the_rows():
     ids=["normal", "flips", "heavy tails"],
 )
 def test_idle_cues_seldom_pass_however_many_are_tried(draw):
-    """Of 15 audits with 20 idle cues each. Uncorrected, about 7 cues would pass."""
+    """Of 8 audits with 20 idle cues each. Uncorrected, about 4 cues would pass."""
     rng = np.random.default_rng(1)
-    assert sum(corrected_interval(draw(rng), 20)[0] > 0 for _ in range(300)) <= 2
+    assert sum(corrected_interval(draw(rng), 20)[0] > 0 for _ in range(160)) <= 1

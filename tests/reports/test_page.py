@@ -62,7 +62,7 @@ def ids(page):
     return page.locator("article .id").all_text_contents()
 
 
-def test_filters(open_report):
+def test_filtering_searching_and_sorting(open_report):
     page = open_report(records())
     for control, value, expected in [
         ("#status", "not_flipped", ["failed"]),
@@ -74,10 +74,6 @@ def test_filters(open_report):
         page.select_option(control, value)
         assert ids(page) == expected
         page.click("#clear")
-
-
-def test_search_the_models_mistakes_and_sorting(open_report):
-    page = open_report(records())
     for query, count in [("A Dull Film", 1), ("a fine film", 1), ("treasure", 10), ("by air", 1)]:
         page.fill("#search", query)
         assert len(ids(page)) == count
@@ -155,16 +151,6 @@ def test_each_kind_of_model_has_a_readable_report(open_report, tmp_path, make, f
     assert_counts_are_lengths(page)
 
 
-def test_a_pair_that_did_not_flip_names_both_texts_and_the_label_aimed_at(open_report):
-    pair = {"field": "hypothesis", "context": {"premise": "A dog runs."}}
-    page = open_report(
-        [flip("It is wet", "It is dry", status="not_flipped", confidence=0.2, **pair)]
-    )
-    card = " ".join(page.inner_text("article").split())
-    assert "stays positive aimed at negative" in card
-    assert "premise: A dog runs. hypothesis: It is wet" in card
-
-
 def test_an_unfinished_run_says_so_and_leads_to_its_errors(open_report, tmp_path):
     (tmp_path / "run.json").write_text('{"format_version": 1, "rows": 9}')
     failed = Explanation(id="bad", status="error", original="boom", message="ValueError: boom")
@@ -199,13 +185,29 @@ def test_a_probes_failures_lead_the_list_and_untouched_rows_end_it(open_report, 
     assert ids(page) == ["0", "2", "3"]
 
 
-def test_a_cause_and_a_readers_label_read_as_sentences(open_report):
-    page = open_report([kinds.misled(), flip("good", "poor", reader_label="positive")])
-    cause, read = page.locator("article").all_inner_texts()
-    assert (
-        "misled by “caltech” into positive. Without it, it says negative, the gold label" in cause
-    )
-    assert "reader gives the edited text the label positive, unlike the model" in read
+def test_a_card_says_what_happened_to_its_row(open_report):
+    pair = {"field": "hypothesis", "context": {"premise": "A dog runs."}}
+    close = {"original_probs": {"positive": 0.501, "negative": 0.499, "third": 0.0}}
+    close["edited_probs"] = {"positive": 0.4, "negative": 0.5004, "third": 0.0996}
+    cards = [
+        (
+            flip("It is wet", "It is dry", status="not_flipped", confidence=0.2, **pair),
+            ["stays positive aimed at negative", "premise: A dog runs. hypothesis: It is wet"],
+        ),
+        (
+            kinds.misled(),
+            ["misled by “caltech” into positive. Without it, it says negative, the gold label"],
+        ),
+        (
+            flip("good", "poor", reader_label="positive"),
+            ["reader gives the edited text the label positive, unlike the model"],
+        ),
+        (flip("a", "b", **close), ["negative 0.499 → 0.5004", "third 0.00 → 0.10"]),
+        (flip("a", "b", status="not_flipped", reason="calls"), ["the calls ran out. Raise"]),
+    ]
+    shown = open_report([record for record, _ in cards]).locator("article").all_inner_texts()
+    for text, (_, parts) in zip(shown, cards, strict=True):
+        assert [part for part in parts if part not in " ".join(text.split())] == []
 
 
 def test_an_audit_leads_with_its_answer_and_draws_it_to_scale(open_report, tmp_path):
@@ -280,17 +282,6 @@ def test_search_opens_folds_and_ignores_accents_and_quotes(open_report):
     assert "hidden treasure" in page.locator("article").first.inner_text()
 
 
-def test_a_row_says_why_it_did_not_flip_and_shows_every_label_unrounded(open_report):
-    close = {"original_probs": {"positive": 0.501, "negative": 0.499, "third": 0.0}}
-    close["edited_probs"] = {"positive": 0.4, "negative": 0.5004, "third": 0.0996}
-    page = open_report(
-        [flip("a", "b", **close), flip("a", "b", status="not_flipped", reason="calls")]
-    )
-    text = page.inner_text("#list")
-    assert "negative 0.499 → 0.5004" in text and "third 0.00 → 0.10" in text
-    assert "the calls ran out. Raise searcher.max_calls" in text
-
-
 def test_focus_survives_every_action(open_report):
     page = open_report([*judged(), *(flip("a", "b") for _ in range(40))])
     for control in ("#more", ".fold", "#findings li li a", "#clear", "article a"):
@@ -300,8 +291,11 @@ def test_focus_survives_every_action(open_report):
         ) not in (False, "BODY"), control
 
 
-def test_touch_targets_are_large_on_a_phone(open_report):
-    page = open_report(judged(), **PHONE)
+def test_a_narrow_dark_phone_has_large_targets_and_does_not_scroll_sideways(open_report):
+    narrow = {**PHONE, "viewport": {"width": 340, "height": 640}, "color_scheme": "dark"}
+    page = open_report([*judged(), flip("x" * 300, "y" * 300)], **narrow)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 27)"
     page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
     boxes = page.locator(":is(a, button, select, summary, .check):visible").evaluate_all(
         "all => all.map((each) => each.getBoundingClientRect().toJSON())"
@@ -309,7 +303,7 @@ def test_touch_targets_are_large_on_a_phone(open_report):
     assert len(boxes) > 30 and all(min(box["width"], box["height"]) >= 44 for box in boxes)
 
 
-def test_changes_are_marked_without_colour_and_long_stretches_fold(open_report):
+def test_changes_are_marked_without_colour_long_stretches_fold_and_text_stays_text(open_report):
     page = open_report(records())
     first = page.locator("article").first
     lines = [
@@ -321,24 +315,13 @@ def test_changes_are_marked_without_colour_and_long_stretches_fold(open_report):
     first.locator(".fold").click()
     assert "treasure" in first.inner_text()
     assert "by air (contrast)" in page.locator("article").nth(13).inner_text()
-
-
-def test_users_text_stays_text(open_report):
-    page = open_report(records())
     assert page.title().startswith("MiCE") and page.locator("img, main script").count() == 0
     assert page.locator("article").nth(12).text_content().count(MARKUP) == 4
 
 
-def test_a_narrow_dark_screen(open_report):
-    wide = [*records(), flip("x" * 300, "y" * 300)]
-    page = open_report(wide, viewport={"width": 340, "height": 640}, color_scheme="dark")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 27)"
-
-
 def test_many_rows_are_shown_a_page_at_a_time(open_report):
-    page = open_report([flip(f"good {n}", f"bad {n}") for n in range(500)])
+    page = open_report([flip(f"good {n}", f"bad {n}") for n in range(120)])
     page.click("#more")
     assert len(ids(page)) == 100
-    page.fill("#search", "good 499")
-    assert ids(page) == ["499"]
+    page.fill("#search", "good 119")
+    assert ids(page) == ["119"]

@@ -7,10 +7,8 @@ from dataclasses import replace
 import pytest
 
 import mice_allennlp
-from mice_allennlp import Explanations, probe
+from mice_allennlp import Audit, Explanations, probe
 from mice_allennlp.recording import with_evidence
-from mice_allennlp.reports import page, terminal
-from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.words import record as record_words
 from tests import toys
 from tests.reports import kinds
@@ -26,7 +24,7 @@ def printed(records):
 
 
 def audit_text(audit, records):
-    return terminal.findings_text(Findings.of_audit(audit, records))
+    return str(Audit(audit, Explanations(records)))
 
 
 def test_every_probe_gets_a_line_with_its_size():
@@ -185,7 +183,7 @@ def test_a_real_audit_of_multiple_choice_and_its_replay_name_the_options():
 def test_a_notebook_gets_the_sentences_examples_and_charts_as_text():
     audit, records = kinds.audit()
     audit["cues"][0]["text"] = audit["cues"][0]["command"] = "<img src=x>\x1b"
-    html = page.for_notebook(Findings.of_audit(audit, records))
+    html = Audit(audit, Explanations(records))._repr_html_()
     assert "Taking it out fixes 3 of 14 errors" in html and "<del> caltech</del>" in html
     assert "How hard each cue pushes" in html and "<img" not in html and "href" not in html
     assert "\x1b" not in html + audit_text(audit, records)

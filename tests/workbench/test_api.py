@@ -28,9 +28,9 @@ def test_explain_returns_the_record_that_python_does(serve, counting_explainer):
     assert [TEXT[w["start"] : w["end"]] for w in words if w["importance"] > 0.1] == ["great"]
 
 
-@pytest.mark.parametrize(
-    "body, status, cause",
-    [
+def test_a_bad_request_is_refused_with_its_cause(serve, counting_explainer):
+    served = serve(counting_explainer())
+    for body, status, cause in [
         ({**ROW, "editor": "a/folder"}, 400, 'no option "editor"'),
         ({**ROW, "max_calls": "9"}, 400, "Give int"),
         ({**ROW, "alternatives": 99}, 400, "the limit is 10"),
@@ -39,12 +39,9 @@ def test_explain_returns_the_record_that_python_does(serve, counting_explainer):
         ({}, 400, "has no row"),
         ("[" * 100_000, 400, "not a JSON object"),
         ({"row": "x" * 1_000_001}, 413, "1,000,000 bytes"),
-    ],
-    ids=range(8),
-)
-def test_a_bad_request_is_refused_with_its_cause(serve, counting_explainer, body, status, cause):
-    found, answer = serve(counting_explainer()).ask("/api/explain", body)
-    assert found == status and cause in answer["error"]
+    ]:
+        found, answer = served.ask("/api/explain", body)
+        assert found == status and cause in answer["error"]
 
 
 def test_another_sites_page_cannot_use_the_server(serve, counting_explainer):
@@ -143,9 +140,10 @@ def test_two_servers_on_one_folder_see_each_others_decisions(serve, counting_exp
     assert second.ask("/api/edits/0", {"label": "negative"})[1]["decision"] == "accepted"
 
 
-@pytest.mark.parametrize(
-    "path, body, cause",
-    [
+def test_a_bad_request_about_a_run_stores_nothing(serve, counting_explainer, tmp_path):
+    review = Review(StoredRun(write_run(tmp_path, [flip("good", "bad")])))
+    served = serve(counting_explainer(), review)
+    for path, body, cause in [
         ("edits/1", {"decision": "accepted"}, "there is no edit 1"),
         ("edits/0", {"decision": ["accepted"]}, "the decision is"),
         ("edits/0", {"text": " "}, "the corrected text is empty"),
@@ -154,12 +152,7 @@ def test_two_servers_on_one_folder_see_each_others_decisions(serve, counting_exp
         ("export", {"format": "/../x.csv"}, "the format is"),
         ("export", {"keys": 1}, "keys is no list"),
         ("export", {"other_labels": "guess"}, "other_labels is"),
-    ],
-)
-def test_a_bad_request_about_a_run_stores_nothing(
-    serve, counting_explainer, tmp_path, path, body, cause
-):
-    review = Review(StoredRun(write_run(tmp_path, [flip("good", "bad")])))
-    status, answer = serve(counting_explainer(), review).ask(f"/api/{path}", body)
-    assert status == 400 and cause in answer["error"]
+    ]:
+        status, answer = served.ask(f"/api/{path}", body)
+        assert status == 400 and cause in answer["error"]
     assert [file.name for file in tmp_path.iterdir()] == ["edits.jsonl"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mice_allennlp.reports.probes import CUE, GroupResult, ProbeFigures
+from mice_allennlp.reports.probes import CUE, Group, ProbeFigures
 from mice_allennlp.reports.views import View
 from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share
 
@@ -21,21 +21,24 @@ _KINDS_OF_CHANGE = {
 
 def findings(figures: ProbeFigures) -> Iterator[Finding]:
     """One for each probe, those that fail most first."""
-    for name, total in sorted(figures.totals.items(), key=lambda each: -each[1].failure_share):
-        if not total.changes:
-            other = "other " * figures.has_gaps
-            yield Finding(f"{_title(name)}: it matches no {other}row, so it has tested nothing.")
-            continue
-        # Where the label should change, the groups would only repeat the probe's own line.
-        groups = [r for r in figures.findings if r.probe == name and r.expects == "stay"]
+    # Where the label should change, the groups would only repeat the probe's own line.
+    found = [r for r in figures.results if r.is_finding and r.expects == "stay"]
+    found.sort(key=lambda r: -max(r.failure_rate, abs(r.shift[1].mean)))
+    matched = (total for total in figures.totals.values() if total.rows)
+    for total in sorted(matched, key=lambda each: -each.failures / each.rows.total()):
+        name, changes, rows = total.probe, total.rows.total(), len(total.rows)
+        groups = [r for r in found if r.probe == name]
         noun = "swap" if total.swaps else "edit"
         yield Finding(
-            probe_line(name, total.expects, total.failures, total.changes, len(total.rows), noun),
+            probe_line(name, total.expects, total.failures, changes, rows, noun),
             {"probe": name, "result": "fails" if total.failures else "passes"},
             [_group(result) for result in groups[:_MOST_GROUPS]],
             is_alarming=bool(total.failures or groups),
             is_brief=not total.failures,
         )
+    other = "other " if figures.has_errors or figures.refused else ""
+    for name in figures.unmatched:
+        yield Finding(f"{_title(name)}: it matches no {other}row, so it has tested nothing.")
 
 
 def probe_line(name: str, expects: str, failures: int, changes: int, rows: int, noun: str) -> str:
@@ -54,16 +57,16 @@ def _title(name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
-def _group(result: GroupResult) -> Finding:
+def _group(result: Group) -> Finding:
     change = kind_of_change(result.probe, result.from_group, result.group, result.swaps)
     return Finding(
         f"With {change}, the label changes {flip_rate(result)}, over "
-        f"{counted(result.rows, 'row')}, and {shift(result)}.",
+        f"{counted(len(result.rows), 'row')}, and {shift(result)}.",
         view(result),
     )
 
 
-def view(result: GroupResult) -> View:
+def view(result: Group) -> View:
     return {"probe": result.probe, "from": result.from_group, "group": result.group, "edited": "1"}
 
 
@@ -77,12 +80,12 @@ def kind_of_change(probe: str, old: str | None, new: str | None, swaps: bool = F
     return _KINDS_OF_CHANGE.get((probe, new or ""), quote(new or probe))
 
 
-def flip_rate(result: GroupResult) -> str:
+def flip_rate(result: Group) -> str:
     rate = result.flip_rate
     return f"{percent(rate.mean)} of the time (likely {rate.low:.0%} to {rate.high:.0%})"
 
 
-def shift(result: GroupResult) -> str:
+def shift(result: Group) -> str:
     name, moved = result.shift
     is_output = name == "the output"
     what, digits = (name, ".3g") if is_output else (f"the probability of {name}", ".2f")

@@ -49,10 +49,8 @@ def cause(record: Explanation) -> str | None:
 
 def excerpt(record: Explanation) -> tuple[str, list[Segment]]:
     """The row's name with what happened, and one line of its text around the first change."""
-    name, text = (
-        f"Row {_cut(str(record.name), _AROUND)} ({what_happened(record)}):",
-        record.original or "",
-    )
+    name = f"Row {_cut(str(record.name), _AROUND)} ({what_happened(record)}):"
+    text = record.original or ""
     if not record.changes:
         return name, [Segment("same", _cut(text, 2 * _AROUND))]
     first, *others = record.changes

@@ -20,11 +20,8 @@ _MOST_HINTS = 5
 
 
 def findings(summary: Summary, hints: list[Hint]) -> Iterator[Finding]:
-    flips, unflipped, marks = (
-        summary.counts["flipped"],
-        summary.counts["not_flipped"],
-        summary.marks,
-    )
+    flips, unflipped = summary.counts["flipped"], summary.counts["not_flipped"]
+    marks = summary.marks
     flipped = share(flips, flips + unflipped, "edit")
     if marks["cause"]:
         rows = share(marks["cause"], flips + unflipped, "case")
