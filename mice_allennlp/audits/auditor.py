@@ -43,7 +43,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Auditor:
-    """`rows` are those of the `survey`, to be read again. `language` is theirs, if it is not English."""
+    """`rows` are those of the `survey`. `language` is theirs, if it is not English."""
 
     rows: Iterable[tuple[int, PlacedRow]]
     survey: Survey

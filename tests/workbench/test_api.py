@@ -121,9 +121,9 @@ def test_decisions_survive_a_kill_and_leave_the_edits_alone(serve, counting_expl
 
 
 def test_serving_a_run_takes_its_settings_but_no_endpoint_unasked(mice, data, bert):
-    mice(data, "--limit", "1", "--avoid", "old")
+    mice(data, "--limit", "1", "--avoid", "old", editor=None, settings={"editor.type": "toy"})
     folder, given = RunFolder("run"), {"classifier": {"path": bert}}
-    assert settings_to_serve(folder, given).avoid == ("old",)
+    assert list(settings_to_serve(folder, given).avoid) == ["old"]
     chat = {"type": "chat", "path": "mock", "endpoint": "http://127.0.0.1:1/v1"}
     config = json.dumps({**folder.stored_config(), "judges": [chat]})
     (folder.path / "config.json").write_text(config)
