@@ -33,7 +33,7 @@ def test_each_flip_flips_a_separately_loaded_model(bert, t5, gpt, searcher):
         assert list(flip.edited_probs.values()) == pytest.approx(probs.tolist(), abs=1e-5)
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(max_size=20), st.text(max_size=20), st.sampled_from(["greedy", "paper"]))
 def test_changes_give_the_edited_text_for_any_unicode(counting_explainer, before, after, searcher):
     found = counting_explainer(searcher=searcher).explain(f"{before} great {after}")

@@ -28,6 +28,5 @@ def run(args: argparse.Namespace) -> None:
 
         settings, folder = resolving.settings_and_folder(args, "_audit")
         resolving.execute("audit", AuditRun(settings, args.packages), folder, args, log)
-        if args.fail_above is not None:
-            rate = partial(worst, folder.findings() or {})
-            fail_above(args.fail_above, rate, "the worst shortcut's effect or lead")
+        rate = partial(worst, folder.findings() or {})
+        fail_above(args.fail_above, rate, "the worst shortcut's effect or lead")

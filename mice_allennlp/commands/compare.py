@@ -40,6 +40,5 @@ def run(args: argparse.Namespace) -> None:
             data = stored.get("data", {}).get("path") or "DATA"
             words = [args.predictor, data, "--find", stored.get("find", "any")]
             terminal.say(f"To search afresh: allennlp mice {shlex.join(words)} -s NEW_DIR")
-        if args.fail_above is not None:
-            rate = partial(failure_rate_of, folder.edits, folder.state())
-            fail_above(args.fail_above, rate, "the worst failure rate")
+        rate = partial(failure_rate_of, folder.edits, folder.state())
+        fail_above(args.fail_above, rate, "the worst failure rate")

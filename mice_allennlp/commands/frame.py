@@ -95,14 +95,13 @@ def _import_libraries() -> None:
         transformers.logging.set_tqdm_hook(_without_bar)
 
 
-def fail_above(limit: float, measure: Callable[[], float], what: str) -> None:
-    """Ends the command with status 3, unless there is a rate and it is within the limit."""
+def fail_above(limit: float | None, measure: Callable[[], float], what: str) -> None:
+    """If there is a limit, ends with status 3 unless there is a rate and it is within that."""
     try:
-        rate = measure()
+        if limit is not None and (rate := measure()) > limit:
+            _stop(f"Failed: {what} is {rate:.3f}, above {limit:g}.", 3)
     except MiceError as error:
         _stop(f"Failed: {error.wordings}", 3)
-    if rate > limit:
-        _stop(f"Failed: {what} is {rate:.3f}, above {limit:g}.", 3)
 
 
 def _stop(message: str, status: int) -> NoReturn:

@@ -35,9 +35,8 @@ def run(args: argparse.Namespace) -> None:
         own = {"probes": named} if named else {}
         settings, folder = resolving.settings_and_folder(args, "_probe", **own)
         resolving.execute("probe", ProbingRun(settings), folder, args, log)
-        if args.fail_above is not None:
-            rate = partial(failure_rate_of, folder.edits, folder.state())
-            fail_above(args.fail_above, rate, "the worst group's failure rate")
-        elif not (figures := ProbeFigures(folder.edits)).results:
+        rate = partial(failure_rate_of, folder.edits, folder.state())
+        fail_above(args.fail_above, rate, "the worst group's failure rate")
+        if args.fail_above is None and not (figures := ProbeFigures(folder.edits)).results:
             cause = [*figures.refused.lines(), "No probe matched any row."][0]
             raise MiceError(f"nothing was tested. {cause}")

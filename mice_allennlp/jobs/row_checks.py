@@ -21,11 +21,11 @@ def checked(
     """The settings with the predictor's task, once the rows suit it and the predictor passes."""
     settings = defaults.for_classifier(settings, classifier, rows.first_keys)
     task = parts.task(settings)
-    check_rows(rows, task, request)
+    _check_rows(rows, task, request)
     return settings, checked_on_rows(classifier, rows.examples(task), settings.row_timeout), task
 
 
-def check_rows(rows: Selection, task: Task, request: Request) -> None:
+def _check_rows(rows: Selection, task: Task, request: Request) -> None:
     labelled, unread = False, UnreadTexts()
     for _, (place, row) in rows:
         with at(place):

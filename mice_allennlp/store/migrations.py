@@ -4,7 +4,6 @@ and decisions. The files themselves change only when a run goes on.
 """
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,11 +16,6 @@ from mice_allennlp.store.keys import flat
 
 logger = logging.getLogger(__name__)
 
-# Removed settings: a pattern of their dotted keys, and the `type` of the part that had them.
-_REMOVED = {
-    r"extra_editors": None,
-    r"editor\.decoder": "t5",
-}
 _OF_BEAMS = ("beam", "levels", "samples", "max_share")
 
 # The `config.json` of a search and of an evaluation by release 1 have just these keys.
@@ -42,26 +36,23 @@ def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, 
     The config in today's terms. Its keys may be dotted. With the name of its `source`, the user is
     told which of its settings count no more.
     """
-    config = _with_editor(config, source)
-    types = {key.removesuffix(".type"): v for key, v in flat(config) if key.endswith(".type")}
-    dropped: list[str] = []
-
-    def walk(value: Any, key: str) -> Any:
-        if isinstance(value, Mapping):
-            keys = {name: f"{key}.{name}" if key else name for name in value}
-            dropped.extend(each for each in keys.values() if _is_removed(each, types))
-            return {n: walk(value[n], each) for n, each in keys.items() if each not in dropped}
-        if isinstance(value, list):
-            return [walk(item, f"{key}.{number}") for number, item in enumerate(value)]
-        return value
-
-    result = _with_searcher(walk(config, ""))
-    if dropped and source:
-        logger.warning("%s: this release has no %s, and goes on without.", source, quoted(dropped))
+    result = _with_searcher(_without_removed(_with_editor(config, source), source))
     for keys, implied in zip(_KEYS_OF_RELEASE_1, _AS_IN_RELEASE_1, strict=True):
         if config.keys() == keys:
             result |= implied
     return result
+
+
+def _without_removed(config: Mapping[str, Any], source: str | None) -> dict[str, Any]:
+    """An editor of the user's own keeps its `decoder`."""
+    dropped = [key for key in config if key.partition(".")[0] == "extra_editors"]
+    kept, editor = {k: v for k, v in config.items() if k not in dropped}, _part(config, "editor")
+    if "decoder" in editor and editor.get("type", "t5") == "t5":
+        del editor["decoder"]
+        kept, dropped = _with_part(kept, "editor", editor), [*dropped, "editor.decoder"]
+    if dropped and source:
+        logger.warning("%s: this release has no %s, and goes on without.", source, quoted(dropped))
+    return kept
 
 
 def _with_editor(config: Mapping[str, Any], source: str | None) -> Mapping[str, Any]:
@@ -106,15 +97,6 @@ def _with_searcher(config: dict[str, Any]) -> dict[str, Any]:
     own = {f"searcher.{name}" for name in ("sites", "fills", "trials")}
     is_unnamed = keys & own and keys.isdisjoint(("searcher", "searcher.type"))
     return {**config, "searcher.type": "greedy"} if is_unnamed else config
-
-
-def _is_removed(key: str, types: Mapping[str, Any]) -> bool:
-    """A class of the user's own keeps a setting of the same name."""
-    return any(
-        re.fullmatch(rf"(?:{pattern})(\..+)?", key)
-        and (kind is None or types.get(key.rpartition(".")[0], kind) == kind)
-        for pattern, kind in _REMOVED.items()
-    )
 
 
 def migrated_state(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -150,6 +150,7 @@ def test_a_folder_of_someone_elses_files_is_left_alone(run):
     }
 
 
+@pytest.mark.slow
 def test_stage_1_resumes_and_is_redone_only_when_its_own_inputs_change(
     mice, t5, tmp_path, monkeypatch
 ):

@@ -59,13 +59,8 @@ def test_tuning_an_editor_is_one_call(tmp_path, t5):
 def test_help_and_reports_import_no_model_library(tmp_path):
     run = write_run(tmp_path / "run", [flip("good", "bad")])
     for name, argument in (("mice", "--help"), ("mice-report", run)):
-        command = [
-            sys.executable,
-            "-X",
-            "importtime",
-            Path(sys.executable).with_name(name),
-            argument,
-        ]
+        program = Path(sys.executable).with_name(name)
+        command = [sys.executable, "-X", "importtime", program, argument]
         imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         assert " mice_allennlp.commands.frame" in imported
         assert " torch" not in imported and " allennlp" not in imported
