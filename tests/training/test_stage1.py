@@ -45,7 +45,7 @@ def tuned(tmp_path_factory, bert, t5, rows):
     """An archive whose predictor and base model are gone."""
     folder = tmp_path_factory.mktemp("editor")
     predictor, base = shutil.copytree(bert, folder / "bert"), shutil.copytree(t5, folder / "t5")
-    more = {"trainer.num_epochs": 8, "trainer.optimizer.lr": 5e-3, "trainer.patience": 8}
+    more = {"trainer.num_epochs": 4, "trainer.optimizer.lr": 5e-3, "trainer.patience": 4}
     path = archives.train(
         folder / "run", config("editor_imdb_small", predictor, rows, base, **more)
     )
