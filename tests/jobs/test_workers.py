@@ -8,12 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
+import transformers
+import xllamacpp
 from ray.cluster_utils import Cluster
 
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.uploads import local_models
 from tests import toys
-from tests.chat_server import ChatServer
+from tests.gguf_files import write_gguf
 from tests.jobs import troubles
 from tests.jobs.troubles import edits
 
@@ -25,20 +28,42 @@ def environment(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
-def test_two_local_workers_share_one_editor_and_give_the_edits_of_one(mice, data, bert):
-    with ChatServer() as server:
-        server.answer = troubles.rewriter
-        options = ["--editor", "writer", "--editor-endpoint", server.url]
-        assert mice(data, "-s", "one", *options, editor=None).status == 0
-        server.requests.clear()
-        # In a process of its own, for what Python says as it ends.
-        command = [sys.executable, "-m", "mice_allennlp", bert, data, "-s", "run", "--workers", "2"]
-        command += ["-o", '{"language_model": null}', *options]
-        done = subprocess.run(command, capture_output=True, text=True)
+@pytest.fixture(scope="module")
+def editor_url(chat_model, tmp_path_factory):
+    """llama.cpp's server, with a model that attends to nothing and so has only one reply."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(chat_model)
+    model = transformers.AutoModelForCausalLM.from_pretrained(chat_model)
+    model.model.layers[0].self_attn.o_proj.weight.requires_grad_(False).zero_()
+    prompt = tokenizer.apply_chat_template([{"role": "user", "content": ""}])["input_ids"]
+    ids = torch.tensor([prompt[-1:] + tokenizer.encode("the film was awful.<|im_end|>")])
+    toys.fit(model, lambda step: {"input_ids": ids, "labels": ids}, 40, 1e-2)
+    model.config.max_position_embeddings = 4096
+    folder = tmp_path_factory.mktemp("gguf")
+    params = xllamacpp.CommonParams()
+    params.model.path = str(write_gguf(toys.save(folder, tokenizer, model), folder))
+    params.hostnames, params.n_ctx, params.n_parallel = ["127.0.0.1"], 8192, 2
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+    server = xllamacpp.Server(params)
+    yield f"{server.listening_address}/v1"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("on_ray", [False, True])
+def test_two_workers_share_one_editor_behind_a_real_server(
+    bert, editor_url, on_ray, request, tmp_path
+):
+    """No model has the editor's name, so a worker that tried to load it would fail."""
+    rows = [{"text": f"the {noun} was great."} for noun in toys.NOUNS]
+    data, run = toys.write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "run"
+    # In a process of its own, for what Python says as it ends.
+    command = [sys.executable, "-m", "mice_allennlp", bert, data, "-s", run, "--workers", "2"]
+    command += ["--editor", "./nowhere", "--editor-endpoint", editor_url]
+    command += ["-o", '{"language_model": null}']
+    command += ["--ray-address", request.getfixturevalue("cluster")] if on_ray else []
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and "leaked" not in done.stderr, done.stderr
-    one, two = ([(r["status"], r["edited"]) for r in edits(folder)] for folder in ("one", "run"))
-    assert one == two and [status for status, _ in two] == ["flipped"] * 6
-    assert sum("Sentence" in each["messages"][-1]["content"] for each in server.requests) >= 6
+    found = [(each["status"], each["edited"]) for each in edits(run)]
+    assert found == [("flipped", "the film was awful.")] * 6
 
 
 def test_a_models_name_at_a_server_is_no_file_to_upload(tmp_path):
@@ -47,6 +72,7 @@ def test_a_models_name_at_a_server_is_no_file_to_upload(tmp_path):
     assert not local_models({"editor": {"path": str(file), "endpoint": "http://127.0.0.1:1/v1"}})
 
 
+@pytest.mark.slow
 def test_a_dead_local_worker_is_replaced_and_its_row_redone(mice, tmp_path, monkeypatch):
     data = toys.write_rows(tmp_path / "rows.jsonl", troubles.rows())
     options = {"predictor": troubles.PATH, "editor": None, "settings": troubles.SETTINGS}
@@ -88,6 +114,7 @@ def cluster(monkeypatch, tmp_path):
     cluster.shutdown()
 
 
+@pytest.mark.slow
 def test_on_a_cluster_models_travel_and_a_dead_workers_row_is_redone(mice, cluster, t5, tmp_path):
     data = toys.write_rows(tmp_path / "rows.jsonl", troubles.rows())
     settings = {**troubles.SETTINGS, "editor.type": "t5"}
