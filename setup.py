@@ -34,6 +34,7 @@ ELSEWHERE = '(sys_platform != "linux" or platform_machine != "aarch64")'
 OURS = [
     "backports.tarfile",
     "filelock",
+    "gguf",
     "ijson",
     "jinja2",
     "msgspec",
@@ -48,9 +49,9 @@ OURS = [
     "safetensors",
     "tqdm",
     "typing-extensions>=4.1",
+    "xllamacpp",
 ]
 EXTRAS = {
-    "gguf": ["xllamacpp"],
     "openai": ["openai"],
     "pandas": ["pandas"],
     "ray": ["ray"],
@@ -58,7 +59,7 @@ EXTRAS = {
     "setfit": ["setfit"],
     "skops": ["skops"],
 }
-FOR_TESTS = ["datasets", "gguf", "hypothesis", "peft", "playwright", "pytest-xdist", "uv"]
+FOR_TESTS = ["datasets", "hypothesis", "peft", "playwright", "pytest-xdist", "uv"]
 LINTERS = ["import-linter", "mypy", "ruff"]
 PACKAGE = Path(__file__).with_name("mice_allennlp")
 COMMANDS = run_path(str(PACKAGE / "commands/__init__.py"))["NAMES"]

@@ -16,7 +16,7 @@ from allennlp.commands import main
 from allennlp.common import plugins
 
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.engines.local import fetched
+from mice_allennlp.engines.llama_model import LlamaModel
 from tests import archives, toys
 
 settings.register_profile(
@@ -84,7 +84,7 @@ def small_editor(shared, tmp_path, monkeypatch):
     """A folder with the default editor's name holds a model of a twentieth of its size."""
     monkeypatch.chdir(tmp_path)
     Path(DEFAULT_REWRITER).parent.mkdir()
-    Path(DEFAULT_REWRITER).symlink_to(fetched("HuggingFaceTB/SmolLM2-135M-Instruct"))
+    Path(DEFAULT_REWRITER).symlink_to(LlamaModel("HuggingFaceTB/SmolLM2-135M-Instruct").folder())
 
 
 @pytest.fixture(scope="module")

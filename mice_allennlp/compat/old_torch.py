@@ -51,6 +51,10 @@ def cpu_has_bfloat16() -> bool:
     return is_known and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def cpu_has_avx512() -> bool:
+    return "CPU capability usage: AVX512" in torch.__config__.show()
+
+
 def has_mps() -> bool:
     """Apple's GPU. Before version 2, torch lacks operators there that transformers need."""
     return torch.backends.mps.is_available() and torch.__version__ >= "2"

@@ -10,8 +10,10 @@ from mice_allennlp.common.steps import announce
 from mice_allennlp.engines.devices import cuda_only
 from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.hugging_face import TransformersEngine
-from mice_allennlp.engines.llama_cpp import LlamaCppEngine
-from mice_allennlp.engines.local import OpenVinoEngine, can_convert, converted, fetched
+from mice_allennlp.compat.old_torch import cpu_has_avx512
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, splitter
+from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 
 
 def is_gguf(name: str) -> bool:
@@ -30,10 +32,12 @@ def shared_engine(name: str, cuda_device: int) -> Engine:
         if not (file := Path(name).expanduser()).is_file():
             raise MiceError(f"{name}: no such file. Check the path of the editor.")
         return LlamaCppEngine(file)
-    if not can_convert(name):
+    if not (model := LlamaModel(name)).can_convert:
         return TransformersEngine(name, cuda_device)
     if runs_on_cuda(name, cuda_device):
-        return TransformersEngine(str(fetched(name)), cuda_device)
-    folder = converted(name)
+        return TransformersEngine(str(model.folder()), cuda_device)
+    # OpenVINO is the quicker by two or three times with AVX-512, and the slower by as much without.
+    by_openvino = cpu_has_avx512() or not splitter(model)
+    converted = as_openvino(model) if by_openvino else as_gguf(model)
     announce(f"Loading the editor, {name}")
-    return OpenVinoEngine(folder)
+    return OpenVinoEngine(converted) if by_openvino else LlamaCppEngine(converted)

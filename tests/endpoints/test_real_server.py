@@ -9,7 +9,8 @@ from mice_allennlp import Explainer
 from mice_allennlp.engines.endpoint import Endpoint
 from mice_allennlp.judges.chat import ChatJudge
 from mice_allennlp.text.edits import Edit
-from tests.gguf_files import write_gguf
+from mice_allennlp.engines.llama_cpp import as_gguf
+from mice_allennlp.engines.llama_model import LlamaModel
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LABELS = ["negative", "positive"]
@@ -36,7 +37,7 @@ TEMPLATE = r"""
 @pytest.fixture(scope="module")
 def chat(shared, tmp_path_factory):
     params = xllamacpp.CommonParams()
-    file = write_gguf(SMOL, tmp_path_factory.mktemp("gguf"))
+    file = as_gguf(LlamaModel(SMOL))
     params.model.path, params.hostnames = str(file), ["127.0.0.1"]
     params.n_ctx, params.n_parallel, params.chat_template = 1024, 1, TEMPLATE
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1

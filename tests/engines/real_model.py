@@ -1,4 +1,4 @@
-"""Each engine on a small real model. It is run as a program, with a folder to write in."""
+"""Each engine on a small real model. It is run as a program."""
 
 import signal
 import sys
@@ -10,17 +10,17 @@ import pytest
 
 from mice_allennlp.engines.engine import Chat
 from mice_allennlp.engines.hugging_face import TransformersEngine
-from mice_allennlp.engines.llama_cpp import LlamaCppEngine
-from mice_allennlp.engines.local import OpenVinoEngine, converted
-from tests.gguf_files import write_gguf
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf
+from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAPITALS = Chat("Name the capital.", (("Spain", "Madrid"), ("Italy", "Rome")), "France")
 
 
-def check(folder):
-    llama = LlamaCppEngine(write_gguf(SMOL, folder))
-    for engine in (OpenVinoEngine(converted(SMOL)), llama, TransformersEngine(SMOL, -1)):
+def check():
+    llama = LlamaCppEngine(as_gguf(model := LlamaModel(SMOL)))
+    for engine in (OpenVinoEngine(as_openvino(model)), llama, TransformersEngine(SMOL, -1)):
         assert engine.reply(CAPITALS, 8) == "Paris"
         assert engine.reply(CAPITALS._replace(data="Japan"), 8) == "Tokyo"
         assert engine.reply(Chat("Tell a long story.", (), "Go on."), 3) == ""  # It is cut off.
@@ -44,4 +44,4 @@ def check(folder):
 
 
 if __name__ == "__main__":
-    check(Path(sys.argv[1]))
+    check()

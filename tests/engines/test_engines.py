@@ -12,8 +12,14 @@ import transformers
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.loading import shared_engine
-from mice_allennlp.engines.local import OpenVinoEngine, converted
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf
+from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 from tests.engines.real_model import CAPITALS
+
+
+def converted(name):
+    return as_openvino(LlamaModel(name))
 
 
 @pytest.fixture
@@ -23,9 +29,9 @@ def cache(tmp_path, monkeypatch):
     shared_engine.cache_clear()
 
 
-def test_each_engine_gives_a_real_models_answer(shared, tmp_path):
+def test_each_engine_gives_a_real_models_answer(shared):
     """In a process of its own, since it starts llama.cpp's server and sends itself a signal."""
-    command = [sys.executable, "-m", "tests.engines.real_model", tmp_path]
+    command = [sys.executable, "-m", "tests.engines.real_model"]
     subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
 
 
@@ -47,6 +53,20 @@ def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tm
     written = [engine.continued(prompt, 1)[0] for prompt in prompts.tolist()]
     # Eight bits may change a close choice. A wrong graph gets few right.
     assert sum(a == b for a, b in zip(written, expected, strict=True)) >= 26
+
+
+@pytest.mark.parametrize(("has_avx512", "kind"), [(True, OpenVinoEngine), (False, LlamaCppEngine)])
+def test_the_engine_goes_by_the_cpu(cache, chat_model, monkeypatch, has_avx512, kind):
+    monkeypatch.setattr("mice_allennlp.engines.loading.cpu_has_avx512", lambda: has_avx512)
+    assert isinstance(shared_engine(chat_model, -1), kind)
+
+
+def test_llama_cpp_reads_the_instructions_once_for_all_runs(cache, chat_model, caplog):
+    caplog.set_level("INFO")
+    file = as_gguf(LlamaModel(chat_model))
+    for country in ("France", "Japan"):
+        LlamaCppEngine(file).reply(CAPITALS._replace(data=country), 2)
+    assert caplog.text.count("reads its instructions") == len(list(cache.glob("prompt-*"))) == 1
 
 
 def test_openvino_reports_nothing_to_its_makers():

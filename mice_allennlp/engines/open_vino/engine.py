@@ -6,7 +6,7 @@ import torch
 from mice_allennlp.common.errors import reported_as
 from mice_allennlp.engines.compression import GROUP
 from mice_allennlp.engines.engine import Chat, Engine
-from mice_allennlp.engines.local.chat_format import ChatFormat
+from mice_allennlp.engines.open_vino.chat_format import ChatFormat
 from mice_allennlp.engines.runtime import genai, openvino
 
 # Keys and values are kept for this many blocks of 32 tokens, so the instructions are read once.
@@ -16,7 +16,7 @@ _MATCHED, _DRAFTED = 3, 5
 
 
 class OpenVinoEngine(Engine):
-    """Runs a `converted` model on the CPU."""
+    """Runs the folder that `as_openvino` gives, on the CPU."""
 
     def __init__(self, folder: Path) -> None:
         scheduler = genai.SchedulerConfig()

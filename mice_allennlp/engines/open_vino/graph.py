@@ -8,19 +8,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.runtime import openvino, ops
 
 Node: TypeAlias = Any  # OpenVINO has a class for each kind.
 
 
-def llama_graph(config: dict[str, Any], weights: Callable[[str], Node]) -> openvino.Model:
+def llama_graph(model: LlamaModel, weights: Callable[[str], Node]) -> openvino.Model:
     """`weights` gives a tensor by its name in the model's safetensors."""
     inputs = {
         name: ops.parameter([-1, -1], np.int64)
         for name in ("input_ids", "attention_mask", "position_ids")
     }
     inputs["beam_idx"] = ops.parameter([-1], np.int32)
-    layers = _Layers(config, weights, inputs["position_ids"], inputs["beam_idx"])
+    config, layers = model.config, _Layers(model, weights, inputs["position_ids"], inputs["beam_idx"])
     embeddings = weights("model.embed_tokens.weight")
     states = ops.gather(embeddings, inputs["input_ids"], 0)
     for i, rotates in enumerate(config.get("no_rope_layers") or [1] * config["num_hidden_layers"]):
@@ -35,14 +36,11 @@ def llama_graph(config: dict[str, Any], weights: Callable[[str], Node]) -> openv
 
 class _Layers:
     def __init__(
-        self, config: dict[str, Any], weights: Callable[[str], Node], positions: Node, beams: Node
+        self, model: LlamaModel, weights: Callable[[str], Node], positions: Node, beams: Node
     ) -> None:
-        self.config, self.weights, self.beams = config, weights, beams
-        self.heads = config["num_attention_heads"]
-        self.kv_heads = config.get("num_key_value_heads") or self.heads
-        self.size = config.get("head_dim") or config["hidden_size"] // self.heads
+        self.config, self.weights, self.beams = model.config, weights, beams
+        (self.heads, self.kv_heads, self.size), base = model.heads, model.rope_base
         self.stores: list[Node] = []
-        base = (config.get("rope_parameters") or config).get("rope_theta", 1e4)
         rates = np.tile(base ** -(np.arange(0, self.size, 2) / self.size), 2).astype(np.float32)
         angles = ops.multiply(ops.unsqueeze(ops.convert(positions, np.float32), [1, 3]), rates)
         self.cos, self.sin = ops.cos(angles), ops.sin(angles)

@@ -1,0 +1,92 @@
+import json
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+import torch
+import xllamacpp as llama
+
+from mice_allennlp.common.errors import MiceError, reported_as
+from mice_allennlp.common.steps import announce
+from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.files.atomic import replacing
+from mice_allennlp.files.digests import digest
+from mice_allennlp.engines.engine import Chat, Engine
+
+_CONTEXT_TOKENS = 3072
+# Prompt lookup: after this many tokens that stand in the prompt too, this many more are drafted.
+_MATCHED, _DRAFTED = 1, 3
+
+
+class LlamaCppEngine(Engine):
+    """
+    A GGUF file, run by llama.cpp's server inside this process. The server always opens a port on
+    127.0.0.1, so it gets a key that nothing else knows.
+    """
+
+    def __init__(self, file: Path) -> None:
+        self._key, self._prefix = secrets.token_hex(), ""
+        self._model = [str(file), file.stat().st_size, file.stat().st_mtime, llama.__version__]
+        # Without this mark, SmolLM3's template puts today's date in each prompt.
+        self._mark = " /system_override" if "smollm3" in file.name.casefold() else ""
+        # On the main thread, llama.cpp would turn Ctrl-C into an error of its own.
+        self._thread = ThreadPoolExecutor(1)
+        given = llama.CommonParams()
+        given.model.path, given.n_ctx = str(file), _CONTEXT_TOKENS
+        given.n_batch, given.n_ubatch, given.n_parallel = 128, 128, 1
+        given.cpuparams.n_threads = given.cpuparams_batch.n_threads = torch.get_num_threads()
+        # The weights are rearranged for the CPU as they load, so a mapped file would count twice.
+        given.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        given.warmup, given.fit_params, given.cache_ram_mib, given.verbosity = False, False, 0, 0
+        given.api_keys, given.ui, given.slot_save_path = [self._key], False, f"{cache_folder()}/"
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        lookup = given.speculative
+        lookup.types = [llama.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        lookup.ngram_simple.size_n, lookup.ngram_simple.size_m = _MATCHED, _DRAFTED
+        with reported_as(f"{file}: llama.cpp cannot load it", "Give a whole GGUF file."):
+            self.server = llama.Server(given)
+        # A server that is dropped before it has answered anything never shuts down.
+        self._thread.submit(self.server.handle_completions, {"prompt": [0], "n_predict": 1}).result()
+
+    def reply(self, chat: Chat, max_tokens: int) -> str:
+        self._read_prefix(chat._replace(data=""))
+        choice = self._choice(chat, max_tokens)
+        return (choice["message"]["content"] or "") if choice["finish_reason"] == "stop" else ""
+
+    def _choice(self, chat: Chat, max_tokens: int) -> dict[str, Any]:
+        request = {
+            "messages": chat._replace(instruction=chat.instruction + self._mark).messages(),
+            "max_tokens": max_tokens,
+            "temperature": 0,
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        found = self._thread.submit(self.server.handle_chat_completions, request).result()
+        if "choices" not in found:
+            raise MiceError(f"the editor failed ({found.get('error', found)}). Try another model.")
+        return found["choices"][0]
+
+    def _read_prefix(self, prefix: Chat) -> None:
+        """Our instruction and examples take two cores half a minute, so their cache is stored."""
+        name = f"prompt-{digest([self._model, prefix])}.bin"
+        if name == self._prefix:
+            return
+        if (file := cache_folder() / name).exists():
+            self._slot("restore", name)
+        else:
+            announce("The editor reads its instructions, once")
+            self._choice(prefix, 1)
+            with replacing(file) as partial:
+                self._slot("save", partial.name)
+        self._prefix = name
+
+    def _slot(self, action: str, file: str) -> None:
+        request = Request(
+            f"{self.server.listening_address}/slots/0?action={action}",
+            json.dumps({"filename": file}).encode(),
+            {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"},
+        )
+        fix = "Delete that file, and check that the disk has room."
+        with reported_as(f"{cache_folder() / file}: llama.cpp cannot {action} it", fix):
+            build_opener(ProxyHandler({})).open(request).close()
