@@ -16,7 +16,6 @@ from ray.cluster_utils import Cluster
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.uploads import local_models
 from tests import toys
-from tests.gguf_files import write_gguf
 from tests.jobs import troubles
 from tests.jobs.troubles import edits
 
