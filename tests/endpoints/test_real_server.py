@@ -7,10 +7,10 @@ import xllamacpp
 
 from mice_allennlp import Explainer
 from mice_allennlp.engines.endpoint import Endpoint
-from mice_allennlp.judges.chat import ChatJudge
-from mice_allennlp.text.edits import Edit
 from mice_allennlp.engines.llama_cpp import as_gguf
 from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.judges.chat import ChatJudge
+from mice_allennlp.text.edits import Edit
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LABELS = ["negative", "positive"]

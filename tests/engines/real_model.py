@@ -1,10 +1,8 @@
 """Each engine on a small real model. It is run as a program."""
 
 import signal
-import sys
 import urllib.error
 import urllib.request
-from pathlib import Path
 
 import pytest
 

@@ -11,9 +11,9 @@ import transformers
 
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hugging_face import cache_folder
-from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf
 from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 from tests.engines.real_model import CAPITALS
 

@@ -82,7 +82,10 @@ def _add_tokenizer(writer: gguf.GGUFWriter, model: LlamaModel) -> None:
     tokens = {i: (f"[PAD{i}]", kinds.UNUSED) for i in range(model.config["vocab_size"])}
     tokens |= {i: (text, kinds.NORMAL) for text, i in tokenizer["model"]["vocab"].items()}
     for each in tokenizer["added_tokens"]:
-        tokens[each["id"]] = each["content"], kinds.CONTROL if each["special"] else kinds.USER_DEFINED
+        tokens[each["id"]] = (
+            each["content"],
+            kinds.CONTROL if each["special"] else kinds.USER_DEFINED,
+        )
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(str(splitter(model)))
     writer.add_token_list([text for text, _ in tokens.values()])

@@ -10,10 +10,10 @@ import xllamacpp as llama
 
 from mice_allennlp.common.errors import MiceError, reported_as
 from mice_allennlp.common.steps import announce
-from mice_allennlp.compat.hub_cache import cache_folder
+from mice_allennlp.compat.hugging_face import cache_folder
+from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.digests import digest
-from mice_allennlp.engines.engine import Chat, Engine
 
 _CONTEXT_TOKENS = 3072
 # Prompt lookup: after this many tokens that stand in the prompt too, this many more are drafted.
@@ -48,7 +48,9 @@ class LlamaCppEngine(Engine):
         with reported_as(f"{file}: llama.cpp cannot load it", "Give a whole GGUF file."):
             self.server = llama.Server(given)
         # A server that is dropped before it has answered anything never shuts down.
-        self._thread.submit(self.server.handle_completions, {"prompt": [0], "n_predict": 1}).result()
+        self._thread.submit(
+            self.server.handle_completions, {"prompt": [0], "n_predict": 1}
+        ).result()
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
         self._read_prefix(chat._replace(data=""))

@@ -21,7 +21,10 @@ def llama_graph(model: LlamaModel, weights: Callable[[str], Node]) -> openvino.M
         for name in ("input_ids", "attention_mask", "position_ids")
     }
     inputs["beam_idx"] = ops.parameter([-1], np.int32)
-    config, layers = model.config, _Layers(model, weights, inputs["position_ids"], inputs["beam_idx"])
+    config, layers = (
+        model.config,
+        _Layers(model, weights, inputs["position_ids"], inputs["beam_idx"]),
+    )
     embeddings = weights("model.embed_tokens.weight")
     states = ops.gather(embeddings, inputs["input_ids"], 0)
     for i, rotates in enumerate(config.get("no_rope_layers") or [1] * config["num_hidden_layers"]):
