@@ -41,7 +41,7 @@ def _write(model: LlamaModel, target: Path) -> None:
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
-    for tensor in tqdm(tensors, "Converting the editor, once", leave=False):
+    for tensor in tqdm(tensors, "Converting the editor, once", leave=False, mininterval=2):
         writer.write_tensor_data(_quantized(model, tensor))
     writer.close()
 

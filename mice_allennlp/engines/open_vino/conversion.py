@@ -29,7 +29,9 @@ def as_openvino(model: LlamaModel) -> Path:
             is_small = model.takes_four_bits and key.split(".")[-2] not in _EIGHT_BITS
             return compressed(values, 4 if is_small else 8)
 
-        with tqdm(desc="Converting the editor, once", total=len(tensors), leave=False) as bar:
+        with tqdm(
+            desc="Converting the editor, once", total=len(tensors), leave=False, mininterval=2
+        ) as bar:
             graph = llama_graph(model, weights)
             openvino.save_model(graph, folder / "openvino_model.xml", compress_to_fp16=False)
 

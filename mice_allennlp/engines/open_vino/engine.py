@@ -23,6 +23,8 @@ class OpenVinoEngine(Engine):
         scheduler.num_kv_blocks, scheduler.enable_prefix_caching = _BLOCKS, True
         properties = {
             "prompt_lookup": True,
+            # Where the CPU has bfloat16, that is the default. It cannot count positions past 256.
+            "INFERENCE_PRECISION_HINT": "f32",
             "INFERENCE_NUM_THREADS": torch.get_num_threads(),
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": GROUP,
             "KV_CACHE_PRECISION": openvino.Type.f16,
