@@ -64,7 +64,7 @@ class Request:
             return [Protection(each, name) for each in given]
 
         avoid = options.pop("avoid", ())
-        more = {
+        more: dict[str, Any] = {
             "protections": (*self.protections, *added("protect")),
             "only": (*self.only, *added("only")),
             "avoid": (*self.avoid, *([avoid] if isinstance(avoid, str) else avoid)),
