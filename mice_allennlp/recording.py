@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import regex
-from allennlp.common.util import SigTermReceived
 
 from mice_allennlp.classifiers import Scorer
 from mice_allennlp.classifiers.prediction import Prediction
@@ -191,7 +190,7 @@ def or_error(work: Callable[[], list[Explanation]], record: Explanation) -> list
     """One row's failure becomes its record, so that the run goes on."""
     try:
         return work()
-    except (SigTermReceived, WrongAnswers, NotLoaded):
+    except (WrongAnswers, NotLoaded):
         raise
     except Exception as error:
         logger.info("Row %d failed", record.index, exc_info=True)

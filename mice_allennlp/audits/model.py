@@ -7,7 +7,6 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from allennlp.common.util import SigTermReceived
 from more_itertools import chunked
 
 from mice_allennlp.classifiers import Classifier, Scorer
@@ -76,7 +75,7 @@ class Model:
         try:
             found, self._failures = work(), 0
             return found
-        except (SigTermReceived, WrongAnswers):
+        except WrongAnswers:
             raise
         except Exception as error:
             logger.info("The predictor fails", exc_info=True)

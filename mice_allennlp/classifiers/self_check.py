@@ -9,7 +9,6 @@ from itertools import islice
 from math import isclose
 
 import numpy as np
-from allennlp.common.util import SigTermReceived
 
 from mice_allennlp.classifiers.classifier import Classifier, OwnAnswer, Target, probe_value
 from mice_allennlp.classifiers.prediction import Prediction
@@ -97,7 +96,7 @@ def _own_answer(classifier: Classifier, example: Example) -> OwnAnswer:
 def _passing_failures(but: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except (but, SigTermReceived):
+    except but:
         raise
     except Exception:
         logger.info("The predictor fails on a text, which goes unchecked", exc_info=True)
@@ -164,8 +163,6 @@ def _batch_fault(classifier: Classifier, example: Example, alone: np.ndarray) ->
     longer = example.with_text(f"{_LONGER_TEXT} {example.text}")
     try:
         batched = _scores(classifier, [longer, example])
-    except SigTermReceived:
-        raise
     except Exception as error:
         return f"fails on a batch ({describe(error)})"
     moved = np.abs(batched[1] - alone).max() > _BATCHED
@@ -175,8 +172,6 @@ def _batch_fault(classifier: Classifier, example: Example, alone: np.ndarray) ->
 def _gradient_fault(classifier: Classifier, example: Example) -> str | None:
     try:
         found = classifier.gradients(example, Target(*example.labels[:2]))
-    except SigTermReceived:
-        raise
     except Exception as error:
         return describe(error).rstrip(".")
     return None if np.isfinite(found.gradients).all() else "they are not finite"

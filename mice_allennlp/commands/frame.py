@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,12 +17,20 @@ from tqdm import tqdm
 
 from mice_allennlp.common import steps
 from mice_allennlp.common.advice import for_command
-from mice_allennlp.common.errors import MiceError, is_sigterm
+from mice_allennlp.common.errors import MiceError
 from mice_allennlp.text.diffs import printable
 
 logger = logging.getLogger(__name__)
 
 _RESUME = "Finished rows are saved: run the same command to resume."
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM. AllenNLP raises an ordinary exception, which could pass for one row's failure."""
+
+
+def _terminate(*_: Any) -> NoReturn:
+    raise _Terminated
 
 
 class _Notices(logging.Handler):
@@ -51,6 +60,7 @@ def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # On Windows, a pipe's own encoding has no arrow.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _terminate)
     with _quiet() as log:
         try:
             if models:
@@ -66,12 +76,8 @@ def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
             place = f"{error.filename}: " if error.filename else ""
             fix = "Check the path, its permissions and the free space."
             _stop(f"Error: {place}{error.strerror or error}. {fix} {advice}", 1)
-        except KeyboardInterrupt:
-            _stop(f"Stopped. {advice}", 130)
-        except Exception as error:
-            if not is_sigterm(error):
-                raise
-            _stop(f"Stopped. {advice}", 143)
+        except KeyboardInterrupt as stop:
+            _stop(f"Stopped. {advice}", 143 if isinstance(stop, _Terminated) else 130)
 
 
 def _import_libraries() -> None:
@@ -82,11 +88,9 @@ def _import_libraries() -> None:
     gc.freeze()  # Their millions of objects stay, so no later collection need look at them.
     gc.enable()
     import transformers
-    from allennlp.common import util
 
     from mice_allennlp.classifiers.packages import import_own_plugins
 
-    util.install_sigterm_handler()
     import_own_plugins()
     for name in ("transformers", "huggingface_hub"):
         library = logging.getLogger(name)

@@ -21,11 +21,6 @@ class MiceError(Exception):
         self.wordings = message  # with the fix for a command too: see advice.py
 
 
-def is_sigterm(error: BaseException) -> bool:
-    """AllenNLP raises the signal as an ordinary exception. Importing its class takes seconds."""
-    return type(error).__name__ == "SigTermReceived"
-
-
 def quoted(names: Iterable[object]) -> str:
     """`"a", "b" and "c"`, for messages."""
     *most, last = [f'"{name}"' for name in names] or ["none"]
@@ -44,9 +39,9 @@ def reported_as(problem: str, fix: str) -> Iterator[None]:
     """Turns whatever a library raises over the user's files into one `MiceError`."""
     try:
         yield
+    except MiceError:
+        raise
     except Exception as error:
-        if isinstance(error, MiceError) or is_sigterm(error):
-            raise
         raise MiceError(f"{problem} ({describe(error)}). {fix}") from error
 
 

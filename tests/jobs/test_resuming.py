@@ -2,12 +2,12 @@ import errno
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from allennlp.common.util import SigTermReceived
 from allennlp.training import Checkpointer
 from filelock import FileLock
 
@@ -39,7 +39,7 @@ def whole(run):
     return edits("whole")
 
 
-@pytest.mark.parametrize("stop, status", [(KeyboardInterrupt(), 130), (SigTermReceived(), 143)])
+@pytest.mark.parametrize("stop, status", [(KeyboardInterrupt(), 130), (signal.SIGTERM, 143)])
 def test_a_stopped_run_resumes_to_the_same_edits(run, whole, monkeypatch, stop, status):
     monkeypatch.setattr(troubles, "trouble", stop)
     stopped = run()

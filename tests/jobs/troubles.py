@@ -22,7 +22,10 @@ trouble = None
 
 def predict(texts):
     if trouble and any("trouble" in text for text in texts):
-        raise trouble
+        if trouble is not signal.SIGTERM:
+            raise trouble
+        signal.raise_signal(trouble)
+        time.sleep(1)  # Until the main thread has answered it.
     while any("forever" in text for text in texts):
         with suppress(Exception):  # As a client that tries again would.
             time.sleep(60)
