@@ -30,7 +30,7 @@ from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers.sampling import chosen_rows
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.explanations import Explanations, with_facts
+from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.request import OPTIONS, Request
 from mice_allennlp.row_search import RowSearch
 from mice_allennlp.tasks import Row
@@ -189,7 +189,7 @@ class Explainer(RowSearch):
                         records += found
                         bar.update()
         records.sort(key=lambda record: record.index)
-        return with_facts(records, own.task.label_settings, rows=rows)
+        return Explanations.of_a_job(records, own.task.label_settings, rows=rows)
 
     def score(
         self, rows: Iterable[str | Row], **keywords: Unpack[RowKeywords]

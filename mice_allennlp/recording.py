@@ -16,11 +16,12 @@ from mice_allennlp.common.json_values import clipped
 from mice_allennlp.common.lazy import NotLoaded
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.tasks import Example, Row
 from mice_allennlp.tasks.case import Case
-from mice_allennlp.tasks.task import characters, find_key
+from mice_allennlp.tasks.task import characters
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import minimality, word_spans
 

@@ -9,7 +9,7 @@ from mice_allennlp.common.advice import either
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.explanation import CONTRASTS, FINDS
 from mice_allennlp.judges.panel import Panel
-from mice_allennlp.labels.multi_label import NOT, opposite
+from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.recording import already_gives
 from mice_allennlp.searchers.goal import Goal, goal_for
 from mice_allennlp.tasks import Task
@@ -94,13 +94,9 @@ class Request:
             return already_gives(wanted) + why
         if self.contrast != "gold":
             return before.others if self.contrast == "all" else before.others[:1]
-        if case.gold_labels is not None:
-            right = {label if label in case.gold_labels else NOT + label for label in labels}
-        elif case.gold_label is not None:
-            right = {case.gold_label}
-        else:
+        if not case.gold:
             return "the row has no gold label."
-        return [x for x in before.others if x in right][:1] or "the predictor got it right."
+        return [x for x in before.others if x in case.gold][:1] or "the predictor got it right."
 
     def goal(self, label: str, panel: Panel | None, thresholds: dict[str, float] | None) -> Goal:
         """Where meaning is not judged, the most that can be asked is that an edit reads well."""

@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 from collections import defaultdict
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -16,7 +16,6 @@ from allennlp.training.metrics import Metric
 
 import mice_allennlp
 from mice_allennlp import Audit, Explainer, Explanation, Explanations, commands
-from mice_allennlp.audits.auditor import Effort
 from mice_allennlp.common.components import parameters
 from mice_allennlp.config import keywords
 from mice_allennlp.config.layers import COMPONENTS
@@ -132,7 +131,7 @@ class _Unbound:
 
 def test_the_top_level_settings_and_defaults_are_the_documented_ones():
     table = rows(sections("settings.md")["The top level"], "Setting")
-    actual = {**Settings().as_given(), "method": METHODS[0], "audit": asdict(Effort())}
+    actual = {**Settings().as_given(), "method": METHODS[0]}
     for group in ("data", "audit"):
         actual |= {f"{group}.{key}": value for key, value in actual.pop(group).items()}
     assert {name.strip("`"): default(cell) for name, cell, _ in table} == actual

@@ -14,7 +14,7 @@ from mice_allennlp.audits.probing import probed
 from mice_allennlp.audits.suggestions import suggestions
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.audits.trials import LEAST_EFFECT, push
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.config.settings import AuditSettings
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
 from mice_allennlp.maskers import Masker
@@ -29,19 +29,6 @@ _TEST, _ON_ERRORS, _WITHOUT = 40_000, 15_000, 100_000
 
 
 @dataclass(frozen=True)
-class Effort:
-    """The setting `audit`: how many `cues` are tested, and on how many `rows` each at most."""
-
-    cues: int = 40
-    rows: int | None = None
-
-    def __post_init__(self) -> None:
-        for name, value, least in (("cues", self.cues, 0), ("rows", self.rows, 1)):
-            if (value, name) != (None, "rows") and not (type(value) is int and value >= least):
-                raise MiceError(f"audit.{name} is {value}. Use a whole number, {least} or more.")
-
-
-@dataclass(frozen=True)
 class Auditor:
     """`rows` are those of the `survey`. `language` is theirs, if it is not English."""
 
@@ -50,7 +37,7 @@ class Auditor:
     masker: Masker
     meaning: Meaning
     gates: Gates
-    effort: Effort
+    effort: AuditSettings
     language: str | None
     records: list[Explanation] = field(default_factory=list)
 

@@ -122,13 +122,7 @@ class Survey:
         self.skipped += len(chunk) - len(cases)
         for case, answer in zip(cases, model.predict([c.example for c in cases]), strict=True):
             if answer:
-                yield Scored(case.index, case.row, case.example, answer, _gold(case))
+                yield Scored(case.index, case.row, case.example, answer, case.gold)
             else:
                 model.predict([case.example])  # For its own message.
                 self.failed.add(replace(recording.record_of(case), message=model.last_failure))
-
-
-def _gold(case: Case) -> tuple[str, ...]:
-    if (on := case.gold_labels) is not None:
-        return tuple(label if label in on else NOT + label for label in case.example.labels)
-    return () if case.gold_label is None else (case.gold_label,)

@@ -12,8 +12,8 @@ from mice_allennlp.classifiers.classifier import Classifier, Signature
 from mice_allennlp.classifiers.heads import OneOutputHead, head_for, one_output_head
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted, reported_as
+from mice_allennlp.labels.names import fold
 from mice_allennlp.tasks import Example
-from mice_allennlp.tasks.task import fold
 
 _LEAST, _NEAR_ONE = 1e-40, 1 - 1e-15
 

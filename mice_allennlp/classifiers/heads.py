@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax, logit
 from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.labels.multi_label import NOT
-from mice_allennlp.tasks.task import fold
+from mice_allennlp.labels.names import fold
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def load_classifier(
     cuda_device: int | None = None,
     loaded: Any = None,
     labels: Sequence[str] | None = None,
-    timeout: float | None = None,
+    timeout: float = 0,
 ) -> Classifier:
     """
     From `config` alone; or from a model that is `loaded` already, under `config`'s settings.
@@ -50,7 +50,7 @@ def load_classifier(
     classifier = _built(config, choose_cuda_device(cuda_device), loaded, labels)
     with at(config.get("path", "predictor")):
         try:
-            return Watch(timeout or 0, may_hang=True).call(checked, classifier)
+            return Watch(timeout, may_hang=True).call(checked, classifier)
         except Stopped:
             raise MiceError(
                 f"it did not score a short text in {timeout} seconds. "

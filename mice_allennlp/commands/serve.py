@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         review, workbench = Review(folder) if folder else None, Workbench(args.host, args.port)
         settings = settings_to_serve(folder, given)
         log.write_to(os.devnull)  # It runs long, and has no folder of its own.
-        explainer = Explainer.from_settings(settings, parts.classifier(settings, timed=True))
+        explainer = Explainer.from_settings(settings, parts.classifier(settings))
         explainer.prepare()
         server = workbench.server(explainer, Path(args.predictor).name, review)
         terminal.say(f"The workbench is at {workbench.url} (Ctrl-C stops it).")

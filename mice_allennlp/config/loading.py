@@ -26,4 +26,4 @@ def settings_and_classifier(
     layers += [migrated(each or {}, "overrides") for each in overrides]
     layers += [{"classifier.path": str(predictor)}] if named else []
     settings = Settings.from_config(merged(*layers))
-    return settings, parts.classifier(settings, None if named else predictor, labels, timed=True)
+    return settings, parts.classifier(settings, None if named else predictor, labels)

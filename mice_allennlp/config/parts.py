@@ -33,11 +33,10 @@ _OF_EVERY_SEARCHER = ("min_probability", "alternatives", "max_calls")
 
 
 def classifier(
-    settings: Settings, loaded: Any = None, labels: Sequence[str] | None = None, timed: bool = False
+    settings: Settings, loaded: Any = None, labels: Sequence[str] | None = None
 ) -> Classifier:
     config = _with_replies(settings.classifier, settings)
-    timeout = settings.row_timeout if timed else None
-    return load_classifier(config, settings.cuda_device, loaded, labels, timeout)
+    return load_classifier(config, settings.cuda_device, loaded, labels, settings.row_timeout)
 
 
 def task(settings: Settings) -> Task:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from typing import Annotated, Any, get_args
 
 import msgspec
@@ -30,6 +30,7 @@ Parts = Annotated[
     tuple[Mapping[str, Any] | str, ...] | None, Meta(description='a list, as [{"type": "..."}]')
 ]
 Name = Annotated[str | None, Meta(description="text, in quotes")]
+Count = Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="a whole number, 1 or more")]
 Descriptions = Annotated[
     Mapping[str, Annotated[str, Meta(pattern=r"\S")]],
     Meta(description='some words for each label, as in {"0": "negative"}'),
@@ -44,6 +45,14 @@ class DataSettings:
     encoding: Annotated[str, Meta(description="a name, such as utf-8")] = "utf-8"
     limit: Annotated[int | None, Meta(description="a whole number")] = None
     sample: Annotated[int | None, Meta(description="a whole number")] = None
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    """How many `cues` are tested, and on how many `rows` each at most."""
+
+    cues: Annotated[int, Meta(ge=0, description="a whole number, 0 or more")] = 40
+    rows: Count = None
 
 
 @dataclass(frozen=True)
@@ -73,12 +82,10 @@ class Settings:
     only: Any = field(default_factory=dict)
     avoid: Annotated[tuple[str, ...] | str, Meta(description='words, as ["not", "very good"]')] = ()
     probes: Parts = ()
-    audit: Options = field(default_factory=dict)
+    audit: Annotated[AuditSettings, Meta(description='{"cues": 10}')] = AuditSettings()
     seed: Annotated[int, Meta(description="a whole number")] = 0
     row_timeout: Annotated[float, Meta(ge=0, description="seconds, or 0 for none")] = 1800
-    rows_at_once: Annotated[
-        Annotated[int, Meta(ge=1)] | None, Meta(description="a whole number, 1 or more")
-    ] = None
+    rows_at_once: Count = None
     cuda_device: Annotated[int | None, Meta(description="a GPU's number, or -1 for the CPU")] = None
     data: Annotated[DataSettings, Meta(description='{"limit": 10}')] = DataSettings()
     train_data: Name = None
@@ -89,10 +96,7 @@ class Settings:
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
         """Checks all that can be checked without a model. `config` is what `merged` returns."""
-        if isinstance(data := config.get("data", {}), Mapping):
-            _check(data, DataSettings, "data.")
-        _check(config, cls, "")
-        settings = cls(**{**config, "data": DataSettings(**data)})
+        settings = _checked(config, cls)
         for url in settings.endpoints:
             check_url(url)
         # Without a type, the editor's kind follows from other settings, and is checked then.
@@ -170,17 +174,22 @@ class Settings:
         return config
 
 
-def _check(given: Mapping[str, Any], kind: Any, prefix: str) -> None:
+def _checked(given: Mapping[str, Any], kind: Any, prefix: str = "") -> Any:
+    """The dataclass `kind`, with the values as they are given."""
     types = {each.name: each.type for each in fields(kind) if each.name != "replies"}
     if unknown := [prefix + key for key in given if key not in types]:
         raise MiceError(
             f"there is no setting {quoted(unknown)}. "
             f"The settings are {quoted(prefix + key for key in types)}."
         )
+    values = dict(given)
     for key, value in given.items():
+        form, *notes = get_args(types[key]) or [Any]
+        if is_dataclass(form) and isinstance(value, Mapping):
+            values[key] = _checked(value, form, f"{key}.")
         try:
             msgspec.convert(value, types[key])
         except msgspec.ValidationError:
             shown = json.dumps(value, default=repr, ensure_ascii=False)
-            wanted = get_args(types[key])[1].description
-            raise MiceError(f"{prefix}{key} is {shown}. Use {wanted}.") from None
+            raise MiceError(f"{prefix}{key} is {shown}. Use {notes[0].description}.") from None
+    return kind(**values)

@@ -1,11 +1,10 @@
 """Auditing a model over many rows. For the command and for Python."""
 
-import json
 import logging
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -14,14 +13,14 @@ from typing import Any
 
 from typing_extensions import Unpack
 
-from mice_allennlp.audits.auditor import Auditor, Effort
+from mice_allennlp.audits.auditor import Auditor
 from mice_allennlp.audits.gates import Gates, model_words, options
 from mice_allennlp.audits.meaning import Meaning
 from mice_allennlp.audits.model import AT_ONCE, Model
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.common.components import registered
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
+from mice_allennlp.common.errors import reported_as
 from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
@@ -38,7 +37,7 @@ from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.probes.languages import rows_language
 from mice_allennlp.reports.audits import Audit
-from mice_allennlp.reports.explanations import with_facts
+from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.request import Request
 from mice_allennlp.store.edits_file import EditsFile
@@ -87,20 +86,19 @@ def audit(
     with closing(sqlite3.connect("")) as database:  # A temporary file.
         findings, records = job.audit(Model(job.classifier, database, settings.row_timeout), gates)
     facts = job.task.label_settings
-    return Audit(findings, with_facts(records, facts, [predictor, config], rows=rows))
+    return Audit(findings, Explanations.of_a_job(records, facts, [predictor, config], rows=rows))
 
 
 class AuditRun:
     """Making one reads all the data, and loads no model. `packages` are those to include."""
 
     def __init__(self, settings: Settings, packages: Sequence[str] = ()) -> None:
-        _effort(settings)
         self.settings, self._packages = settings, packages
         self.rows = select(source_of(settings), settings)
         self.inputs = [self.rows.name]
 
     def run(self, folder: RunFolder, force: bool) -> None:
-        job = _Job(self.settings, parts.classifier(self.settings, timed=True), self.rows)
+        job = _Job(self.settings, parts.classifier(self.settings), self.rows)
         config = {k: v for k, v in job.settings.to_config().items() if k in _SETTINGS_USED}
         used, earlier = Fingerprint(config, **self.rows.digests), folder.state().get("stage2", {})
         folder.prepare(None, used, force, partial(changed_scores, folder, job.classifier, job.task))
@@ -148,9 +146,9 @@ class _Job:
             else:
                 logger.warning("Resuming: the predictor's answers so far are kept.")
         meaning = Meaning(self._judge, label_words(task, parts.descriptions(settings, task)))
-        masker, effort = parts.masker(settings, self.classifier), _effort(settings)
+        masker = parts.masker(settings, self.classifier)
         survey = Survey(rows, task, model, settings.seed)
-        auditor = Auditor(rows, survey, masker, meaning, gates, effort, self.language)
+        auditor = Auditor(rows, survey, masker, meaning, gates, settings.audit, self.language)
         return auditor.audit(), auditor.records
 
     def _judge(self) -> Judge | None:
@@ -170,13 +168,6 @@ class _Job:
             if judge.question == "meaning" and knows:
                 return judge
         return None
-
-
-def _effort(settings: Settings) -> Effort:
-    known = [each.name for each in fields(Effort)]
-    if not isinstance(settings.audit, Mapping) or settings.audit.keys() - set(known):
-        raise MiceError(f"audit is {json.dumps(settings.audit)}. Its keys are {quoted(known)}.")
-    return Effort(**settings.audit)
 
 
 def _of_the_answers(fingerprint: Mapping[str, Any]) -> dict[str, Any]:

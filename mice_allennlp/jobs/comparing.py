@@ -30,7 +30,7 @@ from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.labels.names import fold
 from mice_allennlp.reports.audits import Audit
-from mice_allennlp.reports.explanations import Explanations, with_facts
+from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.probes import was_refused
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.reports.summary import Summary
@@ -78,7 +78,7 @@ def compare(
     settings, model = settings_and_classifier(predictor, labels, config, overrides, *layers)
     replay, facts = _Replay(settings, model), {"label_map": settings.task.get("label_map")}
     chosen = _chosen(records, isinstance(first, Audit), cue)
-    found = with_facts(replay.of(chosen), facts, [predictor, config], records)
+    found = Explanations.of_a_job(replay.of(chosen), facts, [predictor, config], records)
     if isinstance(first, Audit) and cue is None:
         words = model_words(settings.classifier, labels)
         return Audit(replayed(first.findings, found, replay.label, words), found)
@@ -111,7 +111,7 @@ def compare_folder(
     sources, inherited = [*sources, str(first.edits.path)], first.inputs()
     with folder.claimed("comparison", [*sources, *(inherited or ())], force):
         folder.forget_replies()
-        classifier = parts.classifier(settings, timed=True)
+        classifier = parts.classifier(settings)
         model = Path(given["classifier"]["path"]).name
         facts = {
             "title": f"{model} on the edits of {first.path.resolve().name}",

@@ -30,7 +30,7 @@ class EvaluatingRun:
         self.inputs = [path for path in (self.rows.name, pairs.edited_path) if path]
 
     def run(self, folder: RunFolder, force: bool) -> None:
-        pairs, classifier = self.pairs, parts.classifier(self.settings, timed=True)
+        pairs, classifier = self.pairs, parts.classifier(self.settings)
         row_keys = list(pairs.inputs(next(iter(pairs)).row))
         settings = defaults.for_classifier(self.settings, classifier, row_keys)
         task = parts.task(settings)

@@ -63,7 +63,7 @@ class ExplainingRun:
 
     def _prepare(self, folder: RunFolder, force: bool) -> tuple[Settings, RowSearch]:
         """Everything before Stage 2."""
-        classifier = parts.classifier(self.settings, timed=True)
+        classifier = parts.classifier(self.settings)
         settings, classifier, task = checked(
             self.settings, classifier, self.rows, self.settings.request
         )

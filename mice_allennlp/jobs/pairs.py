@@ -8,9 +8,10 @@ from mice_allennlp.common.advice import option
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
+from mice_allennlp.labels.names import fold
+from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.case import Case
-from mice_allennlp.tasks.task import find_key, fold
 from mice_allennlp.text.protection import Protection
 
 _EDITED_ROW = "edited"

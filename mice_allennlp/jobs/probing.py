@@ -30,7 +30,7 @@ from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
 from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
-from mice_allennlp.reports.explanations import Explanations, with_facts
+from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.request import Request
 from mice_allennlp.store.run_folder import RunFolder
@@ -80,7 +80,9 @@ def probe(
     prober = _Prober(settings, classifier, named, chosen)
     jobs = ((index, placed.row) for index, placed in chosen)
     found = [record for records in prober.probe_all(jobs) for record in records]
-    return with_facts(found, prober.task.label_settings, [predictor, swap, config], rows=rows)
+    return Explanations.of_a_job(
+        found, prober.task.label_settings, [predictor, swap, config], rows=rows
+    )
 
 
 def _named(settings: Settings, own: Sequence[Probe] = ()) -> dict[str, Probe]:
@@ -110,7 +112,7 @@ class ProbingRun:
         self.inputs = [self.rows.name, *lists]
 
     def run(self, folder: RunFolder, force: bool) -> None:
-        classifier = parts.classifier(self.settings, timed=True)
+        classifier = parts.classifier(self.settings)
         prober = _Prober(self.settings, classifier, self.probes, self.rows)
         config = {k: v for k, v in prober.settings.to_config().items() if k in _SETTINGS_USED}
         rescore = partial(changed_scores, folder, prober.classifier, prober.task)

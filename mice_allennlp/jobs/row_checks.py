@@ -31,7 +31,7 @@ def _check_rows(rows: Selection, task: Task, request: Request) -> None:
         with at(place):
             case = Case.read(task, row)
         example = case.example
-        labelled |= case.gold_label is not None or case.gold_labels is not None
+        labelled |= bool(case.gold)
         unread.notice(row, example, task)
         if request.contrast_label is not None:
             with at("--contrast-label" if task.labels else f"{place}: --contrast-label"):

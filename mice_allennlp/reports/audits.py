@@ -83,7 +83,7 @@ class Audit:
                 raise MiceError(f'there is no cue "{finding}". The cues are {quoted(cues)}.')
             finding = cues[finding]
         lines = dict.fromkeys([*finding["examples"], *range(*finding["records"])])
-        return self.records._with(self.records[line] for line in lines)
+        return self.records.with_records(self.records[line] for line in lines)
 
     def save(self, folder: str | PathLike) -> None:
         """
@@ -99,11 +99,11 @@ class Audit:
         draw(stored)
 
     def __str__(self) -> str:
-        return terminal.findings_text(self.records._findings(self.findings))
+        return terminal.findings_text(self.records.findings(self.findings))
 
     def __repr__(self) -> str:
         cues, confusions = (len(self.findings[name]) for name in ("cues", "confusions"))
         return f"<Audit: {cues} cues, {confusions} confusions>"
 
     def _repr_html_(self) -> str:
-        return page.for_notebook(self.records._findings(self.findings))
+        return page.for_notebook(self.records.findings(self.findings))

@@ -59,6 +59,31 @@ class Explanations(Sequence[Explanation]):
         opened._decisions, opened._folder = stored.decisions(), stored
         return opened
 
+    @classmethod
+    def of_a_job(
+        cls,
+        records: Iterable[Explanation],
+        facts: Mapping[str, Any],
+        sources: Iterable[Any] = (),
+        first: Iterable[Explanation] = (),
+        rows: Any = None,
+    ) -> "Explanations":
+        """
+        With what a run folder would know beyond its records. The `sources` that name a file are
+        its inputs. A comparison takes the label column, inputs, decisions and missing rows of the
+        `first` run. If the `rows` that they came from are pandas', `to_pandas` keeps their index.
+        """
+        made = first.with_records(records) if isinstance(first, Explanations) else cls(records)
+        paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
+        inputs = made._facts.get("inputs", [])
+        if inputs is not None:
+            inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
+        kept = {k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing")}
+        made._facts = {**kept, "inputs": inputs, **facts}
+        made._unfiltered = made._records
+        made._table = rows.copy() if hasattr(rows, "iloc") else made._table
+        return made
+
     def __len__(self) -> int:
         return len(self._records)
 
@@ -70,9 +95,10 @@ class Explanations(Sequence[Explanation]):
 
     def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
         found = self._records[index]
-        return self._with(found) if isinstance(found, list) else found
+        return self.with_records(found) if isinstance(found, list) else found
 
-    def _with(self, records: Iterable[Explanation]) -> "Explanations":
+    def with_records(self, records: Iterable[Explanation]) -> "Explanations":
+        """Other records of the same run."""
         part = copy.copy(self)
         part._records = list(records)
         return part
@@ -89,7 +115,7 @@ class Explanations(Sequence[Explanation]):
             raise MiceError(
                 f"a record has no {quoted(unknown)}. It has {quoted(vars(Explanation()))}."
             )
-        return self._with(
+        return self.with_records(
             record
             for record in self
             if all(getattr(record, key) == value for key, value in values.items())
@@ -179,38 +205,14 @@ class Explanations(Sequence[Explanation]):
         column = LabelColumn(self._unfiltered, facts.get("label_field"), facts.get("label_map"))
         export(path, self, self._decisions, column, verdicts, accepted, other_labels)
 
-    def _findings(self, audit: Mapping[str, Any] | None = None) -> Findings:
+    def findings(self, audit: Mapping[str, Any] | None = None) -> Findings:
         return Findings(Summary(self, self._facts), self.__iter__, self._decisions, audit)
 
     def __str__(self) -> str:
-        return terminal.findings_text(self._findings())
+        return terminal.findings_text(self.findings())
 
     def __repr__(self) -> str:
         return f"<Explanations: {Summary(self, self._facts).statuses() or 'none'}>"
 
     def _repr_html_(self) -> str:
-        return page.for_notebook(self._findings(), self)
-
-
-def with_facts(
-    records: Iterable[Explanation],
-    facts: Mapping[str, Any],
-    sources: Iterable[Any] = (),
-    first: Iterable[Explanation] = (),
-    rows: Any = None,
-) -> Explanations:
-    """
-    With what a run folder would know beyond its records. Those of the `sources` that name a file
-    are its inputs. A comparison takes the label column, inputs, decisions and missing rows of the
-    `first` run. If the `rows` that they came from are pandas', `to_pandas` keeps their index.
-    """
-    made = first._with(records) if isinstance(first, Explanations) else Explanations(records)
-    paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
-    inputs = made._facts.get("inputs", [])
-    if inputs is not None:
-        inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
-    kept = {k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing")}
-    made._facts = {**kept, "inputs": inputs, **facts}
-    made._unfiltered = made._records
-    made._table = rows.copy() if hasattr(rows, "iloc") else made._table
-    return made
+        return page.for_notebook(self.findings(), self)

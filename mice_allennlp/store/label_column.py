@@ -2,7 +2,6 @@
 
 import json
 import re
-from ast import literal_eval
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from string import ascii_lowercase
@@ -11,6 +10,7 @@ from typing import Any
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.labels.cells import are_flags, as_list
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.labels.names import fold, label_called, other_names
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
@@ -103,7 +103,7 @@ class LabelColumn:
         return key or self._field or "label"
 
     def _items(self, cell: Any) -> list[Any]:
-        if (listed := _as_list(cell)) is not None:
+        if (listed := as_list(cell)) is not None:
             return listed
         return [name for name in self._separators.split(str(cell)) if name.strip()]
 
@@ -111,7 +111,7 @@ class LabelColumn:
         """The model's labels that a cell names, each with the name that it uses."""
         labels = list(record.original_probs or ())
         if record.thresholds:
-            names = [] if _is_vector(self._items(cell), labels) else self._items(cell)
+            names = [] if are_flags(self._items(cell), labels) else self._items(cell)
         elif record.original_value is not None:  # Its cell may be a score, which names nothing.
             names = [_single(cell)]
         else:
@@ -147,7 +147,7 @@ class LabelColumn:
         if cell is None or label not in labels or self._answer(record) in ("reject", "ignore"):
             return None
         items = self._items(cell)
-        if _is_vector(items, labels):
+        if are_flags(items, labels):
             place = labels.index(label)
             items[place] = type(items[place])(int(is_on))
         else:
@@ -156,25 +156,13 @@ class LabelColumn:
                 items = others
             elif others == items:
                 items.append(self._spelled(record, label))
-        if _as_list(cell) is None:
+        if as_list(cell) is None:
             return self._separator.join(map(str, items))
         return items if isinstance(cell, list) else json.dumps(items, ensure_ascii=False)
 
 
 def _single(cell: Any) -> Any:
     return cell[0] if isinstance(cell, list) else cell
-
-
-def _as_list(cell: Any) -> list[Any] | None:
-    """A table holds a list as text."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
-        with suppress(ValueError, SyntaxError, TypeError):
-            return list(literal_eval(cell.strip()))
-    return list(cell) if isinstance(cell, list) else None
-
-
-def _is_vector(items: list[Any], labels: list[str]) -> bool:
-    return len(items) == len(labels) > 1 and {*map(fold, items)} <= {"0", "1"}
 
 
 def _number(name: Any) -> float | None:

@@ -1,6 +1,5 @@
 import logging
 import re
-from ast import literal_eval
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from allennlp.common import Registrable
 from mice_allennlp.common.advice import either, option, warn
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import is_missing
+from mice_allennlp.labels.cells import are_flags, as_list
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.names import fold, label_called
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
@@ -208,8 +208,7 @@ class Task(Registrable):
         if is_missing(value := self.with_label_names(row, example)[key]):
             return None
         names = self._listed(value, example)
-        is_flags = len(names) == len(example.labels) > 1 and {*map(fold, names)} <= {"0", "1"}
-        if is_flags and not isinstance(names[0], ClassNumber):
+        if are_flags(names, example.labels) and not isinstance(names[0], ClassNumber):
             names = [
                 name for name, on in zip(example.labels, names, strict=True) if fold(on) == "1"
             ]
@@ -227,14 +226,11 @@ class Task(Registrable):
 
     def _listed(self, value: Any, example: Example) -> list[Any]:
         """The labels in a value. A table's cell holds a list as text, and doccano joins with #."""
-        if isinstance(value, (list, tuple)):
-            return list(value)
         if self.match(value, example.labels) is not None:
             return [value]
+        if (listed := as_list(value)) is not None:
+            return listed
         text = str(value).strip()
-        if text.startswith("["):
-            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-                return list(literal_eval(text))
         if all(self.match(part, example.labels) for part in text.split("#")):
             return text.split("#")
         return re.split("[,;|]", text) if self.multi_label else [value]

@@ -1,9 +1,7 @@
 """A run's edits, and the decisions on them."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files.digests import digest
 from mice_allennlp.labels.multi_label import NOT, opposite
 from mice_allennlp.store.decisions import CHOICES, Decision, Decisions
 from mice_allennlp.store.export import export
@@ -168,8 +167,7 @@ class Review:
                 self._keys.append(key)
 
     def _key(self, record: Explanation) -> str:
-        texts = as_json([self._path, record.original, record.edited, record.context])
-        return sha256(json.dumps(texts).encode()).hexdigest()[:12]
+        return digest(as_json([self._path, record.original, record.edited, record.context]))
 
 
 def _stamp(file: Path | None) -> tuple[int, int] | None:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.dataset_readers.files.lines import FENCE, Cells, Rows
-from mice_allennlp.tasks.task import fold
+from mice_allennlp.labels.names import fold
 
 SAMPLE_ROWS = 50
 _USUAL_COLUMNS = {"text", "sentence", "label", "premise", "sentence1", "original"}

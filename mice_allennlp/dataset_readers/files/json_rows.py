@@ -11,7 +11,7 @@ import ijson
 
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.dataset_readers.files.lines import FENCE, Rows, all_lines, filled_lines
-from mice_allennlp.tasks.task import fold
+from mice_allennlp.labels.names import fold
 
 MAX_DEPTH = 100
 # The faster backends alter lone surrogates, and refuse whole numbers of more than 64 bits.

@@ -8,7 +8,7 @@ from typing import IO
 
 from mice_allennlp.common.errors import MiceError
 from mice_allennlp.dataset_readers.files.lines import Rows, filled_lines
-from mice_allennlp.tasks.task import fold
+from mice_allennlp.labels.names import fold
 
 
 def text_rows(file: IO[str], location: str, names: set[str]) -> Rows:
