@@ -101,7 +101,8 @@ class Summary:
     def means(self) -> dict[str, float | None]:
         # By name, so that the order does not depend on which row came first.
         names = ["flip_rate", "minimality", *sorted(self._values)]
-        return {name: fmean(values) if (values := self._values[name]) else None for name in names}
+        # Not `fmean`, whose last digit can differ from that in a stored `metrics.json`.
+        return {n: sum(each) / len(each) if (each := self._values[n]) else None for n in names}
 
     def figures(self) -> dict[str, Any]:
         """The contents of `metrics.json`."""

@@ -34,7 +34,7 @@ def trained(tmp_path_factory):
         model = make_pipeline(CountVectorizer(), LogisticRegression())
         model.fit([row["text"] for row in train], [row["label"] for row in train])
         joblib.dump(model, folder / f"{name}.joblib")
-    toys.write_rows(folder / "rows.jsonl", rows(24, 1))
+    toys.write_rows(folder / "rows.jsonl", rows(40, 1))
     return folder
 
 
