@@ -28,7 +28,7 @@ def class_and_config(path: str, architecture: str | None, trusted: bool) -> tupl
     name = architecture or (saved.get("architectures") or [None])[0]
     remote = {} if architecture else saved.get("auto_map") or {}
     autos = [auto for auto, target in remote.items() if str(target).endswith(f".{name}")]
-    is_stock = name in dir(transformers)
+    is_stock = name in transformers.__all__
     if name and name.endswith("Model") and _is_setfit(path):
         raise MiceError(
             f"{path}: this is a SetFit model. Its head is a pickle, which can run any code as it "
