@@ -6,16 +6,18 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
-import torch
-import transformers
 import xllamacpp
 from ray.cluster_utils import Cluster
 
+from mice_allennlp.engines.llama_cpp import as_gguf
+from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.uploads import local_models
 from tests import toys
+from tests.engines.one_reply import with_one_reply
 from tests.jobs import troubles
 from tests.jobs.troubles import edits
 
@@ -29,17 +31,12 @@ def environment(monkeypatch):
 
 @pytest.fixture(scope="module")
 def editor_url(chat_model, tmp_path_factory):
-    """llama.cpp's server, with a model that attends to nothing and so has only one reply."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(chat_model)
-    model = transformers.AutoModelForCausalLM.from_pretrained(chat_model)
-    model.model.layers[0].self_attn.o_proj.weight.requires_grad_(False).zero_()
-    prompt = tokenizer.apply_chat_template([{"role": "user", "content": ""}])["input_ids"]
-    ids = torch.tensor([prompt[-1:] + tokenizer.encode("the film was awful.<|im_end|>")])
-    toys.fit(model, lambda step: {"input_ids": ids, "labels": ids}, 40, 1e-2)
-    model.config.max_position_embeddings = 4096
-    folder = tmp_path_factory.mktemp("gguf")
+    """llama.cpp's server."""
+    folder = tmp_path_factory.mktemp("editor")
+    model = LlamaModel(with_one_reply(chat_model, folder / "model", "the film was awful."))
     params = xllamacpp.CommonParams()
-    params.model.path = str(write_gguf(toys.save(folder, tokenizer, model), folder))
+    with mock.patch("mice_allennlp.engines.cache.cache_folder", lambda: folder):
+        params.model.path = str(as_gguf(model))
     params.hostnames, params.n_ctx, params.n_parallel = ["127.0.0.1"], 8192, 2
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
     server = xllamacpp.Server(params)
