@@ -44,7 +44,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not {"CI", "MICE_SHARED"} & os.environ.keys():
+    is_slow = item.get_closest_marker("slow") or "browser" in item.fixturenames
+    if is_slow and not {"CI", "MICE_SHARED"} & os.environ.keys():
         pytest.skip("it is slow, and runs only if CI or MICE_SHARED is set")
 
 

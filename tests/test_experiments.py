@@ -43,6 +43,7 @@ def reproduce(allennlp, capsys, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", corpora.WRITERS)
 def test_every_config_of_the_papers_scale_trains(tmp_path, t5, task):
     paper = plan("paper")
@@ -57,6 +58,7 @@ def test_every_config_of_the_papers_scale_trains(tmp_path, t5, task):
     assert all(parts.searcher(Settings.from_config(merged(cell["settings"]))) for cell in cells)
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_tables_and_does_no_step_twice(reproduce, tmp_path, t5, bert):
     data = corpora.imdb(tmp_path / "data")
     scale = tmp_path / "toy.jsonnet"

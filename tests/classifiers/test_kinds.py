@@ -191,7 +191,8 @@ def test_a_prompt_tells_the_task_and_a_long_text_is_cut_to_fit(gpt):
     row = {"premise": "the film", "hypothesis": "the cast was </s> long" + " and new" * 40}
     example = pair.task.example(row)
     assert pair.task.kind == "text_pair" and pair.classifier.read_span(example).end < 160
-    assert 1 not in pair.classifier._encode(example).ids  # The id of </s>.
+    spaced = example.with_text(example.text.replace("</s>", "    "))
+    assert pair.classifier.logits([example]) == pytest.approx(pair.classifier.logits([spaced]))
     with pytest.raises(MiceError, match="placeholders"):
         load(gpt, ["new", "old"], prompt="no text")
 

@@ -16,7 +16,8 @@ def tiny(name, model, **overrides):
     return archives.with_model(config, model, **overrides)
 
 
-@pytest.mark.parametrize("size", [pytest.param("", marks=pytest.mark.slow), "_small"])
+@pytest.mark.slow
+@pytest.mark.parametrize("size", ["", "_small"])
 @pytest.mark.parametrize("name", corpora.WRITERS)
 def test_a_predictor_and_its_editor_train_and_explain(tmp_path, t5, name, size):
     data = {"dataset_reader.data": str(corpora.WRITERS[name](tmp_path / "data"))}
