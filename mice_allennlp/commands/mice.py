@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_run(parser)
     add = parser.add_argument
     add("--train-data", metavar="FILE", help="Stage 1's rows (default: from DATA)")
-    at_once = "with an endpoint, search N rows side by side (default: 16)"
+    at_once = "with an endpoint or a CUDA GPU, search N rows side by side (default: 16)"
     add("--rows-at-once", type=int, metavar="N", help=at_once)
     add("--workers", type=int, metavar="N", help="explain rows in N processes")
     add("--ray-address", metavar="HOST:PORT", help="use this Ray cluster")
