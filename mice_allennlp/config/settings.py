@@ -184,12 +184,12 @@ def _checked(given: Mapping[str, Any], kind: Any, prefix: str = "") -> Any:
         )
     values = dict(given)
     for key, value in given.items():
-        form, *notes = get_args(types[key]) or [Any]
-        if is_dataclass(form) and isinstance(value, Mapping):
-            values[key] = _checked(value, form, f"{key}.")
+        annotation = get_args(types[key])  # Its type and its `Meta`, unless it may be anything.
+        if annotation and is_dataclass(annotation[0]) and isinstance(value, Mapping):
+            values[key] = _checked(value, annotation[0], f"{key}.")
         try:
             msgspec.convert(value, types[key])
         except msgspec.ValidationError:
             shown = json.dumps(value, default=repr, ensure_ascii=False)
-            raise MiceError(f"{prefix}{key} is {shown}. Use {notes[0].description}.") from None
+            raise MiceError(f"{prefix}{key} is {shown}. Use {annotation[1].description}.") from None
     return kind(**values)
