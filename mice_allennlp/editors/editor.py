@@ -20,7 +20,7 @@ class Filling(NamedTuple):
 
 
 class RewriteRequest(NamedTuple):
-    """One sentence to rewrite. The row's other sentences stand as they have been edited so far."""
+    """One sentence of a row to rewrite."""
 
     example: Example
     span: Span  # in `example.text`

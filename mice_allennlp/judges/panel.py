@@ -47,8 +47,8 @@ class Panel:
         ]
         return [Opinion(s, all(s[n] >= judges[n].threshold for n in judges)) for s in found]
 
-    def opposes(self, clauses: Sequence[str]) -> list[bool]:
-        answers = [judge.opposes(clauses, self.aim) for judge in self.judges.values()]
+    def opposes(self, sentences: Sequence[str]) -> list[bool]:
+        answers = [judge.opposes(sentences, self.aim) for judge in self.judges.values()]
         return [any(each) for each in zip(*answers, strict=True)]
 
     def leanings(self, texts: Sequence[str]) -> list[float]:

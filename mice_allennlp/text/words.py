@@ -22,8 +22,14 @@ _UNIT = regex.compile(
     rf"|(?P<unit>{_LETTERS}(?:['’]{_LETTERS})*{SPLIT_ENDING}*|\X)"
 )
 _METRIC_WORD = re.compile(r"\w+(?:'\w+)?|[^\w\s]")
+_ABBREVIATION = r"(?<!\S)(?:(?!I)\p{Lu}|Mrs?|Ms|Dr|St|vs|e\.g|i\.e)\."
+# In mail, a long line that is no header runs on into the next, if that is quoted as deeply.
+_WRAP = regex.compile(
+    r"(?m)^(?![\w-]+: )(?P<quote>[>|: ]*+).{50,80}(?<=[\w,] ?)\K\r?\n(?=(?P=quote)[\w(\"])"
+)
 _SENTENCE_END = regex.compile(
-    r"""(?<=[.!?]["')]?)\s+(?=\S)|\s*(?:\n|<br\s*/?>)\s*"""
+    rf"""(?<=[.!?]["')]?)(?<!{_ABBREVIATION})\s+(?=\S)|\s*(?:\n|<br\s*/?>)\s*"""
+    r"|(?<=\s\p{L}*\p{Ll}{2}[.!?]+)(?=\p{Lu}[\p{Ll}']*[\s,])"  # A space was left out.
     r"|(?<=[。！？।؟][”’」』）]?)\s*(?=[^\s。！？”’」』）])|(?<=\p{Han}[!?])(?=\p{Han})"
 )
 # The scripts that are written without spaces between words.
@@ -71,7 +77,8 @@ def _segmented(letters: str) -> list[str]:
 
 
 def sentence_spans(text: str) -> list[Span]:
-    """Sentences, roughly: an abbreviation's full stop ends one too."""
+    """Sentences, roughly: a rare abbreviation's full stop ends one too."""
+    text = _WRAP.sub(lambda wrap: " " * len(wrap[0]), text)
     edges = [0, *(edge for gap in _SENTENCE_END.finditer(text) for edge in gap.span()), len(text)]
     return [Span(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 

@@ -15,7 +15,7 @@ from mice_allennlp.text.words import word_spans
 MOST_ROWS = 300
 # The predictor reads this many characters from the middle of a row, to keep Stage 1 short.
 _EXCERPT = 500
-_TYPICAL_WORDS, _EXAMPLES, _CANDIDATES = 12, 3, 6
+_FREQUENT_WORDS, _TYPICAL_WORDS, _EXAMPLES, _CANDIDATES = 30, 12, 3, 6
 _EXAMPLE_WORDS = range(4, 25)
 # A name explains itself if it has a whole word, as `positive` has and `comp` has not.
 _WHOLE_WORD = re.compile(r"[^\W\d_]{5,}")
@@ -40,7 +40,7 @@ def label_notes(
     everywhere = Counter(word for example in examples for word in _vocabulary(example.text))
     notes = {}
     for label, rows in sure.items():
-        words = _typical_words(rows, everywhere, len(examples))
+        words = _surest(classifier, label, rows, _typical_words(rows, everywhere, len(examples)))
         note = LabelNote(None, words, _examples(classifier, label, rows, words))
         needs_words = label not in described and not _WHOLE_WORD.search(names.get(label, ""))
         # A pair's label is a relation, which the words of one side do not show.
@@ -74,7 +74,16 @@ def _typical_words(
     ranked = sorted(
         (w for w in inside if len(w) > 2 or not w.isascii()), key=lambda w: (-score(w), w)
     )
-    return tuple(word for word in ranked[:_TYPICAL_WORDS] if score(word) > 0)
+    return tuple(word for word in ranked[:_FREQUENT_WORDS] if score(word) > 0)
+
+
+def _surest(
+    classifier: Classifier, label: str, rows: Sequence[Example], words: Sequence[str]
+) -> tuple[str, ...]:
+    """In a few rows, many words go with a label by chance. The predictor knows which do not."""
+    found = predictions(classifier, [rows[0].with_text(word) for word in words])
+    probs = {word: each.probs[label] for word, each in zip(words, found, strict=True)}
+    return tuple(sorted(words, key=lambda word: -probs[word])[:_TYPICAL_WORDS])
 
 
 def _examples(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from random import Random
 
 from mice_allennlp.editors.editor import RewriteRequest
 from mice_allennlp.editors.rewrite.notes import LabelNote
@@ -16,12 +17,16 @@ _PROMPTS = json.loads(Path(__file__).with_name("prompts.json").read_bytes())
 # Those that the default model was trained to write.
 LANGUAGES = ("en", *_PROMPTS["languages"])
 # Each word of a prompt costs time, so only so many of the neighbours' are shown.
-_WORDS_BEFORE, _WORDS_AFTER, _WORDS_OF_AN_INPUT = 8, 4, 150
-_HINTS = 5
+_WORDS_BEFORE, _WORDS_OF_AN_INPUT = 8, 150
+# Each sentence gets one of the label's first typical words, so that they do not all say one thing.
+_HINTS = 4
+_NAME = re.compile(r"[A-Z]\w")
+_CLAUSE_END = re.compile(r"[,;] |\W*$")
 _TO_NEGATIVE = "Make all of it negative instead of positive."
 _OPINION = re.compile(r"(?i)\b(?:positiv|negativ|stars?\b|good\b|bad\b|toxic|not )")
 _HEADINGS = re.compile(
-    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew"
+    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew|Make the answer|___"
+    r"|\b[Tt]he (?:author|writer|passage)\b"
 )
 
 
@@ -36,16 +41,15 @@ def for_rewrite(
         for key, value in example.inputs.items()
         if key not in (example.key, example.options_key) and kind != "paraphrase"
     ]
-    # The start of the next sentence is apt to be copied. But a post's line may end in mid-sentence.
-    after = _first(text[span.end :], _WORDS_AFTER) if kind == "topic" else ""
-    around = _last(text[: span.start], _WORDS_BEFORE), after
-    is_told = any(aim in each for each in _PROMPTS["inference"].values())
+    # A first try often fails by copying its neighbour, which would also bring an old topic back.
+    before = "" if request.is_retry or kind == "topic" else _last(text[: span.start], _WORDS_BEFORE)
+    is_told = kind == "topic" or any(aim in each for each in _PROMPTS["inference"].values())
     anew = "Write it anew, in few words." if kind == "text" else "Write it anew."
-    has_cues = kind in ("paraphrase", "pair") or (kind == "topic" and request.is_retry)
+    has_cues = kind in ("paraphrase", "pair")
     lines = [
         *inputs,
-        _line("Around it", " […] ".join(around) if any(around) else ""),
-        _line("Sentence", span.of(text)),
+        _line("Around it", before and f"{before} […]"),
+        _line("Sentence", _with_gap(request) if kind == "topic" else span.of(text)),
         anew if request.is_retry and not is_told else "",
         _line("Key words", ", ".join(request.cues if has_cues else ())),
         _line("Keep", ", ".join(request.kept)),
@@ -73,8 +77,27 @@ def _aim(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> 
         return "pair", f"Make the pair {new} instead of {old}."
     if _OPINION.search(f"{old} {new}"):
         return "text", f"Make all of it {new} instead of {old}."
-    hints = f" ({', '.join(note.words[:_HINTS])})" if note.words else ""
-    return "topic", f"Make it about {new}{hints} instead of {old}."
+    rng = Random(ascii([request.cues, request.is_retry]))
+    hint = f" ({rng.choice(note.words[:_HINTS])})" if note.words else ""
+    return "topic", f"Make it about {new}{hint}."
+
+
+def _with_gap(request: RewriteRequest) -> str:
+    """
+    The sentence, less all from its first cue or name to the end of the clause that has the last.
+    Shown the old topic, a small model swaps word for word, as in "the Governor of Mars".
+    """
+    sentence = request.span.of(request.example.text)
+    wanted = request.cues if request.is_retry else request.cues[:2]
+    heading = re.match(r"(?:[\w-]+: )*", sentence)
+    words = [word for word in word_spans(sentence) if heading and word.start >= heading.end()]
+    names = [word for word in words[1:] if _NAME.match(word.of(sentence))]
+    cues = sorted([word for word in words if word.of(sentence) in wanted] + names) or words
+    if not (cues and (clause_end := _CLAUSE_END.search(sentence, cues[-1].end))):
+        return sentence
+    kept = (sentence.find(f" {each}", cues[0].end) for each in request.kept)
+    end = min([clause_end.start(), *(start for start in kept if start >= 0)])
+    return f"{sentence[: cues[0].start]}___{sentence[end:]}"
 
 
 def for_description(name: str | None, note: LabelNote) -> Chat:
@@ -86,7 +109,9 @@ def for_description(name: str | None, note: LabelNote) -> Chat:
 def echoes_the_prompt(written: str, chat: Chat, sentence: str) -> bool:
     """Whether a reply has a heading, or six words in a row of a prompt, that `sentence` lacks."""
     shown = [chat.instruction, *(text for pair in chat.examples for text in pair)]
-    shown += [line for line in chat.data.split("\n") if line.startswith(("Make ", "Around it:"))]
+    # An option is the user's own text, and its words are just what a passage may need.
+    lines = (line for line in chat.data.split("\n") if not line.startswith("Make the answer"))
+    shown += [line for line in lines if line.startswith(("Make ", "Around it:", "question:"))]
     copied = (_runs(written) - _runs(sentence)) & set().union(*map(_runs, shown))
     return bool(copied) or len(_HEADINGS.findall(written)) > len(_HEADINGS.findall(sentence))
 

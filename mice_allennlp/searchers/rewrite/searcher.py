@@ -18,12 +18,15 @@ from mice_allennlp.text.words import word_spans
 # Each try makes a sentence wait as if it mattered this many times less.
 _PATIENCE = 3
 # Once doubted rewrites would flip the label, the search ends within this many tries.
-_SPARE_TRIES = 4
+_SPARE_TRIES = 3
 # The most sentences that the predictor scores alone, and the most of those that the judge reads.
 _SCORED, _JUDGED = 24, 10
 # What a request costs beyond its sentence's own words.
 _OVERHEAD_WORDS = 10
 _MOST_CHARACTERS = 800
+# Two words, a sentence's end, or a rating.
+_SAYING = re.compile(r"(?s)[^\W\d]{2}\W.*[^\W\d]{2}|[.!?。！？]\W*$|\d/\d")
+_FAIR = 0.6  # A rewrite's quality.
 _ADDRESS = re.compile(r"\w@\w|://|\w\.\w+\.[a-z]{2,3}\b")
 # A rewrite moves the predictor if its sentence, alone, gains this many nats; or if the whole text
 # gains this share of what it lacked at the start.
@@ -83,9 +86,14 @@ class RewriteSearcher(GreedySearcher):
         return Solution(flip, problem.goal.find != "complete" or None)
 
 
-def _is_prose(sentence: str) -> bool:
-    """Anything else is left to the changes of single words."""
-    has_words = any(map(str.isalnum, sentence))
+def _will_do(rewrite: Rewrite) -> bool:
+    """A second try changes more words, and seldom reads better."""
+    return rewrite.is_clear or rewrite.quality > _FAIR
+
+
+def _is_prose(sentence: str, is_alone: bool) -> bool:
+    """Anything else, such as a signature's name, is left to the changes of single words."""
+    has_words = any(map(str.isalnum, sentence)) and (is_alone or bool(_SAYING.search(sentence)))
     return has_words and len(sentence) <= _MOST_CHARACTERS and not _ADDRESS.search(sentence)
 
 
@@ -103,7 +111,7 @@ class _Search:
                 1 / (i + 3) for i in each
             )
             for span, each in sorted(places.items())
-            if _is_prose(span.of(text))
+            if _is_prose(span.of(text), len(spans) == 1)
         }
 
     def until_it_flips(self, rewrites: int) -> None:
@@ -113,9 +121,9 @@ class _Search:
             if self.current.flips or not (weights and spare):
                 break
             sentence = max(weights, key=lambda each: weights[each] / _PATIENCE**each.tries)
-            rewrite = sentence.rewritten(self.current.edit)
+            rewrite = sentence.rewritten()
             is_kept = rewrite and rewrite.is_good and self._adds(rewrite)
-            if is_kept or sentence.tries == self.tries:
+            if is_kept or sentence.tries == self.tries or (rewrite and rewrite.is_clear):
                 del weights[sentence]
             doubted += [rewrite] if rewrite and not rewrite.is_good else []
             if not self.current.flips and self._would_flip(doubted):
@@ -125,12 +133,11 @@ class _Search:
                 self._adds(rewrite)
 
     def complete(self) -> None:
-        """In reading order, so that each sentence is written to follow the new one before it."""
         edit = self.problem.unedited
         for sentence in self._for_the_old_label():
             found: list[Rewrite] = []
-            while sentence.tries < self.tries and not any(each.is_good for each in found):
-                rewrite = sentence.rewritten(edit)
+            while sentence.tries < self.tries and not any(map(_will_do, found)):
+                rewrite = sentence.rewritten()
                 found += [rewrite] if rewrite and rewrite.speaks_as_wanted else []
             if best := max(found, key=lambda each: (each.is_good, each.quality), default=None):
                 edit = with_sentence(edit, best.span, best.sentence)
@@ -149,7 +156,7 @@ class _Search:
         """A short sentence that plainly speaks for the old label is the likeliest to turn round."""
         problem, panel = self.problem, self.problem.panel
         chosen = sorted(self.importance, key=lambda each: -self.importance[each])[:_SCORED]
-        if problem.goal.find == "brittle" or len(problem.scorer.example.inputs) > 1:
+        if problem.goal.find == "brittle" or len(chosen) == 1:
             return {each: self.importance[each] for each in chosen}
         margins = problem.margins([each.original for each in chosen])
         surest = max(map(abs, margins), default=0) or 1
@@ -163,7 +170,10 @@ class _Search:
         leanings = (
             panel.leanings([each.original for each in chosen]) if panel else [0.0] * len(chosen)
         )
-        return {each: weights[each] * max(1, -x) for each, x in zip(chosen, leanings, strict=True)}
+        return {
+            each: weights[each] * max(1 / _PATIENCE, -x)
+            for each, x in zip(chosen, leanings, strict=True)
+        }
 
     def _for_the_old_label(self) -> list[Sentence]:
         """By the judge of meaning; or else, or where it is unsure, by the predictor."""

@@ -20,8 +20,13 @@ class Rewrite(NamedTuple):
     span: Span  # the sentence's, in the original
     sentence: Edit
     quality: float = 1.0
-    is_good: bool = True  # whether they find no fault, and have no doubt
+    reads_well: bool = True
     speaks_as_wanted: bool = True
+    is_clear: bool = True  # whether it does so beyond doubt
+
+    @property
+    def is_good(self) -> bool:
+        return self.reads_well and self.is_clear
 
 
 class Sentence:
@@ -35,11 +40,11 @@ class Sentence:
         self._kept = [run.of(text) for run in join_runs(text, words.difference(ranked))]
         self._avoided: list[str] = []
 
-    def rewritten(self, edit: Edit) -> Rewrite | None:
-        """One more try, among the other sentences as `edit` has them."""
+    def rewritten(self) -> Rewrite | None:
+        """One more try. Its neighbours are shown unedited, since a rewritten one gets copied."""
         self.problem.watch.check()
         self.tries += 1
-        sentence = self._without_barred(as_edit(self.original, self._written(edit)))
+        sentence = self._without_barred(as_edit(self.original, self._written()))
         if not sentence.changes:
             return None
         if not self._is_allowed(sentence.changes):
@@ -48,11 +53,11 @@ class Sentence:
             return None
         return self._judged(sentence)
 
-    def _written(self, edit: Edit) -> str:
-        problem, start = self.problem, edit.moved(Span(0, self.span.start)).end
+    def _written(self) -> str:
+        problem = self.problem
         request = RewriteRequest(
-            problem.example(edit),
-            Span(start, start + len(self.original)),
+            problem.scorer.example,
+            self.span,
             problem.original_label,
             None if problem.goal.find == "brittle" else problem.contrast_label,
             tuple(self._cues),
@@ -77,8 +82,10 @@ class Sentence:
         (reads,), (meaning,) = (panel.ask(each, [sentence]) for each in ("reads", "meaning"))
         find = self.problem.goal.find
         as_wanted = meaning.passes != (find == "brittle" and panel.asks("meaning"))
-        is_good = reads.passes and as_wanted and panel.can_tell(sentence)
-        return Rewrite(self.span, sentence, quality(panel, sentence, find), is_good, as_wanted)
+        is_clear = as_wanted and panel.can_tell(sentence)
+        return Rewrite(
+            self.span, sentence, quality(panel, sentence, find), reads.passes, as_wanted, is_clear
+        )
 
 
 def quality(panel: Panel, sentence: Edit, find: str) -> float:

@@ -6,12 +6,14 @@ from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.rewrite.sentence import quality
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.sentences import changed_spans, short_sentences, with_sentence, within
-from mice_allennlp.text.words import Span
+from mice_allennlp.text.words import Span, word_spans
 
 # A change has no bearing on the label if it moves the judge's log-odds by less than this.
 _BEARING = 0.4
 # How much of its score for reading a sentence may lose by an undoing.
-_TOLERANCE = 0.02
+_TOLERANCE = 0.05
+# Changes with this many words between them seldom depend on each other.
+_APART = 3
 
 
 def fewest_sentences(problem: Problem, flip: Attempt) -> Attempt:
@@ -37,12 +39,20 @@ def without_restyling(problem: Problem, flip: Attempt) -> Attempt:
         old, new = panel.leanings([sentence.original, sentence.text])
         # A judge that sees no bearing in the whole sentence cannot tell which change has one.
         for change in sentence.changes if new - old > _BEARING else ():
-            if len(sentence.changes) == 1 or not _only_restyles(panel, sentence, change):
+            if not (_stands_apart(sentence, change) and _only_restyles(panel, sentence, change)):
                 continue
             smaller = with_sentence(flip.edit, span, sentence.without([change]))
             if attempt := problem.allows(smaller) and problem.if_flips(smaller):
                 flip, sentence = attempt, sentence.without([change])
     return flip
+
+
+def _stands_apart(sentence: Edit, change: Change) -> bool:
+    """The judges miss the broken grammar of half a rephrasing, as in "I discourage you do"."""
+    text, others = sentence.original, sentence.without([change]).changes
+    gaps = (text[min(each.end, change.end) : max(each.start, change.start)] for each in others)
+    is_word_for_word = len(word_spans(change.span.of(text))) == len(word_spans(change.new))
+    return bool(others) and (is_word_for_word or all(len(word_spans(g)) >= _APART for g in gaps))
 
 
 def _only_restyles(panel: Panel, sentence: Edit, change: Change) -> bool:
