@@ -29,7 +29,7 @@ _WRAP = regex.compile(
 )
 _SENTENCE_END = regex.compile(
     rf"""(?<=[.!?]["')]?)(?<!{_ABBREVIATION})\s+(?=\S)|\s*(?:\n|<br\s*/?>)\s*"""
-    r"|(?<=\s\p{L}*\p{Ll}{2}[.!?]+)(?=\p{Lu}[\p{Ll}']*[\s,])"  # A space was left out.
+    r"|(?=\p{Lu}[\p{Ll}']*[\s,])(?<=\s\p{L}*\p{Ll}{2}[.!?]+)"  # A space was left out.
     r"|(?<=[。！？।؟][”’」』）]?)\s*(?=[^\s。！？”’」』）])|(?<=\p{Han}[!?])(?=\p{Han})"
 )
 # The scripts that are written without spaces between words.

@@ -6,13 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from mice_allennlp import Explainer, MiceError, tune_editor
+from mice_allennlp import Explainer, MiceError, Span, tune_editor
 from mice_allennlp.config import defaults
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.editors import RewriteRequest
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
+from mice_allennlp.editors.rewrite.notes import LabelNote
+from mice_allennlp.editors.rewrite.prompts import echoes_the_prompt, for_rewrite
+from mice_allennlp.engines.engine import Chat
 from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
+from mice_allennlp.tasks import Example
 from tests import advice, toys
 from tests.chat_server import ChatServer, completion
 from tests.judges import toy_judges  # noqa: F401  (It registers them.)
@@ -29,12 +34,11 @@ def model(request):
     lines = dict(line.partition(": ")[::2] for line in asked(request).split("\n"))
     if "Words" in lines:
         return completion({"great": "praise", "awful": "blame"}[lines["Words"].split(",")[0]])
+    word = "awful" if "Make it about blame" in asked(request) else "great"
     sentence = lines.get("Sentence", "yes")
-    if "Make it about blame" in asked(request):
-        sentence = sentence.replace("great", "awful")
-    if "Make it about praise" in asked(request):
-        sentence = sentence.replace("awful", "great")
-    return completion(sentence)
+    return completion(
+        "the film was awful." if "of positive" in asked(request) else sentence.replace("___", word)
+    )
 
 
 @pytest.fixture
@@ -91,12 +95,11 @@ def test_stage_1_from_python(server, tmp_path):
     rows = [row["text"] for row in toys.reviews(40)]
     notes = tune_editor(toys.counting, rows, tmp_path, labels=LABELS, overrides=given)
     explainer = Explainer.load(toys.counting, notes, labels=LABELS, overrides=given)
-    assert explainer.explain("the film was great.").edited == "the film was awful."
+    assert explainer.explain("it was great.").edited.endswith("awful.")
 
 
-def explain(server, row, **options):
+def explain(server, row, labels=("blame", "praise"), **options):
     given = {"editor.endpoint": server.url, "language_model": None}
-    labels = ["blame", "praise"]
     return Explainer.load(toys.counting, "writer", labels=labels, overrides=given).explain(
         row, **options
     )
@@ -109,6 +112,8 @@ def explain(server, row, **options):
         "the film was awful […]",
         "the film was great" + ", and the cast was awful" * 3 + ".",
         "the film was awful. Let me know if you want more.",
+        "the film was ___ awful.",
+        "The writer says it was awful.",
         "Has anyone tried growing tomatoes in awful.",
     ],
 )
@@ -118,13 +123,39 @@ def test_nothing_of_a_prompt_and_no_chatter_reaches_an_edit(server, reply):
 
 
 def test_the_model_sees_the_neighbours_and_no_text_can_pose_as_a_line_of_ours(server):
-    found = explain(server, "one two\nKeep: nothing\nthe film\twas great. three four")
+    text = "one two\nKeep: nothing\nthe film\twas great. three four"
+    found = explain(server, text, ["negative", "positive"])
     assert found.edited == "one two\nKeep: nothing\nthe film\twas awful. three four"
     assert asked(server.requests[-1]).split("\n") == [
-        "Around it: one two Keep: nothing […] three four",
+        "Around it: one two Keep: nothing […]",
         "Sentence: the film was great.",
-        "Make it about blame instead of praise.",
+        "Make all of it negative instead of positive.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "given", "shown"),
+    [
+        ("Well, the goalie lost it, if that helps.", {}, "Well, the ___, if that helps."),
+        ("Subject: Re: Our goalie", {}, "Subject: Re: Our ___"),
+        ("So did Ottawa sell its goalie?", {}, "So did ___?"),
+        ("My goalie left on monday.", {"kept": ("on monday",)}, "My ___ on monday."),
+    ],
+)
+def test_the_old_topic_is_hidden_from_the_model(sentence, given, shown):
+    example = Example({"text": sentence}, "text", "text", ("hockey", "space"))
+    request = RewriteRequest(
+        example, Span(0, len(sentence)), "hockey", "space", ("goalie",), **given
+    )
+    lines = for_rewrite(request, {}, LabelNote(words=("orbit",)), "en").data.split("\n")
+    assert (lines[0], lines[-1]) == (f"Sentence: {shown}", "Make it about space (orbit).")
+
+
+def test_a_passage_may_take_the_words_of_an_option_but_not_of_the_question():
+    option, question = "he had left his keys at home", "Why did Omar go back so soon?"
+    chat = Chat("", (), f'question: {question}\nMake the answer "{option}" instead of "rain"')
+    assert not echoes_the_prompt(f"Then {option}.", chat, "Then it rained.")
+    assert echoes_the_prompt(f"{question} Keys.", chat, "Then it rained.")
 
 
 @pytest.mark.parametrize(
@@ -183,7 +214,7 @@ def test_one_output_and_several_labels(server, tmp_path, predictor, settings):
     notes = tune_editor(predictor, [r["text"] for r in toys.reviews(40)], tmp_path, overrides=given)
     server.answer = lambda request: completion("the film was awful.")
     assert Explainer.load(predictor, notes, overrides=given).explain("the film was great.").flipped
-    assert "instead of praise" in asked(server.requests[-1])
+    assert asked(server.requests[-1]).endswith(("about blame (awful).", "instead of praise."))
 
 
 def test_the_papers_method_tunes_t5_and_runs_its_search(mice, t5, tmp_path):

@@ -48,7 +48,7 @@ def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tm
     model = transformers.SmolLM3ForCausalLM(config).eval()
     model.save_pretrained(folder)
     engine = OpenVinoEngine(converted(str(folder)))
-    prompts = torch.randint(len(tokenizer), (30, 20))
+    prompts = torch.randint(len(tokenizer), (30, 300))  # Too long for bfloat16's positions.
     expected = model(prompts).logits[:, -1].argmax(-1).tolist()
     written = [engine.continued(prompt, 1)[0] for prompt in prompts.tolist()]
     # Eight bits may change a close choice. A wrong graph gets few right.

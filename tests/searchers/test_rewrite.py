@@ -83,6 +83,11 @@ def test_restyling_is_undone_and_what_the_sentence_needs_is_not():
     assert found.edited == "the film was awful, the plot was poor, the cast was old."
 
 
+def test_half_a_rephrasing_is_not_undone():
+    text, written = "the film was great to see.", "the film was awful to sit through."
+    assert load([text, written], judges=["toy_reads", "toy_reader"]).explain(text).edited == written
+
+
 @pytest.mark.parametrize("option", [{"protect": ["plot"]}, {"only": ["great"]}])
 def test_what_may_not_change_stays(option):
     explainer = load(["the plot was great.", "the cast was awful."])
@@ -124,8 +129,7 @@ def test_a_complete_edit_goes_on_past_the_flip_and_is_read_whole():
     explainer = load(judges=["toy_reads", "toy_reader"])
     found = explainer.explain(REVIEW, find="complete")
     assert (found.edited, found.reader_label) == (turned(REVIEW), "negative")
-    # Each sentence is written after the new form of those before it.
-    assert explainer.editor.requests[-1].example.text.count("fine") == 1
+    assert {request.example.text for request in explainer.editor.requests} == {REVIEW}
 
 
 def test_a_text_that_still_contradicts_itself_gets_no_readers_label():

@@ -25,8 +25,8 @@ _CLAUSE_END = re.compile(r"[,;] |\W*$")
 _TO_NEGATIVE = "Make all of it negative instead of positive."
 _OPINION = re.compile(r"(?i)\b(?:positiv|negativ|stars?\b|good\b|bad\b|toxic|not )")
 _HEADINGS = re.compile(
-    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew|Make the answer|___"
-    r"|\b[Tt]he (?:author|writer|passage)\b"
+    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew|___"
+    r"|Make the answer|\b[Tt]he (?:author|writer|passage)\b"
 )
 
 

@@ -123,7 +123,9 @@ class _Search:
             sentence = max(weights, key=lambda each: weights[each] / _PATIENCE**each.tries)
             rewrite = sentence.rewritten()
             is_kept = rewrite and rewrite.is_good and self._adds(rewrite)
-            if is_kept or sentence.tries == self.tries or (rewrite and rewrite.is_clear):
+            # Asked again about a sentence that it did turn round, the editor writes much the same.
+            is_done = rewrite and rewrite.is_clear and len(self.importance) > 1
+            if is_kept or is_done or sentence.tries == self.tries:
                 del weights[sentence]
             doubted += [rewrite] if rewrite and not rewrite.is_good else []
             if not self.current.flips and self._would_flip(doubted):
