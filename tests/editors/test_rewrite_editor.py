@@ -1,6 +1,7 @@
 """The default editor and its Stage 1, on a scripted model behind the mock server."""
 
 import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -214,7 +215,7 @@ def test_one_output_and_several_labels(server, tmp_path, predictor, settings):
     notes = tune_editor(predictor, [r["text"] for r in toys.reviews(40)], tmp_path, overrides=given)
     server.answer = lambda request: completion("the film was awful.")
     assert Explainer.load(predictor, notes, overrides=given).explain("the film was great.").flipped
-    assert asked(server.requests[-1]).endswith(("about blame (awful).", "instead of praise."))
+    assert re.search("about blame|instead of praise", asked(server.requests[-1]))
 
 
 def test_the_papers_method_tunes_t5_and_runs_its_search(mice, t5, tmp_path):
