@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from transformers import pipeline
 
-from mice_allennlp.dataset_readers import ImdbReader
 from mice_allennlp.dataset_readers.corpus import clean
+from mice_allennlp.dataset_readers.imdb import ImdbReader
 from mice_allennlp.text.words import minimality, without_layout
 
 SECOND = "nlptown/bert-base-multilingual-uncased-sentiment"
