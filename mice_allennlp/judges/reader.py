@@ -8,8 +8,6 @@ from mice_allennlp.text.sentences import short_sentences
 
 # The log-odds by which the label must lead each other one.
 _SURE = 1.5
-# How many sentences must speak for the label, for each that still speaks for the other.
-_MAJORITY = 4
 
 
 def reader_label(
@@ -17,7 +15,7 @@ def reader_label(
 ) -> str | None:
     """
     By the judges of meaning, which are neither the predictor nor the editor. It is `None` unless
-    they are sure of one of the two labels, and the text's own sentences agree.
+    they are sure of one of the two labels, and no sentence speaks for the other.
     """
     if not panel.asks("meaning"):
         return None
@@ -30,11 +28,8 @@ def reader_label(
         return Panel(panel.judges, panel.aim._replace(toward=words[label], away_from=words[rival]))
 
     sentences = [span.of(text) for span in short_sentences(text)]
-    if len(panel.aim.example.inputs) == 1:
-        dissent = sum(against(other).opposes(sentences))
-        assent = sum(leaning > _SURE for leaning in against(other).leanings(sentences))
-        if assent < _MAJORITY * dissent:
-            return None
+    if len(panel.aim.example.inputs) == 1 and any(against(other).opposes(sentences)):
+        return None
     # A multi-label model's other labels are no rivals.
     is_switch = NOT + original == contrast or NOT + contrast == original
     rivals = [] if is_switch else [each for each in words if words[each] != words[label]]
