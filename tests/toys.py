@@ -241,6 +241,7 @@ def make_chat_model(folder):
         num_hidden_layers=1,
         num_attention_heads=2,
         eos_token_id=1,
+        max_position_embeddings=4096,
     )
     return save(folder, tokenizer, transformers.LlamaForCausalLM(config))
 

@@ -82,13 +82,13 @@ def test_as_the_predictor(chat, expected):
 
 def test_as_the_editor(chat):
     def liking(texts):
-        return [LABELS["great" in text] for text in texts]
+        """So small an editor is apt to add a clause, and to leave the praise."""
+        return [LABELS["great" in text and " but " not in text] for text in texts]
 
     overrides = {"editor": {**chat, "type": "rewrite"}, "language_model": None}
-    found = Explainer.load(liking, labels=LABELS, overrides=overrides).explain(
-        "The film was great."
-    )
-    assert found.flipped and found.edited.startswith("The film")
+    explainer = Explainer.load(liking, labels=LABELS, overrides=overrides)
+    found = explainer.explain("The meal was great.")
+    assert found.flipped and found.edited.startswith("The meal")
 
 
 def test_as_a_judge(chat, expected):

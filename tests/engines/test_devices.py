@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from mice_allennlp.classifiers.embedding_hooks import hooked
+from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import choose_cuda_device, cuda_only, torch_device
 
@@ -50,7 +50,7 @@ def test_apples_gpu_is_the_default_but_for_allennlps_own_models(monkeypatch, ask
 
 def test_a_gradient_pass_leaves_cudnns_other_flags_alone(monkeypatch):
     monkeypatch.setattr("torch.backends.cudnn.deterministic", True)
-    with hooked([]):
+    with EmbeddingHook([], 1.0).attached():
         assert torch.backends.cudnn.deterministic and not torch.backends.cudnn.enabled
     assert torch.backends.cudnn.enabled
 

@@ -69,6 +69,16 @@ def test_llama_cpp_reads_the_instructions_once_for_all_runs(cache, chat_model, c
     assert caplog.text.count("reads its instructions") == len(list(cache.glob("prompt-*"))) == 1
 
 
+def test_a_prompt_that_does_not_fit_gets_no_reply_and_is_not_stored(cache, chat_model):
+    long = CAPITALS._replace(instruction="Name it. " * 2000)
+    for engine in (
+        LlamaCppEngine(as_gguf(LlamaModel(chat_model))),
+        OpenVinoEngine(converted(chat_model)),
+    ):
+        assert engine.reply(long, 2) == ""
+    assert not list(cache.glob("prompt-*"))
+
+
 def test_openvino_reports_nothing_to_its_makers():
     runtime = Path(sys.modules["mice_allennlp.engines.runtime"].__file__)
     code = f"import runpy; ov = runpy.run_path({str(runtime)!r})['openvino']; "

@@ -55,9 +55,10 @@ class LlamaCppEngine(Engine):
     def reply(self, chat: Chat, max_tokens: int) -> str:
         self._read_prefix(chat._replace(data=""))
         choice = self._choice(chat, max_tokens)
-        return (choice["message"]["content"] or "") if choice["finish_reason"] == "stop" else ""
+        return (choice["message"]["content"] or "") if choice.get("finish_reason") == "stop" else ""
 
     def _choice(self, chat: Chat, max_tokens: int) -> dict[str, Any]:
+        """It is empty if the prompt does not fit."""
         request = {
             "messages": chat._replace(instruction=chat.instruction + self._mark).messages(),
             "max_tokens": max_tokens,
@@ -65,6 +66,8 @@ class LlamaCppEngine(Engine):
             "chat_template_kwargs": {"enable_thinking": False},
         }
         found = self._thread.submit(self.server.handle_chat_completions, request).result()
+        if "exceed_context_size_error" in str(found.get("error", found.get("type"))):
+            return {}
         if "choices" not in found:
             raise MiceError(f"the editor failed ({found.get('error', found)}). Try another model.")
         return found["choices"][0]
@@ -78,7 +81,8 @@ class LlamaCppEngine(Engine):
             self._slot("restore", name)
         else:
             announce("The editor reads its instructions, once")
-            self._choice(prefix, 1)
+            if not self._choice(prefix, 1):  # Then the slot still holds the last user's text.
+                return
             with replacing(file) as partial:
                 self._slot("save", partial.name)
         self._prefix = name
