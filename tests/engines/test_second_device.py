@@ -47,7 +47,7 @@ def test_a_search_with_every_kind_of_model(bert, t5, gpt, masked_lm, gpu, settin
     metrics = [{"type": "perplexity_ratio", "path": gpt}, {"type": "fluency", "path": t5}]
     overrides = {"language_model": gpt, "judges": judges, "metrics": metrics, **settings}
     predictor = gpt if "classifier.prompt" in settings else bert
-    overrides["searcher.max_calls"] = 100
+    overrides["searcher.max_calls"] = 40 if "searcher.type" in settings else 300
     explainer = Explainer.load(predictor, t5, overrides=overrides)
     assert explainer.classifier.has_gradients and explainer.classifier.model.device == GPU
     records = explainer.explain_many(TEXTS, progress=False)
