@@ -94,7 +94,7 @@ class DistributionWithData(Distribution):
 
 setup(
     name="mice-allennlp",
-    version=run_path(str(PACKAGE / "common/version.py"))["VERSION"],
+    version=run_path(str(PACKAGE / "version.py"))["VERSION"],
     description="Minimal contrastive edits (MiCE) for text models, as an AllenNLP plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

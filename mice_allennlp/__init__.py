@@ -8,7 +8,7 @@ and `training`.
 
 import gc
 
-from mice_allennlp.common.version import VERSION
+from mice_allennlp.version import VERSION
 
 __version__ = VERSION
 

@@ -6,8 +6,8 @@ from allennlp.interpret.attackers import Attacker
 from allennlp.predictors import Predictor
 
 from mice_allennlp.classifiers import AllenNlpClassifier
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explainer import Explainer
+from mice_allennlp.messages.errors import MiceError
 
 
 @Attacker.register("mice")

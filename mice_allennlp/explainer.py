@@ -14,8 +14,7 @@ from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.self_check import ROWS_CHECKED, checked_on_rows
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import (
     CallKeywords,
@@ -30,6 +29,7 @@ from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers.sampling import chosen_rows
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.request import OPTIONS, Request
 from mice_allennlp.row_search import RowSearch

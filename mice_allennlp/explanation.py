@@ -8,9 +8,9 @@ from typing import Any
 
 from rich.text import Text
 
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.json_values import as_json
+from mice_allennlp.files.json_values import as_json
 from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text import diffs
 from mice_allennlp.text.edits import Change, Edit
 

@@ -11,12 +11,12 @@ import regex
 from mice_allennlp.classifiers import Scorer
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import WrongAnswers, checked_prediction
-from mice_allennlp.common.errors import describe
-from mice_allennlp.common.json_values import clipped
-from mice_allennlp.common.lazy import NotLoaded
+from mice_allennlp.concurrency.lazy import NotLoaded
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files.json_values import clipped
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.labels.row_keys import find_key
+from mice_allennlp.messages.errors import describe
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.tasks import Example, Row

@@ -5,11 +5,11 @@ from numbers import Integral
 from typing import Any
 
 from mice_allennlp.classifiers.prediction import Prediction
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.explanation import CONTRASTS, FINDS
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.recording import already_gives
 from mice_allennlp.searchers.goal import Goal, goal_for
 from mice_allennlp.tasks import Task

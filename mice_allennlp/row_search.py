@@ -12,10 +12,9 @@ from typing import NamedTuple
 from mice_allennlp import recording
 from mice_allennlp.classifiers import ChatClassifier, Classifier, Scorer
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.lazy import Lazy, NotLoaded, lazy
-from mice_allennlp.common.pool import as_finished
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.lazy import Lazy, NotLoaded, lazy
+from mice_allennlp.concurrency.pool import as_finished
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.judges import Judge
@@ -25,6 +24,7 @@ from mice_allennlp.judges.languages import judges_for
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.judges.reader import reader_label
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.request import NEEDS_REWRITES, Request
 from mice_allennlp.searchers import CauseSearcher, Constraints, Problem, Searcher

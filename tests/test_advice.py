@@ -8,9 +8,9 @@ import pytest
 
 from mice_allennlp import MiceError
 from mice_allennlp.commands.frame import command_frame
-from mice_allennlp.common.advice import for_python, option, warn
-from mice_allennlp.common.errors import at, describe
 from mice_allennlp.config.keywords import LoadKeywords, keyword_layers
+from mice_allennlp.messages.advice import for_python, option, warn
+from mice_allennlp.messages.errors import at, describe
 
 ADVICE = f"Pass {option('task.field', 'my text')}."
 FLAG, ARGUMENT = "--field 'my text'", 'field="my text"'

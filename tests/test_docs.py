@@ -16,7 +16,7 @@ from allennlp.training.metrics import Metric
 
 import mice_allennlp
 from mice_allennlp import Audit, Explainer, Explanation, Explanations, commands
-from mice_allennlp.common.components import parameters
+from mice_allennlp.components import parameters
 from mice_allennlp.config import keywords
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.config.settings import Settings

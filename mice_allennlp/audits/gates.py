@@ -9,8 +9,8 @@ from typing import Any
 
 from mice_allennlp.audits.alone import lead
 from mice_allennlp.audits.probing import LIMITS
-from mice_allennlp.common.advice import flags
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import flags
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.intervals import share_interval
 
 

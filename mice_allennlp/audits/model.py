@@ -13,8 +13,8 @@ from mice_allennlp.classifiers import Classifier, Scorer
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import WrongAnswers
-from mice_allennlp.common.errors import MiceError, describe
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
+from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.tasks import Example
 
 logger = logging.getLogger(__name__)

@@ -12,10 +12,10 @@ from more_itertools import chunked
 from mice_allennlp import recording
 from mice_allennlp.audits.model import AT_ONCE, Model
 from mice_allennlp.classifiers.prediction import Prediction
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.labels.multi_label import NOT, opposite
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.no_results import NoResults
 from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks import Example, Row, Task

@@ -6,10 +6,10 @@ import numpy as np
 from allennlp.common import Registrable
 
 from mice_allennlp.classifiers.heads import Head
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span

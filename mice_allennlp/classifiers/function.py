@@ -10,9 +10,9 @@ from scipy.special import logit
 
 from mice_allennlp.classifiers.classifier import Classifier, Signature
 from mice_allennlp.classifiers.heads import OneOutputHead, head_for, one_output_head
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.tasks import Example
 
 _LEAST, _NEAR_ONE = 1e-40, 1 - 1e-15

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_softmax, logit
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from mice_allennlp.classifiers.huggingface.zero_shot import entailment_index
 from mice_allennlp.classifiers.scikit_learn import SUFFIXES, SklearnClassifier
 from mice_allennlp.classifiers.self_check import checked
 from mice_allennlp.classifiers.setfit import SetFitClassifier
-from mice_allennlp.common.components import (
+from mice_allennlp.components import (
     Config,
     build,
     parameters,
@@ -27,11 +27,11 @@ from mice_allennlp.common.components import (
     resolved,
     without_defaults,
 )
-from mice_allennlp.common.errors import MiceError, at, quoted
-from mice_allennlp.common.watch import Stopped, Watch
+from mice_allennlp.concurrency.watch import Stopped, Watch
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import choose_cuda_device
 from mice_allennlp.files.archives import is_archive
+from mice_allennlp.messages.errors import MiceError, at, quoted
 
 _FUNCTION = re.compile(r"[\w.]+:[\w.]+")
 

@@ -8,7 +8,7 @@ from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.classifiers.self_check import checked_prediction
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.tasks import Example
 
 # A batch's padding moves a label's lead by far less.

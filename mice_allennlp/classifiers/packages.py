@@ -5,7 +5,7 @@ import sys
 from allennlp.common.plugins import discover_plugins
 from allennlp.common.util import import_module_and_submodules, push_python_path
 
-from mice_allennlp.common.errors import reported_as
+from mice_allennlp.messages.errors import reported_as
 
 _MARK = "__included_for_mice__"
 

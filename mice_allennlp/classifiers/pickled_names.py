@@ -7,8 +7,8 @@ from typing import Any
 from unittest.mock import patch
 
 from mice_allennlp.classifiers.packages import is_included
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 from mice_allennlp.classifiers.classifier import Signature
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span

@@ -14,10 +14,10 @@ from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
 from mice_allennlp.classifiers.heads import one_output_head
 from mice_allennlp.classifiers.pickled_names import finding_users_code
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.common.extras import extra
 from mice_allennlp.files.archives import local_path
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
+from mice_allennlp.messages.extras import extra
 from mice_allennlp.tasks import Example
 
 logger = logging.getLogger(__name__)

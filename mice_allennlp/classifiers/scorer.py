@@ -7,8 +7,8 @@ import numpy as np
 
 from mice_allennlp.classifiers.classifier import Classifier, Gradients, Target
 from mice_allennlp.classifiers.prediction import Prediction
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.task import characters
 

@@ -13,10 +13,10 @@ import numpy as np
 from mice_allennlp.classifiers.classifier import Classifier, OwnAnswer, Target, probe_value
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
-from mice_allennlp.common.errors import MiceError, describe, quoted
-from mice_allennlp.common.json_values import clipped
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.engines.batching import Batcher
+from mice_allennlp.files.json_values import clipped
+from mice_allennlp.messages.errors import MiceError, describe, quoted
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.tasks.task import characters

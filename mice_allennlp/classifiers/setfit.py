@@ -6,9 +6,9 @@ from sklearn.utils.metaestimators import available_if
 
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.scikit_learn import SklearnClassifier
-from mice_allennlp.common.extras import extra
 from mice_allennlp.engines.devices import torch_device
 from mice_allennlp.engines.pretrained import loading
+from mice_allennlp.messages.extras import extra
 
 
 @Classifier.register("setfit", constructor="from_pretrained")

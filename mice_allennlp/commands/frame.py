@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
-from mice_allennlp.common import steps
-from mice_allennlp.common.advice import for_command
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages import steps
+from mice_allennlp.messages.advice import for_command
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.diffs import printable
 
 logger = logging.getLogger(__name__)

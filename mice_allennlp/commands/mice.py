@@ -2,7 +2,7 @@ import argparse
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 
 DESCRIPTION = "Explain a model's predictions by the smallest fluent edits that change them."
 

@@ -7,8 +7,8 @@ import argparse
 from typing import Any
 
 from mice_allennlp.commands import command
-from mice_allennlp.common.version import VERSION
 from mice_allennlp.explanation import CONTRASTS, FINDS, METHODS
+from mice_allennlp.version import VERSION
 
 
 def add_arguments(name: str, parser: argparse.ArgumentParser) -> None:

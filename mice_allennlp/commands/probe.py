@@ -3,7 +3,7 @@ from functools import partial
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 
 DESCRIPTION = "Make every change of one kind to your rows, and count what the model does."
 

@@ -1,8 +1,8 @@
 import argparse
 
 from mice_allennlp.commands.frame import command_frame
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import VERDICTS
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports import terminal
 from mice_allennlp.reports.artifacts import Thresholds
 from mice_allennlp.reports.reporting import report

@@ -9,12 +9,12 @@ from allennlp.common.params import parse_overrides
 
 from mice_allennlp.classifiers.packages import include_package
 from mice_allennlp.commands.frame import Log
-from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import MiceError, reported_as
+from mice_allennlp.components import Config
 from mice_allennlp.config.keywords import SETTINGS, layer_of
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.resuming.stored_settings import settings_for
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.messages.errors import MiceError, reported_as
 from mice_allennlp.store.migrations import migrated
 from mice_allennlp.store.run_folder import RunFolder
 

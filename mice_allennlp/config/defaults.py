@@ -7,9 +7,7 @@ from typing import Any
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.loading import task_config
-from mice_allennlp.common.advice import either, option, warn
-from mice_allennlp.common.components import Config, parameters, registered, resolved
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.components import Config, parameters, registered, resolved
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
@@ -22,6 +20,8 @@ from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import OwnModel, refuse_if_same
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
+from mice_allennlp.messages.advice import either, option, warn
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.request import NEEDS_REWRITES
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task

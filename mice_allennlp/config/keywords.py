@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.messages.errors import MiceError, quoted
 
 
 class PredictorKeywords(TypedDict, total=False):

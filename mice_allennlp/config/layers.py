@@ -14,12 +14,12 @@ from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 from allennlp.training.optimizers import Optimizer
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.components import Config, parameters, without_defaults
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
+from mice_allennlp.components import Config, parameters, without_defaults
 from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import METHODS
 from mice_allennlp.files.archives import local_path
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.store.migrations import migrated
 from mice_allennlp.tasks import Task

@@ -7,10 +7,8 @@ from allennlp.training.metrics import Metric
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.loading import load_classifier
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.components import Config, build, registered, resolved, without_defaults
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.lazy import Lazy
+from mice_allennlp.components import Config, build, registered, resolved, without_defaults
+from mice_allennlp.concurrency.lazy import Lazy
 from mice_allennlp.config.settings import BASIC_METRICS, Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.rewrite.notes import Notes
@@ -23,6 +21,8 @@ from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.row_search import check_judges
 from mice_allennlp.searchers import Searcher

@@ -10,13 +10,13 @@ from allennlp.training.metrics import Metric
 from msgspec import Meta
 
 from mice_allennlp.classifiers.loading import typed
-from mice_allennlp.common.components import Config, resolved
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.components import Config, resolved
 from mice_allennlp.config.layers import COMPONENTS, copied
 from mice_allennlp.editors import Editor
 from mice_allennlp.engines.endpoint import check_url
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.judges import Judge
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.probes import Probe
 from mice_allennlp.request import Request
 from mice_allennlp.text.protection import Protection

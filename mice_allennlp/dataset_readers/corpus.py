@@ -8,9 +8,9 @@ from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance
 
-from mice_allennlp.common.errors import MiceError, reported_as
 from mice_allennlp.dataset_readers.files import PlacedRow
 from mice_allennlp.files.archives import local_path
+from mice_allennlp.messages.errors import MiceError, reported_as
 
 _SPLITS = ("train", "dev", "validation", "test")
 

@@ -10,8 +10,8 @@ from allennlp.data.token_indexers import PretrainedTransformerIndexer
 from allennlp.data.tokenizers import PretrainedTransformerTokenizer
 from allennlp.predictors import Predictor
 
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.dataset_readers.corpus import CorpusReader, clean, matching_files
+from mice_allennlp.messages.errors import reported_as
 
 _QUESTION_AND_OPTION_LIMIT = 128
 

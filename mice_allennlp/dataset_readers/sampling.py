@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from random import Random
 
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError
 
 
 def chosen_rows(total: int, limit: int | None, sample: int | None, seed: int) -> Collection[int]:

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.dataset_readers.corpus import CorpusReader
 from mice_allennlp.dataset_readers.files import PlacedRow, file_rows, is_row_file
 from mice_allennlp.dataset_readers.imdb import ImdbReader
 from mice_allennlp.dataset_readers.newsgroups import NewsgroupsReader
 from mice_allennlp.dataset_readers.race import RaceReader
+from mice_allennlp.messages.errors import MiceError, quoted
 
 CORPORA: dict[str, type[CorpusReader]] = {
     "imdb": ImdbReader,

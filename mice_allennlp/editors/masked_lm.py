@@ -7,10 +7,10 @@ from typing import Dict, Optional
 import numpy as np
 from scipy.special import log_softmax
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors.editor import Editor, Filling
 from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, shared_masked_model
 from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.words import Span, word_spans
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.files.digests import digest, model_digest
+from mice_allennlp.messages.errors import reported_as
 
 
 def made_once(name: str, recipe: str, write: Callable[[Path], None]) -> Path:

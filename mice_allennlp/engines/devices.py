@@ -7,10 +7,10 @@ from threading import RLock
 import torch
 from allennlp.common.util import is_distributed
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.compat.old_torch import has_mps
 from mice_allennlp.engines.batching import padded_ids
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 
 _LOCK = RLock()
 

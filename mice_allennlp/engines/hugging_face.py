@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from transformers import AutoModelForCausalLM
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import padded, torch_device
 from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer
+from mice_allennlp.messages.errors import MiceError
 
 
 class _Request(NamedTuple):

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForSeq2SeqLM
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.batching import CPU_TOKENS, Batcher, padded_ids
 from mice_allennlp.engines.devices import exclusive, torch_device
 from mice_allennlp.engines.networks import Network, runner
 from mice_allennlp.engines.pretrained import load_config, load_tokenizer
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.words import without_layout
 
 DEFAULT_INSTRUCTION_MODEL = "google/flan-t5-base"

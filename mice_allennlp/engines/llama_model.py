@@ -9,8 +9,8 @@ import huggingface_hub
 import torch
 from safetensors import safe_open
 
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.files.digests import downloaded
+from mice_allennlp.messages.errors import reported_as
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from transformers import PreTrainedTokenizerBase
 
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.old_torch import cpu_has_avx512
 from mice_allennlp.engines.devices import cuda_only
 from mice_allennlp.engines.engine import Engine
@@ -14,6 +12,8 @@ from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, splitter
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
+from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.steps import announce
 
 
 def is_gguf(name: str) -> bool:

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForMaskedLM
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.batching import CPU_TOKENS, Batcher, padded_ids
 from mice_allennlp.engines.devices import exclusive, torch_device
 from mice_allennlp.engines.networks import Network, runner
 from mice_allennlp.engines.pretrained import load_config, load_tokenizer
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.words import LAYOUT, UNSPACED, Span
 
 DEFAULT_MASKED_MODEL = "FacebookAI/roberta-base"

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from mice_allennlp.common.errors import reported_as
-from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.old_torch import for_openvino
 from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.compression import compressed
 from mice_allennlp.engines.devices import torch_device
 from mice_allennlp.engines.pretrained import load_model
 from mice_allennlp.engines.runtime import openvino
+from mice_allennlp.messages.errors import reported_as
+from mice_allennlp.messages.steps import announce
 
 # Takes arrays of integers, and gives arrays of floats.
 Runner = Callable[..., tuple[np.ndarray, ...]]

@@ -8,11 +8,11 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer, PretrainedConfig, PreTrainedModel
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.hugging_face import is_empty, without_tying_notice
 from mice_allennlp.files.digests import downloaded
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
+from mice_allennlp.messages.steps import announce
 
 
 def load_config(name: str, role: str, trusted: bool = False, kind: Any = AutoConfig) -> Any:

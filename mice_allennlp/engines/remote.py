@@ -1,10 +1,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.endpoint import Endpoint
 from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 
 
 class RemoteEngine(Engine):

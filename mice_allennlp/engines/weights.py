@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.compat.old_torch import TENSORS_ONLY
+from mice_allennlp.messages.errors import reported_as
 
 
 def read_tensors(path: str | Path) -> dict[str, Any]:

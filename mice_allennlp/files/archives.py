@@ -10,7 +10,7 @@ from urllib.parse import urlparse
 from allennlp.common.file_utils import cached_path
 from backports import tarfile  # Debian 12's Python has no extraction filters.
 
-from mice_allennlp.common.errors import MiceError, reported_as
+from mice_allennlp.messages.errors import MiceError, reported_as
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 _SUFFIXES = (".tar.gz", ".tgz")

@@ -19,8 +19,7 @@ from mice_allennlp.audits.meaning import Meaning
 from mice_allennlp.audits.model import AT_ONCE, Model
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.components import registered
-from mice_allennlp.common.errors import reported_as
+from mice_allennlp.components import registered
 from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
@@ -35,6 +34,7 @@ from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import OwnModel
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
+from mice_allennlp.messages.errors import reported_as
 from mice_allennlp.probes.languages import rows_language
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations

@@ -19,8 +19,7 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import checked_on_rows
-from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.components import Config
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers
 from mice_allennlp.config.layers import merged
@@ -29,6 +28,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.probes import was_refused

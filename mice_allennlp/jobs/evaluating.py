@@ -6,7 +6,6 @@ from pathlib import Path
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers.self_check import checked_on_rows
-from mice_allennlp.common.errors import at
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
@@ -14,6 +13,7 @@ from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.pairs import Pairs
 from mice_allennlp.jobs.recheck import changed_scores
 from mice_allennlp.jobs.selection import select
+from mice_allennlp.messages.errors import at
 from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks.unread import UnreadTexts

@@ -7,9 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.advice import warn
-from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import at
+from mice_allennlp.components import Config
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
@@ -22,6 +20,8 @@ from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, select, source_of
 from mice_allennlp.jobs.t5_tuning import T5Tuning
 from mice_allennlp.jobs.workers import Workers
+from mice_allennlp.messages.advice import warn
+from mice_allennlp.messages.errors import at
 from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.text.languages import check_language

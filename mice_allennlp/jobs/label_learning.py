@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import cast
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.components import resolved
-from mice_allennlp.common.lazy import Lazy
-from mice_allennlp.common.steps import announce
+from mice_allennlp.components import resolved
+from mice_allennlp.concurrency.lazy import Lazy
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor, RewriteEditor
@@ -15,6 +14,7 @@ from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.files.digests import digest
 from mice_allennlp.jobs.stage1 import Stage1
 from mice_allennlp.judges.labels import label_words
+from mice_allennlp.messages.steps import announce
 from mice_allennlp.tasks import Task
 from mice_allennlp.training.label_notes import MOST_ROWS, label_notes
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.json_values import is_missing
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
+from mice_allennlp.files.json_values import is_missing
 from mice_allennlp.labels.names import fold
 from mice_allennlp.labels.row_keys import find_key
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks import Example, Row, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.protection import Protection

@@ -15,9 +15,8 @@ from typing_extensions import Unpack
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
-from mice_allennlp.common.components import build
-from mice_allennlp.common.errors import MiceError, at, quoted
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.components import build
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import ProbeKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
@@ -28,6 +27,7 @@ from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.recheck import changed_scores
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
+from mice_allennlp.messages.errors import MiceError, at, quoted
 from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
 from mice_allennlp.reports.explanations import Explanations

@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
 from mice_allennlp.dataset_readers.sampling import chosen_rows
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.tasks.class_labels import ClassNumber
 from mice_allennlp.tasks.python_rows import as_row, as_rows

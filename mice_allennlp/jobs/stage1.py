@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from random import Random
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.errors import at
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.jobs.selection import Selection
+from mice_allennlp.messages.errors import at
 from mice_allennlp.recording import refusal
 from mice_allennlp.tasks import Example, Task
 

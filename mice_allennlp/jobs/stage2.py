@@ -7,10 +7,10 @@ from contextlib import closing
 
 import numpy as np
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.jobs.selection import Selection
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.progress import Progress
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.reports.summary import Summary

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from mice_allennlp.common.advice import either, warn
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config.layers import overridden
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.engines.devices import choose_cuda_device
@@ -16,6 +14,8 @@ from mice_allennlp.engines.pretrained import load_config
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.digests import digest
 from mice_allennlp.jobs.stage1 import Stage1
+from mice_allennlp.messages.advice import either, warn
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.training.recipe import recipe
 from mice_allennlp.training.tuner import Tuner

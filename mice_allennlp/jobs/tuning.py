@@ -8,7 +8,6 @@ from typing import Any
 
 from typing_extensions import Unpack
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.config import defaults
 from mice_allennlp.config.keywords import TuneKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
@@ -17,6 +16,7 @@ from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import python_selection
 from mice_allennlp.jobs.t5_tuning import T5Tuning
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.request import Request
 from mice_allennlp.store.run_folder import RunFolder
 

@@ -3,9 +3,9 @@ from typing import Any, Dict, Optional
 
 from scipy.special import softmax
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.endpoint import Endpoint, Question, chat_answers
 from mice_allennlp.judges.judge import Aim, Judge
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.edits import Edit
 
 _ANSWERS = ("yes", "no")

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.files.digests import model_digest
+from mice_allennlp.messages.errors import MiceError
 
 
 class OwnModel(MiceError):

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 from allennlp.common import Registrable
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.edits import Edit
 

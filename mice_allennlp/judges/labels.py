@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from mice_allennlp.common.errors import at
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.messages.errors import at
 from mice_allennlp.tasks import Example, MultipleChoiceTask, Task
 
 _OPAQUE = re.compile(

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Mapping
 from functools import cache
 
-from mice_allennlp.common.advice import option, warn
 from mice_allennlp.judges.judge import Judge
+from mice_allennlp.messages.advice import option, warn
 from mice_allennlp.text.languages import other_language
 
 logger = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.judges.judge import Aim, Judge
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.sentences import changed_spans, short_sentences, within
 from mice_allennlp.text.words import Span

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mice_allennlp.classifiers import Scorer, Target
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.maskers.masker import Masker
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span, join_runs
 

@@ -4,7 +4,7 @@ from typing import List, Optional
 
 import regex
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.probes.probe import Probe, Variant
 from mice_allennlp.text.substitution import in_case, substituted
 from mice_allennlp.text.words import Span

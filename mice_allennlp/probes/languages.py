@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.probes.probe import Probe, Variant
 from mice_allennlp.text.languages import prevailing_language
 from mice_allennlp.text.substitution import without_articles

@@ -3,7 +3,7 @@ from random import Random
 
 import regex
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.probes.probe import Probe, Variant
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import UNSPACED, word_spans

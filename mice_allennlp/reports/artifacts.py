@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.words import without_layout
 
 # A rating such as 4/10 or 7.5/10 is one word, and so is a row of stars.

@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.extras import extra
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.messages.errors import MiceError, quoted
+from mice_allennlp.messages.extras import extra
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import draw

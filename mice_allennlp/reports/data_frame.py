@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mice_allennlp.common.extras import extra
 from mice_allennlp.explanation import Explanation, probability
+from mice_allennlp.messages.extras import extra
 from mice_allennlp.text import diffs
 
 _FIRST = (

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, overload
 
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.explanation import VERDICTS, Explanation
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.data_frame import data_frame

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.comparison import Comparison
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from mice_allennlp.common.advice import flags
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.messages.advice import flags
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports import page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.findings import Findings

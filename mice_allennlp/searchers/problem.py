@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 
 from mice_allennlp.classifiers import BudgetSpent, Scorer, Target
-from mice_allennlp.common.watch import Step, Watch
+from mice_allennlp.concurrency.watch import Step, Watch
 from mice_allennlp.editors import Editor
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.maskers import Masker

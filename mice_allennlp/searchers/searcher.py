@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Optional
 from allennlp.common import Registrable
 
 from mice_allennlp.classifiers import BudgetSpent
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.reduction import reduced

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing
+from mice_allennlp.files.json_values import as_json
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.names import label_called, other_names
 from mice_allennlp.store.migrations import migrated_decisions

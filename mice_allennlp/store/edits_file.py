@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mice_allennlp.common.errors import MiceError, at, describe
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing
+from mice_allennlp.messages.errors import MiceError, at, describe
 from mice_allennlp.store.migrations import migrated_record
 
 

@@ -10,11 +10,11 @@ from tempfile import TemporaryFile
 from types import NoneType
 from typing import Any
 
-from mice_allennlp.common.advice import either, warn
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
-from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing
+from mice_allennlp.files.json_values import as_json
+from mice_allennlp.messages.advice import either, warn
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store.decisions import Decision, Decisions
 from mice_allennlp.store.file_formats import WRITERS, as_text
 from mice_allennlp.store.label_column import LabelColumn

@@ -7,13 +7,13 @@ from contextlib import suppress
 from string import ascii_lowercase
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files.json_values import as_json
 from mice_allennlp.labels.cells import are_flags, as_list
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.labels.names import fold, label_called, other_names
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
+from mice_allennlp.messages.errors import MiceError
 
 _CASES: tuple[Callable[[str], str], ...] = (str.lower, str.upper, str.capitalize)
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.errors import quoted
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.labels.names import other_names
+from mice_allennlp.messages.errors import quoted
 from mice_allennlp.store.keys import flat
 
 logger = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.store.stored_run import OWN_FILES, StoredRun
 
 

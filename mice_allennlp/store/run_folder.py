@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 from filelock import FileLock, Timeout
 
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.files.atomic import PARTIAL, write_json
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store import replies
 from mice_allennlp.store.keys import input_paths
 from mice_allennlp.store.stored_run import RESULT_FILES, StoredRun

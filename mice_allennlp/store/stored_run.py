@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError, at, reported_as
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation, check_version
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.messages.errors import MiceError, at, reported_as
 from mice_allennlp.store import replies
 from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.edits_file import EditsFile

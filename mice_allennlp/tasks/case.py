@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mice_allennlp.common.json_values import is_missing
+from mice_allennlp.files.json_values import is_missing
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.tasks.task import Example, Row, Task

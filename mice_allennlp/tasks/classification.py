@@ -1,6 +1,6 @@
-from mice_allennlp.common.advice import either, option
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.labels.row_keys import find_key
+from mice_allennlp.messages.advice import either, option
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.task import NO_HEADER, Row, Task
 
 

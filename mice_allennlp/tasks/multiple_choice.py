@@ -1,8 +1,8 @@
 from dataclasses import replace
 from string import ascii_lowercase
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks.task import Example, Row, Task
 
 OPTION_KEYS = ("options", "alternatives", "choices")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks.class_labels import with_class_names
 from mice_allennlp.tasks.task import Row
 

@@ -8,13 +8,13 @@ from typing import Any, Dict, List, NamedTuple, Optional
 
 from allennlp.common import Registrable
 
-from mice_allennlp.common.advice import either, option, warn
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.json_values import is_missing
+from mice_allennlp.files.json_values import is_missing
 from mice_allennlp.labels.cells import are_flags, as_list
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.names import fold, label_called
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
+from mice_allennlp.messages.advice import either, option, warn
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.class_labels import ClassNumber
 
 logger = logging.getLogger(__name__)

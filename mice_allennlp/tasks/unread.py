@@ -3,9 +3,9 @@
 import logging
 from typing import Any
 
-from mice_allennlp.common.advice import option, warn
 from mice_allennlp.labels.names import fold
 from mice_allennlp.labels.row_keys import GOLD_KEYS
+from mice_allennlp.messages.advice import option, warn
 from mice_allennlp.tasks.task import Example, Row, Task
 
 logger = logging.getLogger(__name__)

@@ -13,8 +13,8 @@ from unicodedata import normalize
 
 import regex
 
-from mice_allennlp.common.advice import for_both, option
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import for_both, option
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.words import UNSPACED, without_layout
 
 _CHARACTERS, _TEXTS = 1000, 200

@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from mice_allennlp.common.errors import MiceError, quoted
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.text.contractions import SPLIT, phrase_pattern
 from mice_allennlp.text.words import UNSPACED, Span, touching
 

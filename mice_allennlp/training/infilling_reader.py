@@ -10,12 +10,12 @@ from allennlp.data import DatasetReader, Instance
 
 from mice_allennlp.classifiers import Classifier, Scorer, Target
 from mice_allennlp.classifiers.loading import load_classifier, task_config
-from mice_allennlp.common.components import build
-from mice_allennlp.common.errors import MiceError, at
+from mice_allennlp.components import build
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.editors.t5.checkpoint import Tuning
 from mice_allennlp.editors.t5.windows import MAX_WORDS, windows
 from mice_allennlp.maskers import GradientMasker, Masker, OcclusionMasker
+from mice_allennlp.messages.errors import MiceError, at
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import top_share, word_spans
 from mice_allennlp.training.excerpts import excerpts

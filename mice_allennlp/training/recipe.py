@@ -8,7 +8,7 @@ Its 250 steps take two CPU cores about a quarter of an hour, with the rankings.
 import json
 from pathlib import Path
 
-from mice_allennlp.common.components import Config
+from mice_allennlp.components import Config
 
 _SHORT_PROMPT_WORDS = 5
 

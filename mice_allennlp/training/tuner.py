@@ -20,12 +20,12 @@ from allennlp.data import DatasetReader, Vocabulary
 from allennlp.models import Model
 
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.common.components import build
-from mice_allennlp.common.errors import MiceError, describe
 from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
+from mice_allennlp.components import build
 from mice_allennlp.engines.devices import cuda_only, torch_device
 from mice_allennlp.engines.weights import read_tensors
 from mice_allennlp.files.atomic import replacing
+from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.training.infilling_reader import InfillingReader
 
 _TIMED_TEXTS = 8

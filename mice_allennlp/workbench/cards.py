@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from mice_allennlp.common.advice import for_command
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.messages.advice import for_command
 from mice_allennlp.reports.page import environment
 from mice_allennlp.store.decisions import Decision
 from mice_allennlp.text.diffs import printable

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 
 
 def chosen_token() -> str:

@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
-from mice_allennlp.common.errors import MiceError
-from mice_allennlp.common.watch import Step, Watch
+from mice_allennlp.concurrency.watch import Step, Watch
+from mice_allennlp.messages.errors import MiceError
 
 MOST_WAITING = 8
 _STOPPED = "the server was stopped. Start mice-serve again."

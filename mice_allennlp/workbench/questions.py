@@ -9,10 +9,10 @@ import numpy as np
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.classifiers.self_check import checked_prediction
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import FINDS, Explanation
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.words import word_spans
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError, quoted
-from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.digests import digest
+from mice_allennlp.files.json_values import as_json
 from mice_allennlp.labels.multi_label import NOT, opposite
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.store.decisions import CHOICES, Decision, Decisions
 from mice_allennlp.store.export import export
 from mice_allennlp.store.file_formats import WRITERS

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from mice_allennlp.common.errors import MiceError, describe
-from mice_allennlp.common.extras import extra
-from mice_allennlp.common.json_values import as_json
 from mice_allennlp.explainer import Explainer
+from mice_allennlp.files.json_values import as_json
+from mice_allennlp.messages.errors import MiceError, describe
+from mice_allennlp.messages.extras import extra
 from mice_allennlp.reports.page import environment
 from mice_allennlp.workbench import cards, guard, questions
 from mice_allennlp.workbench.model_thread import Job, ModelThread, Unavailable

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from mice_allennlp import Explainer
-from mice_allennlp.common.pool import as_finished
-from mice_allennlp.common.watch import Stopped, Watch
+from mice_allennlp.concurrency.pool import as_finished
+from mice_allennlp.concurrency.watch import Stopped, Watch
 from mice_allennlp.engines.batching import Batcher
 from tests import toys
 from tests.chat_server import ChatServer

@@ -11,9 +11,9 @@ import pytest
 from mice_allennlp import Explanations, MiceError, compare
 from mice_allennlp.commands import resolving
 from mice_allennlp.commands.options import add_arguments
-from mice_allennlp.common.advice import for_command
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.resuming.trust import require_confirmed
+from mice_allennlp.messages.advice import for_command
 from tests import toys
 from tests.chat_server import ChatServer
 

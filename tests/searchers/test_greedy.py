@@ -4,7 +4,7 @@ import pytest
 
 from mice_allennlp import Edit, Explainer
 from mice_allennlp.classifiers import HuggingFaceClassifier
-from mice_allennlp.common.watch import Stopped, Watch
+from mice_allennlp.concurrency.watch import Stopped, Watch
 from mice_allennlp.editors import Editor, Filling
 from mice_allennlp.maskers import GradientMasker, OcclusionMasker, RandomMasker
 from mice_allennlp.searchers import GreedySearcher

@@ -26,12 +26,12 @@ from mice_allennlp.classifiers.classifier import (
 )
 from mice_allennlp.classifiers.embedding_hooks import to_numpy
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
-from mice_allennlp.common.advice import either, option
-from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
 from mice_allennlp.engines.devices import cuda_only
 from mice_allennlp.engines.weights import read_tensors
 from mice_allennlp.files.archives import unpacked
+from mice_allennlp.messages.advice import either, option
+from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span

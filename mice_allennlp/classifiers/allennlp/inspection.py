@@ -10,8 +10,8 @@ from allennlp.data.tokenizers import SpacyTokenizer
 from allennlp.predictors import Predictor
 
 from mice_allennlp.classifiers.classifier import probe_value
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError, describe, quoted
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError, describe, quoted
 
 LOGIT_OUTPUTS = ("logits", "label_logits")
 PROBABILITY_OUTPUTS = ("probs", "label_probs", "class_probabilities")

@@ -21,10 +21,10 @@ from allennlp.models import archival
 from transformers import dynamic_module_utils
 
 from mice_allennlp.classifiers.packages import is_included
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError, reported_as
 from mice_allennlp.engines.pretrained import remote_code_error
 from mice_allennlp.files.archives import unpack
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError, reported_as
 
 _ALLENNLP = ("allennlp", "allennlp_models")
 _stock_resolve = Registrable.resolve_class_name.__func__  # type: ignore[attr-defined]

@@ -9,9 +9,9 @@ import transformers
 from transformers.utils import has_file
 
 from mice_allennlp.classifiers.huggingface.source import InMemory, transformer_of
-from mice_allennlp.common.advice import either, option
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.engines.pretrained import load_config, remote_code_error, saved_config
+from mice_allennlp.messages.advice import either, option
+from mice_allennlp.messages.errors import MiceError
 
 _SUFFIX = "ForSequenceClassification"
 _AUTO = f"AutoModel{_SUFFIX}"

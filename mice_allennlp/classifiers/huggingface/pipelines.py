@@ -14,7 +14,7 @@ from mice_allennlp.classifiers.heads import Head, OneOutputHead
 from mice_allennlp.classifiers.huggingface.sequence import HuggingFaceClassifier
 from mice_allennlp.classifiers.huggingface.zero_shot import ZeroShotClassifier
 from mice_allennlp.classifiers.self_check import GIVE_A_FUNCTION, WrongAnswers
-from mice_allennlp.common.components import Config
+from mice_allennlp.components import Config
 from mice_allennlp.tasks import Example
 
 _ZERO_SHOT = {

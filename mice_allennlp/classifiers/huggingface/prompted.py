@@ -18,10 +18,10 @@ from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, w
 from mice_allennlp.classifiers.huggingface.source import config_of, model_and_tokenizer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.engines import thinking
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import padded
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.words import Span
 

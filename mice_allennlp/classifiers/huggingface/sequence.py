@@ -22,9 +22,9 @@ from mice_allennlp.classifiers.huggingface.source import (
     virtual_tokens,
 )
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
-from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.labels.row_keys import find_key
+from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.alignment import plain_piece, search

@@ -6,10 +6,10 @@ from typing import Any
 
 from transformers import AutoModelForSeq2SeqLM, PreTrainedModel
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.compat.hugging_face import is_empty
 from mice_allennlp.engines.devices import torch_device
 from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer, saved_config
+from mice_allennlp.messages.errors import MiceError
 
 
 class InMemory(str):

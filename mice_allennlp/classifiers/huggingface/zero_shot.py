@@ -6,8 +6,8 @@ import torch
 from mice_allennlp.classifiers.classifier import Classifier, Signature
 from mice_allennlp.classifiers.heads import Head, head_for
 from mice_allennlp.classifiers.huggingface.sequence import HuggingFaceClassifier
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
 
 

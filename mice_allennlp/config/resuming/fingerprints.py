@@ -6,7 +6,7 @@ from typing import Any
 
 from allennlp.training.metrics import Metric
 
-from mice_allennlp.common.components import Config, registered, resolved
+from mice_allennlp.components import Config, registered, resolved
 from mice_allennlp.config.layers import COMPONENTS, merged
 from mice_allennlp.config.resuming.trust import is_safe_to_resolve
 from mice_allennlp.config.settings import Settings

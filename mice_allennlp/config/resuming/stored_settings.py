@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from mice_allennlp.common.components import Config, without_defaults
+from mice_allennlp.components import Config, without_defaults
 from mice_allennlp.config.layers import COMPONENTS, merged, overridden
 from mice_allennlp.config.resuming.fingerprints import is_same_model
 from mice_allennlp.config.resuming.trust import class_paths, require_confirmed

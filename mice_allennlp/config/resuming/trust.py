@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mice_allennlp.classifiers.loading import typed
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
+from mice_allennlp.components import Config
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE
@@ -22,6 +20,8 @@ from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
 from mice_allennlp.files.archives import is_archive, is_url
 from mice_allennlp.files.digests import downloaded
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.store.keys import MODEL_KEYS, flat
 from mice_allennlp.training.recipe import recipe
 

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.dataset_readers.files.header import (
     SAMPLE_ROWS,
     filled,
@@ -17,6 +16,7 @@ from mice_allennlp.dataset_readers.files.header import (
 )
 from mice_allennlp.dataset_readers.files.lines import Cells, Rows, all_lines
 from mice_allennlp.dataset_readers.files.quotes import merged_lines
+from mice_allennlp.messages.errors import MiceError
 
 Lines = Callable[[], Iterator[str]]
 

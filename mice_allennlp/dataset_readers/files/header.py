@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, islice
 
-from mice_allennlp.common.errors import MiceError, quoted
 from mice_allennlp.dataset_readers.files.lines import FENCE, Cells, Rows
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.errors import MiceError, quoted
 
 SAMPLE_ROWS = 50
 _USUAL_COLUMNS = {"text", "sentence", "label", "premise", "sentence1", "original"}

@@ -9,9 +9,9 @@ from typing import IO, Any
 
 import ijson
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.dataset_readers.files.lines import FENCE, Rows, all_lines, filled_lines
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.errors import MiceError
 
 MAX_DEPTH = 100
 # The faster backends alter lone surrogates, and refuse whole numbers of more than 64 bits.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 
 MAX_LINE_CHARACTERS = 100_000_000
 # What a table or JSON has around it when it is copied from Markdown.

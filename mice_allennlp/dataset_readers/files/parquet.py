@@ -1,9 +1,9 @@
 import json
 from typing import IO
 
-from mice_allennlp.common.errors import reported_as
-from mice_allennlp.common.json_values import as_json
 from mice_allennlp.dataset_readers.files.lines import Rows
+from mice_allennlp.files.json_values import as_json
+from mice_allennlp.messages.errors import reported_as
 from mice_allennlp.tasks.class_labels import with_class_names
 
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import IO
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.dataset_readers.files.lines import Rows, filled_lines
 from mice_allennlp.labels.names import fold
+from mice_allennlp.messages.errors import MiceError
 
 
 def text_rows(file: IO[str], location: str, names: set[str]) -> Rows:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from mice_allennlp.common.errors import MiceError, describe, quoted
 from mice_allennlp.dataset_readers.files.delimited import delimited_rows
 from mice_allennlp.dataset_readers.files.header import known_names
 from mice_allennlp.dataset_readers.files.json_rows import json_lines, json_rows
@@ -16,6 +15,7 @@ from mice_allennlp.dataset_readers.files.parquet import parquet_rows
 from mice_allennlp.dataset_readers.files.plain_text import text_rows
 from mice_allennlp.dataset_readers.files.workbook import workbook_rows
 from mice_allennlp.files.archives import local_path
+from mice_allennlp.messages.errors import MiceError, describe, quoted
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 

@@ -4,7 +4,6 @@ from contextlib import closing
 from itertools import islice
 from typing import IO, Any
 
-from mice_allennlp.common.errors import MiceError, quoted, reported_as
 from mice_allennlp.dataset_readers.files.header import (
     SAMPLE_ROWS,
     filled,
@@ -13,6 +12,7 @@ from mice_allennlp.dataset_readers.files.header import (
     named_rows,
 )
 from mice_allennlp.dataset_readers.files.lines import Cells, Rows
+from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 
 
 def workbook_rows(file: IO[bytes], location: str, names: set[str]) -> Rows:

@@ -3,14 +3,14 @@ from functools import lru_cache
 from random import Random
 from typing import Any, Dict, Optional
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors.editor import Editor, Filling, RewriteRequest
 from mice_allennlp.editors.rewrite import prompts
 from mice_allennlp.editors.rewrite.notes import LabelNote, Notes
 from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.remote import RemoteEngine
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, sentence_spans, word_spans
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.explanation import FORMAT_VERSION, check_version
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.messages.errors import reported_as
 
 NOTES_FILE = "labels.json"
 

@@ -10,11 +10,11 @@ from allennlp.models.archival import get_weights_path
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModelForSeq2SeqLM
 
-from mice_allennlp.common.errors import MiceError, at, reported_as
 from mice_allennlp.editors.t5.codec import Codec
 from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer
 from mice_allennlp.engines.weights import read_tensors
 from mice_allennlp.files.archives import is_archive, local_path, unpacked
+from mice_allennlp.messages.errors import MiceError, at, reported_as
 
 FORMAT_VERSION = 1
 # The paper's model: the base of its editors, and its measure of fluency.

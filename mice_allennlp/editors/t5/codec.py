@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from tokenizers import Tokenizer
 
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors.t5.windows import MAX_SPANS, Window
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Prompt
 from mice_allennlp.text.words import without_layout
 

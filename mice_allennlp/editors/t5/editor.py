@@ -3,8 +3,6 @@ from collections.abc import Sequence
 from random import Random
 from typing import Optional
 
-from mice_allennlp.common.advice import either, option
-from mice_allennlp.common.errors import MiceError, at, quoted
 from mice_allennlp.editors.editor import Editor, Filling
 from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
 from mice_allennlp.editors.t5.decoding import Decoder, Request, sampled
@@ -12,6 +10,8 @@ from mice_allennlp.editors.t5.windows import Window, windows
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import exclusive, torch_device
 from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.messages.advice import either, option
+from mice_allennlp.messages.errors import MiceError, at, quoted
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, word_spans
 

@@ -4,8 +4,8 @@ import os
 from typing import Any
 from urllib.parse import urlsplit
 
-from mice_allennlp.common.advice import option
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 
 _PORTS = {"http": 80, "https": 443}
 _EXAMPLE = "MY_KEY"

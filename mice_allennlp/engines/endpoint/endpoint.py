@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError, describe
-from mice_allennlp.common.extras import extra
 from mice_allennlp.engines.endpoint.credentials import Credentials, check_url
 from mice_allennlp.engines.endpoint.reply import Reply, reply_of, without_thinking
 from mice_allennlp.engines.endpoint.request import Question, Requests
 from mice_allennlp.files.digests import digest
+from mice_allennlp.messages.errors import MiceError, describe
+from mice_allennlp.messages.extras import extra
 from mice_allennlp.store.replies import Cost, Replies
 
 # What reading a reply raises, if the server sent something else than a chat completion.

@@ -8,12 +8,12 @@ from urllib.request import ProxyHandler, Request, build_opener
 import torch
 import xllamacpp as llama
 
-from mice_allennlp.common.errors import MiceError, reported_as
-from mice_allennlp.common.steps import announce
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.digests import digest
+from mice_allennlp.messages.errors import MiceError, reported_as
+from mice_allennlp.messages.steps import announce
 
 _CONTEXT_TOKENS = 3072
 # Prompt lookup: after this many tokens that stand in the prompt too, this many more are drafted.

@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mice_allennlp.common.errors import reported_as
 from mice_allennlp.engines.compression import GROUP
 from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.engines.open_vino.chat_format import ChatFormat
 from mice_allennlp.engines.runtime import genai, openvino
+from mice_allennlp.messages.errors import reported_as
 
 # Keys and values are kept for this many blocks of 32 tokens, so the instructions are read once.
 _BLOCKS, _BLOCK = 64, 32

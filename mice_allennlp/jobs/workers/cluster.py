@@ -8,12 +8,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.common.components import Config
-from mice_allennlp.common.errors import reported_as
+from mice_allennlp.components import Config
 from mice_allennlp.jobs.stage2 import Job
 from mice_allennlp.jobs.workers import uploads
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.worker import Worker
+from mice_allennlp.messages.errors import reported_as
 
 
 class _RemoteWorker(Worker):

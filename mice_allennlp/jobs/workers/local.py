@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from mice_allennlp.common.components import Config
+from mice_allennlp.components import Config
 from mice_allennlp.engines.devices import gpu_count
 from mice_allennlp.jobs.stage2 import Job
 from mice_allennlp.jobs.workers.resources import share

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError, describe
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.stage2 import Job, Jobs, Results
 from mice_allennlp.jobs.workers.cluster import joined
 from mice_allennlp.jobs.workers.local import Processes
 from mice_allennlp.jobs.workers.worker import Backend
+from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.recording import new_record
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import Protocol
 import torch
 
 from mice_allennlp.classifiers.packages import import_own_plugins, include_package
-from mice_allennlp.common.components import Config
+from mice_allennlp.components import Config
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation

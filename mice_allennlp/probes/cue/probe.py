@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from random import Random
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.probes.cue.cue import Cue
 from mice_allennlp.probes.probe import Probe, Variant
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 from unicodedata import normalize
 
-from mice_allennlp.common.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.dataset_readers.files import Unnamed, file_rows
 from mice_allennlp.files.archives import local_path
 from mice_allennlp.labels.names import fold
 from mice_allennlp.labels.row_keys import find_key
+from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 
 MOST_WORDS = 2000
 _FORM = '{"north": ["Oslo", "Bergen"], "south": ["Rome"]}'

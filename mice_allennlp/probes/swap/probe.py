@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import regex
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.probes.probe import Probe, Variant
 from mice_allennlp.probes.swap.groups import checked, read_groups
 from mice_allennlp.text.contractions import phrase_pattern

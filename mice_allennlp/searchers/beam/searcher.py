@@ -3,9 +3,9 @@ from functools import partial
 from typing import Any
 
 from mice_allennlp.classifiers import Target
-from mice_allennlp.common.errors import MiceError
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.searcher import Searcher, require_at_least
 from mice_allennlp.text.edits import Edit

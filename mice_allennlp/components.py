@@ -9,8 +9,8 @@ from allennlp.common import Params, Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.from_params import infer_constructor_params
 
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError, describe, quoted
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError, describe, quoted
 
 Config = dict[str, Any]
 Component = TypeVar("Component", bound=Registrable)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from threading import RLock
 from typing import Generic, TypeVar
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 
 Part = TypeVar("Part")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from mice_allennlp.common.advice import for_both, for_python
+from mice_allennlp.messages.advice import for_both, for_python
 
 
 class MiceError(Exception):

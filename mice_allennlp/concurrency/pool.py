@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
 
-from mice_allennlp.common.watch import Watch
+from mice_allennlp.concurrency.watch import Watch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.errors import MiceError
 
 
 def extra(module: str, name: str) -> Any:

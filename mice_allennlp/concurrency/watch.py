@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
-from mice_allennlp.common.advice import either
-from mice_allennlp.common.errors import MiceError
+from mice_allennlp.messages.advice import either
+from mice_allennlp.messages.errors import MiceError
 
 Result = TypeVar("Result")
 

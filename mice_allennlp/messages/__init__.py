@@ -1,0 +1,1 @@
+"""What the user is told: errors with their fixes, and the steps that take time."""
