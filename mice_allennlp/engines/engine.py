@@ -5,6 +5,8 @@ from mice_allennlp.engines.endpoint import Question
 
 # Whatever opens one of a model's control tokens, such as <|im_end|>, </think> or [INST].
 _OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]+\])")
+# Without this mark, SmolLM3's template adds today's date and more to our instruction.
+_OVERRIDE = "/system_override"
 
 
 class Chat(NamedTuple):
@@ -20,8 +22,10 @@ class Chat(NamedTuple):
         data = _OPENING.sub(r"\g<0> ", self.data.encode(errors="replace").decode())
         return Question(self.instruction, data, self.examples)
 
-    def messages(self) -> list[dict[str, str]]:
-        return self.question.messages()
+    def messages(self, template: str = "") -> list[dict[str, str]]:
+        """For a model with that chat template."""
+        mark = f" {_OVERRIDE}" if _OVERRIDE in template else ""
+        return self.question._replace(instruction=self.instruction + mark).messages()
 
 
 class Engine:

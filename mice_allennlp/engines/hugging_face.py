@@ -32,8 +32,6 @@ class TransformersEngine(Engine):
                 f"{name}: it has no chat template that this version of transformers can read. "
                 "Give an instruction model, or a GGUF file of one."
             )
-        # With this mark, SmolLM3's template adds nothing of its own to our instruction.
-        self._mark = " /system_override" * ("/system_override" in self.tokenizer.chat_template)
         self.model = load_model(AutoModelForCausalLM, name, "editor")
         self.model.to(torch_device(cuda_device)).eval()
         self.batcher = Batcher.on(self.model.device)
@@ -41,7 +39,7 @@ class TransformersEngine(Engine):
         self._thread = ThreadPoolExecutor(1)
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
-        messages = chat._replace(instruction=chat.instruction + self._mark).messages()
+        messages = chat.messages(self.tokenizer.chat_template)
         prompt = self.tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, enable_thinking=False
         )

@@ -10,12 +10,25 @@ from mice_allennlp.text.edits import Change, Edit
 _SHORTEST_RESPELLED = 6
 _WORDS = regex.compile(r"\s*(\w(?:.*\w)?)\s*")
 
+_PAIRED, _QUESTION = ('"“”„«»', "()", "[]"), "?¿"
+
 
 def as_edit(sentence: str, written: str) -> Edit:
     """Spaces, letter case, punctuation and spelling stay the user's, wherever no word changes."""
-    edit = Edit.between(sentence, written)
-    changes = (c for c in edit.changes if not _only_tidies(c.span.of(sentence), c.new))
+    found = Edit.between(sentence, written).changes
+    worded = [c for c in found if not _only_tidies(c.span.of(sentence), c.new)]
+    # New words that take one quote or bracket take its partner, and a new start can end a question.
+    needed = [m for m in _PAIRED if any(_recounts(sentence, change, m) for change in worded)]
+    needed += (
+        [_QUESTION] if worded and not any(map(str.isalnum, sentence[: worded[0].start])) else []
+    )
+    changes = (c for c in found if c in worded or any(_recounts(sentence, c, m) for m in needed))
     return Edit(sentence, tuple(_within_its_spaces(sentence, change) for change in changes))
+
+
+def _recounts(sentence: str, change: Change, marks: str) -> bool:
+    """Whether it leaves more or fewer of the `marks`."""
+    return sum(map(change.span.of(sentence).count, marks)) != sum(map(change.new.count, marks))
 
 
 def _within_its_spaces(sentence: str, change: Change) -> Change:

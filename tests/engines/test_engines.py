@@ -120,3 +120,16 @@ def test_a_file_that_is_missing_or_broken_is_named(cache, tmp_path):
     Path(file := tmp_path / "half.gguf").write_bytes(b"GGUF")
     with pytest.raises(MiceError, match="half.gguf: llama.cpp cannot load it"):
         shared_engine(str(file), -1)
+
+
+def test_a_gguf_file_of_any_name_gets_no_date_in_its_prompt(cache, chat_model, tmp_path):
+    """The template stands in for SmolLM3's, which adds the date unless it finds its mark."""
+    copy = shutil.copytree(chat_model, tmp_path / "copy")
+    (copy / "chat_template.jinja").write_text(
+        "{% for m in messages %}{{ m.content }}"
+        "{% if 'capital' in m.content and '/system_override' not in m.content %}"
+        "{{ raise_exception('dated') }}{% endif %}{% endfor %}"
+    )
+    file = shutil.copy(as_gguf(LlamaModel(str(copy))), tmp_path / "mine.gguf")
+    LlamaCppEngine(file).reply(CAPITALS, 2)
+    assert len(list(cache.glob("prompt-*"))) == 1

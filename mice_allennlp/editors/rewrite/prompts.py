@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from mice_allennlp.editors.editor import RewriteRequest
 from mice_allennlp.editors.rewrite.notes import LabelNote
@@ -30,56 +31,65 @@ _HEADINGS = re.compile(
 )
 
 
+class _Ask(NamedTuple):
+    """What a kind of task shows of its sentence, and what it asks for."""
+
+    kind: str  # its instruction and examples in `prompts.json`
+    sentence: str
+    aim: str = ""
+    anew: str = "Write it anew."  # what a second try is told, beyond the aim
+    shows_neighbour: bool = True
+    cues: Sequence[str] = ()
+
+
 def for_rewrite(
     request: RewriteRequest, words: Mapping[str, str], note: LabelNote, language: str
 ) -> Chat:
     """`words` are the labels'. The aim comes last, since a small model heeds it best there."""
-    example, span, text = request.example, request.span, request.example.text
-    kind, aim = _aim(request, words, note)
+    example, ask = request.example, _ask(request, words, note)
     inputs = [
         _line(key, _first(str(value), _WORDS_OF_AN_INPUT))
         for key, value in example.inputs.items()
-        if key not in (example.key, example.options_key) and kind != "paraphrase"
+        if key not in (example.key, example.options_key) and request.toward is not None
     ]
-    # A first try often fails by copying its neighbour, which would also bring an old topic back.
-    before = "" if request.is_retry or kind == "topic" else _last(text[: span.start], _WORDS_BEFORE)
-    is_told = kind == "topic" or any(aim in each for each in _PROMPTS["inference"].values())
-    anew = "Write it anew, in few words." if kind == "text" else "Write it anew."
-    has_cues = kind in ("paraphrase", "pair")
+    before = _last(example.text[: request.span.start], _WORDS_BEFORE)
+    # A first try often fails by copying its neighbour.
+    shows_neighbour = before and ask.shows_neighbour and not request.is_retry
     lines = [
         *inputs,
-        _line("Around it", before and f"{before} […]"),
-        _line("Sentence", _with_gap(request) if kind == "topic" else span.of(text)),
-        anew if request.is_retry and not is_told else "",
-        _line("Key words", ", ".join(request.cues if has_cues else ())),
+        _line("Around it", f"{before} […]" if shows_neighbour else ""),
+        _line("Sentence", ask.sentence),
+        ask.anew if request.is_retry else "",
+        _line("Key words", ", ".join(ask.cues)),
         _line("Keep", ", ".join(request.kept)),
         _line("Do not write", ", ".join(request.avoided)),
-        without_layout(aim),
+        without_layout(ask.aim),
     ]
-    return _chat(kind, language, lines)
+    return _chat(ask.kind, language, lines)
 
 
-def _aim(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> tuple[str, str]:
-    """Which instruction fits, and the line that says what the rewrite is for."""
+def _ask(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> _Ask:
     inputs, labels = request.example.inputs, (request.away_from, request.toward)
+    sentence = request.span.of(request.example.text)
     if request.toward is None:
-        return "paraphrase", ""
+        return _Ask("paraphrase", sentence, cues=request.cues)
     if options := request.example.options:
         old, new = (options[int(str(label))] for label in labels)
-        return "choice", f'Make the answer "{new}" instead of "{old}"'
+        return _Ask("choice", sentence, f'Make the answer "{new}" instead of "{old}"')
     old, new = (words.get(str(label), str(label)) for label in labels)
     if len(inputs) > 1:
         # A small model does not know the labels of inference by their names.
-        is_hypothesis = request.example.key == list(inputs)[-1]
         told = _PROMPTS["inference"].get(f"{inference_label(old)} {inference_label(new)}")
-        if is_hypothesis and told:
-            return "pair", told[request.is_retry]
-        return "pair", f"Make the pair {new} instead of {old}."
+        if told and request.example.key == list(inputs)[-1]:
+            return _Ask("pair", sentence, told[request.is_retry], "", cues=request.cues)
+        return _Ask("pair", sentence, f"Make the pair {new} instead of {old}.", cues=request.cues)
     if _OPINION.search(f"{old} {new}"):
-        return "text", f"Make all of it {new} instead of {old}."
+        aim = f"Make all of it {new} instead of {old}."
+        return _Ask("text", sentence, aim, "Write it anew, in few words.")
     rng = Random(ascii([request.cues, request.is_retry]))
     hint = f" ({rng.choice(note.words[:_HINTS])})" if note.words else ""
-    return "topic", f"Make it about {new}{hint}."
+    # The neighbour would bring the old topic back.
+    return _Ask("topic", _with_gap(request), f"Make it about {new}{hint}.", "", False)
 
 
 def _with_gap(request: RewriteRequest) -> str:

@@ -29,8 +29,6 @@ class LlamaCppEngine(Engine):
     def __init__(self, file: Path) -> None:
         self._key, self._prefix = secrets.token_hex(), ""
         self._model = [str(file), file.stat().st_size, file.stat().st_mtime, llama.__version__]
-        # Without this mark, SmolLM3's template puts today's date in each prompt.
-        self._mark = " /system_override" if "smollm3" in file.name.casefold() else ""
         # On the main thread, llama.cpp would turn Ctrl-C into an error of its own.
         self._thread = ThreadPoolExecutor(1)
         given = llama.CommonParams()
@@ -40,6 +38,8 @@ class LlamaCppEngine(Engine):
         # The weights are rearranged for the CPU as they load, so a mapped file would count twice.
         given.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
         given.warmup, given.fit_params, given.cache_ram_mib, given.verbosity = False, False, 0, 0
+        # On a CPU, flash attention makes a rewrite take a quarter longer.
+        given.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         given.api_keys, given.ui, given.slot_save_path = [self._key], False, f"{cache_folder()}/"
         cache_folder().mkdir(parents=True, exist_ok=True)
         lookup = given.speculative
@@ -51,6 +51,7 @@ class LlamaCppEngine(Engine):
         self._thread.submit(
             self.server.handle_completions, {"prompt": [0], "n_predict": 1}
         ).result()
+        self._template = self._called("props")["chat_template"]
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
         self._read_prefix(chat._replace(data=""))
@@ -60,7 +61,7 @@ class LlamaCppEngine(Engine):
     def _choice(self, chat: Chat, max_tokens: int) -> dict[str, Any]:
         """It is empty if the prompt does not fit."""
         request = {
-            "messages": chat._replace(instruction=chat.instruction + self._mark).messages(),
+            "messages": chat.messages(self._template),
             "max_tokens": max_tokens,
             "temperature": 0,
             "chat_template_kwargs": {"enable_thinking": False},
@@ -88,11 +89,13 @@ class LlamaCppEngine(Engine):
         self._prefix = name
 
     def _slot(self, action: str, file: str) -> None:
-        request = Request(
-            f"{self.server.listening_address}/slots/0?action={action}",
-            json.dumps({"filename": file}).encode(),
-            {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"},
-        )
         fix = "Delete that file, and check that the disk has room."
         with reported_as(f"{cache_folder() / file}: llama.cpp cannot {action} it", fix):
-            build_opener(ProxyHandler({})).open(request).close()
+            self._called(f"slots/0?action={action}", json.dumps({"filename": file}).encode())
+
+    def _called(self, route: str, body: bytes | None = None) -> dict[str, Any]:
+        """For what the server offers only at its port."""
+        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        request = Request(f"{self.server.listening_address}/{route}", body, headers)
+        with build_opener(ProxyHandler({})).open(request) as response:
+            return json.load(response)

@@ -24,11 +24,9 @@ class ChatFormat:
             for key, value in settings.items()
             if key in ("bos_token", "eos_token")
         }
-        source = _MARKS.sub(r"\1\2with", (folder / _TEMPLATE).read_text("utf-8"))
+        self._source = _MARKS.sub(r"\1\2with", (folder / _TEMPLATE).read_text("utf-8"))
         environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
-        self._template = environment.from_string(source)
-        # With this mark, SmolLM3's template adds nothing of its own to our instruction.
-        self._mark = " /system_override" if "/system_override" in source else ""
+        self._template = environment.from_string(self._source)
         self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         self.end = self._tokenizer.token_to_id(self._tokens["eos_token"])
 
@@ -48,7 +46,7 @@ class ChatFormat:
 
     def encode(self, chat: Chat) -> list[int]:
         prompt = self._template.render(
-            messages=chat._replace(instruction=chat.instruction + self._mark).messages(),
+            messages=chat.messages(self._source),
             add_generation_prompt=True,
             enable_thinking=False,
             strftime_now=lambda _: "",  # An edit must not depend on the day.
