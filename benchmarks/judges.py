@@ -2,34 +2,40 @@
 The judges' agreement with ratings that were not used to set them. With `--fit`, the weights of
 the `masked_lm` judge are first fitted again, and written into the package.
 
-`ratings.jsonl` holds model-labelled candidates of our own search, as patches on sentences of the
-training splits, which it knows by their digests. Each has one blind rating.
+`ratings.jsonl` holds model-labelled candidates of our own searches, as patches on sentences of
+the training splits, whose rows it knows by their digests. A rewrite has two blind ratings, and a
+change of single words has one.
 """
 
 import argparse
 import json
 import pickle
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from runs import print_table
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
-from mice_allennlp import Edit
+from mice_allennlp import Edit, Span
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.files.digests import digest
 from mice_allennlp.judges import Aim, InstructionJudge, MaskedLmJudge
+from mice_allennlp.judges.masked_lm.features import Features
 from mice_allennlp.judges.masked_lm.judge import WEIGHTS
 from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.edits import Change
-from mice_allennlp.text.sentences import short_sentences
 
 CORPORA = {"imdb": "aclImdb-sample.tar.gz", "newsgroups": "20news-bydate-sample.tar.gz"}
 # The few plain features may weigh more than each of the many hidden ones.
 PENALTY, PLAIN_SCALE = 0.0005, 15
+GOODNESS = {2: 1, 1: 0.25, 0: 0}  # By rating.
+# The default editor's are the few, and the ones that matter most.
+REWRITES, REWRITE_WEIGHT = "IMDB, rewrites", 3
 
 
 def our_items(data: Path) -> list[dict]:
@@ -38,17 +44,16 @@ def our_items(data: Path) -> list[dict]:
         {"text": row["sentence2"], "premise": row["sentence1"]}
         for _, row in RowSource(str(data / "snli_train.tsv"))
     ]
-    sentences = {
-        digest([premise, span.of(text)]): (premise, span.of(text))
-        for text, premise in ((row["text"], row.get("premise")) for row in rows)
-        for span in short_sentences(text)
-    }
+    by_digest = {digest([row.get("premise"), row["text"]]): row for row in rows}
     items = []
     for line in Path(__file__).with_name("ratings.jsonl").read_text("utf-8").splitlines():
         item = json.loads(line)
-        premise, before = sentences[item["sentence"]]
+        row = by_digest[item["row"]]
+        premise, before = row.get("premise"), Span(*item["span"]).of(row["text"])
         edit = Edit(before, tuple(Change(*change) for change in item["changes"]))
-        items.append({**item, "edit": edit, "premise": premise})
+        items.append(
+            {**item, "edit": edit, "premise": premise, "sentence": digest([premise, before])}
+        )
     return items
 
 
@@ -70,25 +75,28 @@ def is_held_out(item: dict) -> bool:
     return int(item["sentence"], 16) % 4 == 0
 
 
-def fitted(features: np.ndarray, reads: np.ndarray, plain: list[int]) -> list[float]:
-    """A rating of 1 counts as half good and half broken."""
+def fitted(features: np.ndarray, items: list[dict]) -> list[float]:
+    """The plain features come first."""
     scaler = StandardScaler().fit(features)
     scale = 1 / scaler.scale_
-    scale[plain] *= PLAIN_SCALE
+    scale[: len(Features._fields)] *= PLAIN_SCALE
+    good = np.array([np.mean([GOODNESS[reads] for reads in item["reads"]]) for item in items])
+    worth = np.array([REWRITE_WEIGHT if item["task"] == REWRITES else 1 for item in items])
     inputs = np.tile((features - scaler.mean_) * scale, (2, 1))
     model = LogisticRegression(C=PENALTY, max_iter=1000)
-    model.fit(inputs, np.repeat([1, 0], len(reads)), np.r_[reads / 2, 1 - reads / 2])
+    model.fit(inputs, np.repeat([1, 0], len(items)), np.r_[worth * good, worth * (1 - good)])
     weights = model.coef_[0] * scale
     return [float(f"{w:.4g}") for w in (*weights, model.intercept_[0] - weights @ scaler.mean_)]
 
 
-def fit(masked: np.ndarray, states: np.ndarray, reads: np.ndarray) -> dict[str, list[float]]:
-    own, sizes = list(range(masked.shape[1])), [-2, -1]
-    return {
-        "masked": fitted(masked, reads, own),
-        "states": fitted(states, reads, sizes),
-        "both": fitted(np.hstack([masked, states]), reads, own + sizes),
-    }
+def features(items: list[dict], kind: str) -> np.ndarray:
+    return np.array([np.r_[i["masked"], i["states"] if kind == "both" else []] for i in items])
+
+
+def reading_scores(items: list[dict], kind: str) -> np.ndarray:
+    *weights, bias = json.loads(WEIGHTS.read_bytes())[kind]
+    is_sound = [not breaks_a_rule(item["edit"]) for item in items]
+    return expit(features(items, kind) @ weights + bias) * is_sound
 
 
 def meaning_score(judge: InstructionJudge, item: dict) -> float:
@@ -115,10 +123,23 @@ def measured(items: list[dict], cache: Path) -> list[dict]:
     return items
 
 
-def agreement(yes: list[float], no: list[float], threshold: float) -> list[str]:
-    auc = roc_auc_score([1] * len(yes) + [0] * len(no), yes + no)
-    passed, failed = sum(s >= threshold for s in yes), sum(s < threshold for s in no)
+def agreement(is_good: list[bool], scores: Sequence[float], threshold: float) -> list[str]:
+    yes, no = (np.array(scores)[np.array(is_good) == side] for side in (True, False))
+    passed, failed = sum(yes >= threshold), sum(no < threshold)
+    auc = roc_auc_score(is_good, scores)
     return [f"{passed} of {len(yes)}", f"{failed} of {len(no)}", f"{auc:.2f}"]
+
+
+def figures(items: list[dict], threshold: float) -> list[str]:
+    """On those of the items whose raters agree."""
+    read = [item for item in items if len(set(item["reads"])) == 1]
+    reads_well = [item["reads"][0] == 2 for item in read]
+    meant = [i for i in items if len(set(i["meaning"])) == 1 and "unclear" not in i["meaning"]]
+    return [
+        *agreement(reads_well, reading_scores(read, "both"), threshold),
+        f"{roc_auc_score(reads_well, reading_scores(read, 'masked')):.2f}",
+        *agreement([i["meaning"][0] == "toward" for i in meant], [i["means"] for i in meant], 0.5),
+    ]
 
 
 def main() -> None:
@@ -132,26 +153,15 @@ def main() -> None:
     items = measured(items, args.cache)
     if args.fit:
         used = [item for item in items if not is_held_out(item)]
-        masked, states = (np.array([item[key] for item in used]) for key in ("masked", "states"))
-        weights = fit(masked, states, np.array([np.mean(item["reads"]) for item in used]))
+        weights = {kind: fitted(features(used, kind), used) for kind in ("masked", "both")}
         WEIGHTS.write_text(json.dumps(weights) + "\n", "ascii")
-    reading, table = MaskedLmJudge(), []
-    *weights, bias = reading.weights["both"]
-    for task in dict.fromkeys(item["task"] for item in items):
-        reads, means = {0: [], 1: [], 2: []}, {True: [], False: []}
-        for item in filter(is_held_out, (each for each in items if each["task"] == task)):
-            score = 1 / (1 + np.exp(-np.r_[item["masked"], item["states"]] @ weights - bias))
-            if len(set(item["reads"])) == 1:
-                reads[item["reads"][0]].append(score * (not breaks_a_rule(item["edit"])))
-            if len(set(item["meaning"])) == 1 and item["meaning"] != ["unclear"] * len(
-                item["reads"]
-            ):
-                means[item["meaning"][0] == "toward"].append(item["means"])
-        odd = f"{sum(score < reading.threshold for score in reads[1])} of {len(reads[1])}"
-        cells = agreement(reads[2], reads[0], reading.threshold)
-        table.append([task, *cells, odd, *agreement(means[True], means[False], 0.5)])
-    header = ["", "Good passed", "Broken failed", "AUC", "Odd failed"]
-    print_table([*header, "Toward passed", "Others failed", "AUC"], table)
+    threshold, held_out = MaskedLmJudge().threshold, list(filter(is_held_out, items))
+    table = [
+        [task, *figures([item for item in held_out if item["task"] == task], threshold)]
+        for task in dict.fromkeys(item["task"] for item in items)
+    ]
+    reading = ["Good passed", "Faulty failed", "AUC of reading", "Without hidden states"]
+    print_table(["", *reading, "Toward passed", "Others failed", "AUC of meaning"], table)
 
 
 if __name__ == "__main__":

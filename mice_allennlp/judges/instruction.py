@@ -13,7 +13,7 @@ from mice_allennlp.text.edits import Edit
 # The shift in log-odds that scores 0.5, and the score's slope there. Pairs shift less.
 _MIDPOINT, _PAIRS_MIDPOINT, _SLOPE = 1.0, 0.6, 1.5
 # A sentence has no bearing if it shifts by less than this, and clearly has if it ends above that.
-_IDLE, _CLEAR = 0.6, 4.0
+_IDLE, _CLEAR = 0.6, 3.0
 # The log-odds of a pair's labels are not centred, so there only the shift counts.
 _PAIRS_CLEAR = 1.5
 # A sentence opposes if its log-odds are this far below zero.

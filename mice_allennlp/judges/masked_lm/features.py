@@ -14,21 +14,23 @@ from mice_allennlp.text.words import Span, word_spans
 # Every third unchanged word is masked at once, so three passes score them all.
 _STRIDE = 3
 _NEAR, _REACH = 2, 14
-# Nearly all the changes that the judge was fitted on have at most this many words.
-_FITTED_WORDS = 2
+_SHORT_WORDS = 2
 
 Masks = tuple[str, tuple[Span, ...]]
 LogProbs = Callable[[Sequence[Masks]], list[list[float]]]
 
 
 class Features(NamedTuple):
-    """In nats. A word's loss is how much less likely the edit makes it."""
+    """Losses are in nats. A word's loss is how much less likely the edit makes it."""
 
     near_loss: float  # the greatest, among the two unchanged words on either side of a change
     far_loss: float  # the greatest among the others, where a contradiction shows
     total_loss: float  # of all the unchanged words
     new_words: float  # the log-probability of the least likely change
     new_over_old: float  # the same, less that of the words that it replaced
+    changes: int
+    log_length: float  # of the number of words
+    log_size: float  # of the number of changed words
 
 
 def around_changes(sentence: Edit) -> Edit:
@@ -67,19 +69,22 @@ def masked_features(edit: Edit, log_probs: LogProbs) -> Features:
         total_loss=sum(losses.values()),
         new_words=min(added),
         new_over_old=min(new - gone for new, gone in zip(added, removed, strict=True)),
+        changes=len(old),
+        log_length=log(max(1, len(words))),
+        log_size=log(max(1, edit.size)),
     )
 
 
 def _as_if_short(log_probs: list[float], texts: list[str]) -> list[float]:
     """A long phrase is unlikely however well it reads, so it counts by its mean."""
-    lengths = (max(_FITTED_WORDS, len(word_spans(text))) for text in texts)
-    return [each * _FITTED_WORDS / n for each, n in zip(log_probs, lengths, strict=True)]
+    lengths = (max(_SHORT_WORDS, len(word_spans(text))) for text in texts)
+    return [each * _SHORT_WORDS / n for each, n in zip(log_probs, lengths, strict=True)]
 
 
 def state_features(edit: Edit, before: States, after: States) -> np.ndarray:
     """
-    From one pass with no mask: the mean state at the changes and the tokens beside them, how the
-    mean of all states has moved, the number of changes, and the log of the number of words.
+    From one pass with no mask: the mean state at the changes and the tokens beside them, and how
+    the mean of all states has moved.
     """
     tokens = {
         i: Span(*offsets) for i, offsets in enumerate(after.offsets) if offsets[0] < offsets[1]
@@ -93,9 +98,8 @@ def state_features(edit: Edit, before: States, after: States) -> np.ndarray:
             *[i for i, token in tokens.items() if token.start >= span.end][:1],
         )
     }
-    sizes = [len(edit.changes), log(max(1, len(word_spans(edit.original))))]
     shift = after.vectors.mean(0) - before.vectors.mean(0)
-    return np.concatenate([after.vectors[sorted(near) or [0]].mean(0), shift, sizes])
+    return np.concatenate([after.vectors[sorted(near) or [0]].mean(0), shift])
 
 
 def _moved(edit: Edit, word: Span) -> Span:

@@ -22,13 +22,9 @@ from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
 from mice_allennlp.text.edits import Edit
 
 # Logistic regressions, each ending in its bias, as `benchmarks/judges.py --fit` writes them:
-# on the `masked` features, on those of the `states`, and on `both`.
+# on the `masked` features alone, and on `both` those and the hidden states.
 WEIGHTS = Path(__file__).with_name("weights.json")
 _ROBERTA_BASE = {"model_type": "roberta", "num_hidden_layers": 12, "vocab_size": 50265}
-
-# Those weights were fitted on changes of a word or two, and mistrust a larger one however well it
-# reads. So each further word, up to eight, gets this much back, in log-odds.
-_FOR_A_WORD = 0.2
 
 
 @Judge.register("masked_lm")
@@ -67,7 +63,7 @@ class MaskedLmJudge(Judge):
         return [
             0.0
             if self.english_only and breaks_a_rule(sentence)
-            else float(expit(row @ weights + bias + _allowance(sentence)))
+            else float(expit(row @ weights + bias))
             for sentence, row in zip(sentences, features, strict=True)
         ]
 
@@ -88,7 +84,3 @@ class MaskedLmJudge(Judge):
         new = [each for each in masks if each not in known]
         known.update(zip(new, self.model.log_probs(new), strict=True))
         return [known[each] for each in masks]
-
-
-def _allowance(sentence: Edit) -> float:
-    return _FOR_A_WORD * (min(max(sentence.size, 2), 8) - 2)

@@ -26,7 +26,6 @@ _OVERHEAD_WORDS = 10
 _MOST_CHARACTERS = 800
 # Two words, a sentence's end, or a rating.
 _SAYING = re.compile(r"(?s)[^\W\d]{2}\W.*[^\W\d]{2}|[.!?。！？]\W*$|\d/\d")
-_FAIR = 0.6  # A rewrite's quality.
 _ADDRESS = re.compile(r"\w@\w|://|\w\.\w+\.[a-z]{2,3}\b")
 # A rewrite moves the predictor if its sentence, alone, gains this many nats; or if the whole text
 # gains this share of what it lacked at the start.
@@ -86,11 +85,6 @@ class RewriteSearcher(GreedySearcher):
         return Solution(flip, problem.goal.find != "complete" or None)
 
 
-def _will_do(rewrite: Rewrite) -> bool:
-    """A second try changes more words, and seldom reads better."""
-    return rewrite.is_clear or rewrite.quality > _FAIR
-
-
 def _is_prose(sentence: str, is_alone: bool) -> bool:
     """Anything else, such as a signature's name, is left to the changes of single words."""
     has_words = any(map(str.isalnum, sentence)) and (is_alone or bool(_SAYING.search(sentence)))
@@ -123,9 +117,7 @@ class _Search:
             sentence = max(weights, key=lambda each: weights[each] / _PATIENCE**each.tries)
             rewrite = sentence.rewritten()
             is_kept = rewrite and rewrite.is_good and self._adds(rewrite)
-            # Asked again about a sentence that it did turn round, the editor writes much the same.
-            is_done = rewrite and rewrite.is_clear and len(self.importance) > 1
-            if is_kept or is_done or sentence.tries == self.tries:
+            if is_kept or not self._deserves_a_try(sentence):
                 del weights[sentence]
             doubted += [rewrite] if rewrite and not rewrite.is_good else []
             if not self.current.flips and self._would_flip(doubted):
@@ -138,13 +130,18 @@ class _Search:
         edit = self.problem.unedited
         for sentence in self._for_the_old_label():
             found: list[Rewrite] = []
-            while sentence.tries < self.tries and not any(map(_will_do, found)):
+            while self._deserves_a_try(sentence) and not any(each.is_good for each in found):
                 rewrite = sentence.rewritten()
                 found += [rewrite] if rewrite and rewrite.speaks_as_wanted else []
             if best := max(found, key=lambda each: (each.is_good, each.quality), default=None):
                 edit = with_sentence(edit, best.span, best.sentence)
                 self.problem.report(edit)
         self.problem.attempt([edit])
+
+    def _deserves_a_try(self, sentence: Sentence) -> bool:
+        """Asked again about a sentence that it did turn round, the editor writes much the same."""
+        is_alone = len(self.importance) == 1
+        return sentence.tries < self.tries and (is_alone or not sentence.has_turned)
 
     def _would_flip(self, doubted: list[Rewrite]) -> bool:
         """With those that speak as wanted. It makes no attempt, which could be returned."""

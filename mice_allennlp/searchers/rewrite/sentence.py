@@ -39,6 +39,7 @@ class Sentence:
         words = {Span(w.start + span.start, w.end + span.start) for w in word_spans(self.original)}
         self._kept = [run.of(text) for run in join_runs(text, words.difference(ranked))]
         self._avoided: list[str] = []
+        self.has_turned = False  # whether its last rewrite clearly did as wanted
 
     def rewritten(self) -> Rewrite | None:
         """One more try. Its neighbours are shown unedited, since a rewritten one gets copied."""
@@ -51,7 +52,9 @@ class Sentence:
             refused = [c for c in sentence.changes if not self._is_allowed([c])]
             self._avoided += [change.new.strip() for change in refused or sentence.changes]
             return None
-        return self._judged(sentence)
+        rewrite = self._judged(sentence)
+        self.has_turned = rewrite.is_clear
+        return rewrite
 
     def _written(self) -> str:
         problem = self.problem
