@@ -8,7 +8,8 @@ from math import log
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.reports.artifacts import changed_words, counted_words
 
-# A flip that takes out no more words than this points at each of them.
+# A cause needs each of its words, so one with no more than this points at each of them. Of two
+# words that a rewrite changes, one may only have come along, and may even speak the other way.
 _FEW_WORDS = 2
 # The log-likelihood ratio that chance passes once in a hundred times.
 _BEYOND_CHANCE = 3.3
@@ -57,7 +58,7 @@ def hints(records: Iterable[Explanation]) -> list[Hint]:
             hint.times += times
             hint.rows.add(record.index)
             hint.verdicts[record.verdict] += 1
-            hint.stood_alone |= len(removed) <= _FEW_WORDS
+            hint.stood_alone |= len(removed) <= (_FEW_WORDS if record.evidence else 1)
             if record.is_mistake and record.contrast_label == record.gold_label:
                 hint.fixed.add(record.index)
     words = seen.total()

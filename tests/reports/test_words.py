@@ -67,6 +67,11 @@ def test_one_edit_is_shown_as_an_untested_hint():
     assert "“great” seems to push toward positive, with good reason" in shown
 
 
+def test_one_rewrite_of_two_words_blames_neither():
+    edited = flip("a fine way to lose a day", "a poor way to waste a day", verdict="meaningful")
+    assert "suggest no single word" in printed([edited])
+
+
 def test_rewritten_sentences_suggest_what_they_share_and_not_what_is_common():
     rest = " The rest of the film is what the others in the town saw." * 3
     rewritten = [
