@@ -14,7 +14,7 @@ from mice_allennlp.messages.errors import reported_as
 
 logger = logging.getLogger(__name__)
 
-_FILES = ["*config.json", "tokenizer.json", "chat_template.jinja", "model*.safetensors"]
+_FILES = ["*config.json", "tokenizer.json", "chat_template.jinja", "model*.safetensors*"]
 _UNSUPPORTED = ("quantization_config", "attention_bias", "mlp_bias", "use_sliding_window")
 # Four bits cost a smaller model too much, and gain it little.
 _FEWEST_FOR_FOUR_BITS = 1e9
@@ -49,7 +49,7 @@ class LlamaModel:
 
     @property
     def rope_base(self) -> float:
-        return (self.rope or self.config).get("rope_theta", 1e4)
+        return self.rope.get("rope_theta") or self.config.get("rope_theta", 1e4)
 
     @property
     def takes_four_bits(self) -> bool:

@@ -1,5 +1,6 @@
 """Converting a model, and running it with OpenVINO, llama.cpp or transformers."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,10 +9,12 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
+from huggingface_hub.utils import filter_repo_objects
 
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hugging_face import cache_folder
-from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf
+from mice_allennlp.engines.hugging_face import TransformersEngine
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, splitter
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
@@ -59,6 +62,54 @@ def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tm
 def test_the_engine_goes_by_the_cpu(cache, chat_model, monkeypatch, has_avx512, kind):
     monkeypatch.setattr("mice_allennlp.engines.loading.cpu_has_avx512", lambda: has_avx512)
     assert isinstance(shared_engine(chat_model, -1), kind)
+
+
+def test_transformers_loads_what_was_downloaded_of_a_model_in_shards(
+    chat_model, tmp_path, monkeypatch
+):
+    """As the default editor is loaded for a GPU."""
+    hub = shutil.copytree(chat_model, tmp_path / "hub", ignore=shutil.ignore_patterns("model.*"))
+    model = transformers.AutoModelForCausalLM.from_pretrained(chat_model)
+    model.save_pretrained(hub, max_shard_size="100KB")
+    assert len(list(hub.glob("*.safetensors"))) > 1
+
+    def download(name, revision, allow_patterns):
+        (here := tmp_path / "here").mkdir()
+        names = [file.name for file in hub.iterdir()]
+        for file in filter_repo_objects(names, allow_patterns=allow_patterns):
+            shutil.copy(hub / file, here)
+        return here
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda name, file: hub / file)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    engine = TransformersEngine(str(LlamaModel("maker/sharded").folder()), -1)
+    assert torch.equal(engine.model.lm_head.weight, model.lm_head.weight)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"rope_theta": 50, "rope_scaling": None},
+        {"rope_theta": 50, "rope_scaling": {"rope_type": "default"}},
+        {"rope_parameters": {"rope_type": "default", "rope_theta": 50}},
+    ],
+)
+def test_the_rotary_base_is_found_in_each_form_of_config(tmp_path, config):
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert LlamaModel(str(tmp_path)).rope_base == 50
+
+
+def test_llama_cpp_is_not_given_a_tokenizer_with_another_pattern(chat_model, tmp_path):
+    copy = shutil.copytree(chat_model, tmp_path / "copy")
+    tokenizer = json.loads((copy / "tokenizer.json").read_bytes())
+    assert splitter(LlamaModel(str(copy)))
+    tokenizer["pre_tokenizer"]["pretokenizers"][0] = {"type": "Split", "pattern": {"Regex": r"\d"}}
+    (copy / "tokenizer.json").write_text(json.dumps(tokenizer))
+    assert splitter(LlamaModel(str(copy))) is None
+
+
+def test_llama_cpp_knows_the_default_editors_tokenizer(shared):
+    assert splitter(LlamaModel("HuggingFaceTB/SmolLM3-3B")) == "smaug-bpe"
 
 
 def test_llama_cpp_reads_the_instructions_once_for_all_runs(cache, chat_model, caplog):

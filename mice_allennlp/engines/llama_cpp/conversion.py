@@ -11,14 +11,19 @@ from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.llama_model import LlamaModel, StoredTensor
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
-_SPLITTERS = {("Split", "ByteLevel"): "smaug-bpe", ("Digits", "ByteLevel"): "smollm"}
+_LLAMA_3_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# A tokenizer's steps, each by its pattern or else its type.
+_SPLITTERS = {(_LLAMA_3_WORDS, "ByteLevel"): "smaug-bpe", ("Digits", "ByteLevel"): "smollm"}
 _ROWS_AT_ONCE = 256
 
 
 def splitter(model: LlamaModel) -> str | None:
     """llama.cpp's name for the way that the model's tokenizer splits a text, if we know it."""
     steps = (model.tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    return _SPLITTERS.get(tuple(step["type"] for step in steps))
+    return _SPLITTERS.get(tuple(s.get("pattern", {}).get("Regex", s["type"]) for s in steps))
 
 
 def as_gguf(model: LlamaModel) -> Path:

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
 import torch
-import xllamacpp as llama
 
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.engine import Chat, Engine
@@ -27,6 +26,9 @@ class LlamaCppEngine(Engine):
     """
 
     def __init__(self, file: Path) -> None:
+        # Its wheel needs AVX2, and a run that does not use it must not.
+        import xllamacpp as llama
+
         self._key, self._prefix = secrets.token_hex(), ""
         self._model = [str(file), file.stat().st_size, file.stat().st_mtime, llama.__version__]
         # On the main thread, llama.cpp would turn Ctrl-C into an error of its own.
