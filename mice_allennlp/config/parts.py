@@ -154,9 +154,8 @@ def _rows_at_once(settings: Settings) -> int:
     model takes every core, and a user's own class may keep a row's state on itself.
     """
     editor, waits = settings.editor, bool(settings.endpoints)
-    if editor.get("type") == "rewrite" and not editor.get("endpoint"):
-        device = choose_cuda_device(settings.cuda_device)
-        waits = settings.find != "cause" and runs_on_cuda(str(editor.get("path")), device)
+    if editor.get("type") == "rewrite" and not editor.get("endpoint") and settings.find != "cause":
+        waits = runs_on_cuda(str(editor.get("path")), choose_cuda_device(settings.cuda_device))
     if not waits:
         return 1
     used: list[Any] = [
