@@ -73,4 +73,6 @@ class TransformersEngine(Engine):
     def _text(self, tokens: list[int]) -> str:
         """What comes before the first end token. With none, the reply was cut off."""
         ends = np.isin(tokens, self.model.generation_config.eos_token_id)
-        return self.tokenizer.decode(tokens[: ends.argmax()], skip_special_tokens=True)
+        return self.tokenizer.decode(
+            tokens[: ends.argmax()], skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
