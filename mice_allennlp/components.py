@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from allennlp.common import Params, Registrable
@@ -51,27 +52,22 @@ def resolved(base: type[Registrable], given: Mapping[str, Any] | str, name: str)
         raise MiceError(
             f'{name}: "{kind}" has no setting {quoted(unknown)}. It has {quoted(known)}.'
         )
-    defaults = {key: _as_json(value) for key, value in known.items() if _is_json(value)}
-    return {"type": kind, **defaults, **config}
+    return {"type": kind, **_json_defaults(known), **config}
 
 
 def without_defaults(base: type[Registrable], config: Mapping[str, Any], name: str) -> Config:
     """The settings that were chosen, and not merely spelled out."""
     known = parameters(base, config.get("type", base.default_implementation), name)
-    return {k: v for k, v in config.items() if k not in known or v != _as_json(known[k])}
+    defaults = _json_defaults(known)
+    return {k: v for k, v in config.items() if k not in defaults or v != defaults[k]}
 
 
-def _is_json(value: Any) -> bool:
-    try:
-        json.dumps(value)
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def _as_json(value: Any) -> Any:
-    # Release 1 wrote a default that is an object as its `repr`.
-    return json.loads(json.dumps(value, default=repr, skipkeys=True))
+def _json_defaults(known: Config) -> Config:
+    defaults = {}
+    for key, value in known.items():
+        with suppress(TypeError, ValueError):
+            defaults[key] = json.loads(json.dumps(value))
+    return defaults
 
 
 def build(

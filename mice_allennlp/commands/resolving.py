@@ -15,7 +15,6 @@ from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.resuming.stored_settings import settings_for
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.messages.errors import MiceError, reported_as
-from mice_allennlp.store.migrations import migrated
 from mice_allennlp.store.run_folder import RunFolder
 
 _OF_A_SEARCH = ("masker", "editor", "fallback_editor", "searcher", "stage1", "train_data")
@@ -44,7 +43,6 @@ def given_settings(args: argparse.Namespace) -> Config:
     example = """Write it as -o '{"searcher.type": "paper"}'."""
     with reported_as("-o: it is not a JSON object", example):
         overrides = [dict(parse_overrides(each).items()) for each in args.overrides]
-    overrides = [migrated(each, "-o") for each in overrides]
     flags = {k: v for k, v in vars(args).items() if k in SETTINGS and v is not None}
     for name, parse in (("describe", _described), ("labels", _labels), ("threshold", _threshold)):
         if name in flags:

@@ -19,9 +19,9 @@ from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import METHODS
 from mice_allennlp.files.archives import local_path
 from mice_allennlp.maskers import Masker
-from mice_allennlp.messages.errors import MiceError, quoted, reported_as
+from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.searchers import Searcher
-from mice_allennlp.store.migrations import migrated
+from mice_allennlp.store.migrations import migrated_config
 from mice_allennlp.tasks import Task
 from mice_allennlp.text.protection import by_kind
 
@@ -50,7 +50,8 @@ def read_config(location: str) -> Config:
     fix = "Correct the syntax at the place named."
     with reported_as(f"{location}: it is not a jsonnet file of settings", fix):
         config = dict(Params.from_file(path).as_dict(quiet=True))
-    return migrated(config, location)
+    with at(location):
+        return migrated_config(config, location)
 
 
 def merged(*layers: Mapping[str, Any]) -> Config:

@@ -8,7 +8,6 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.config import parts
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.store.migrations import migrated
 
 
 def settings_and_classifier(
@@ -23,7 +22,7 @@ def settings_and_classifier(
     named = isinstance(predictor, (str, PathLike))
     # In Python, the caller can interrupt a row, so it has no time limit unless one is given.
     layers = [{"row_timeout": 0}, read_config(str(config)) if config else {}]
-    layers += [migrated(each or {}, "overrides") for each in overrides]
+    layers += [each or {} for each in overrides]
     layers += [{"classifier.path": str(predictor)}] if named else []
     settings = Settings.from_config(merged(*layers))
     return settings, parts.classifier(settings, None if named else predictor, labels)

@@ -21,15 +21,23 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def model_digest(location: str, every_file: bool = False) -> str:
-    """Release 1 counted `every_file` of a model's folder, with its notes and checkpoints."""
+def model_digest(location: str) -> str:
     path = local_path(location) if is_url(location) else Path(location).expanduser()
     if not path.exists():
         return hub_revision(location)
     if not path.is_dir():
-        return _bytes_digest([path])
+        return bytes_digest([path])
+    files = folder_files(path)
+    if (path / "config.json").is_file():
+        places = (path, path / "vocabulary")
+        files = [file for file in files if file.parent in places and file.suffix not in _NOTES]
+    return bytes_digest(files)
+
+
+def folder_files(path: Path) -> list[Path]:
+    """Less logs, hidden files and run folders."""
     runs = {file.parent for name in ("run.json", ".lock") for file in path.rglob(name)} - {path}
-    files = [
+    return [
         file
         for file in sorted(path.rglob("*"))
         if file.is_file()
@@ -37,10 +45,6 @@ def model_digest(location: str, every_file: bool = False) -> str:
         and runs.isdisjoint(file.parents)
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
     ]
-    if not every_file and (path / "config.json").is_file():
-        places = (path, path / "vocabulary")
-        files = [file for file in files if file.parent in places and file.suffix not in _NOTES]
-    return _bytes_digest(files)
 
 
 def code_digest(module: str) -> str | None:
@@ -51,7 +55,7 @@ def code_digest(module: str) -> str | None:
         return None
 
 
-def _bytes_digest(files: Iterable[Path]) -> str:
+def bytes_digest(files: Iterable[Path]) -> str:
     found = hashlib.sha256()
     for file in files:
         with file.open("rb") as opened:

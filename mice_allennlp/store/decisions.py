@@ -12,11 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.json_values import as_json
 from mice_allennlp.labels.multi_label import NOT
 from mice_allennlp.labels.names import label_called, other_names
-from mice_allennlp.store.migrations import migrated_decisions
 
 CHOICES = ("accepted", "rejected")
 # Another model may use such a name for another label.
@@ -31,26 +29,20 @@ class Decision(NamedTuple):
 
 class Decisions:
     """
-    With no `path`, there are none. `records` and `label_map` are the run's. The `earlier` ones
-    count for edits that the file says nothing about.
+    Those that are `saved` in `path`. `label_map` is the run's. The `earlier` ones count for edits
+    that the file says nothing about.
     """
 
     def __init__(
         self,
         path: Path | None = None,
-        records: Iterable[Explanation] = (),
+        saved: Iterable[dict[str, Any]] = (),
         label_map: Mapping[str, str] | None = None,
         earlier: "Decisions | None" = None,
     ) -> None:
-        self.path, self._label_map = path, dict(label_map or {})
-        self._label_map |= {f"{NOT}{a}": f"{NOT}{b}" for a, b in self._label_map.items()}
-        self._lines = path.read_bytes().splitlines() if path and path.exists() else []
-        found = {n: saved for n, line in enumerate(self._lines) if (saved := _parsed(line))}
-        self._migrated = migrated_decisions(found, records, self._label_map)
+        self.path, self._label_map = path, with_negations(label_map)
         self._made: dict[tuple[str, ...], dict[str, Any]] = dict(earlier._made if earlier else {})
-        self._made |= {
-            _key(saved): saved for saved in (found | self._migrated).values() if "original" in saved
-        }
+        self._made |= {_key(each): each for each in saved}
 
     def __bool__(self) -> bool:
         return bool(self._made)
@@ -83,20 +75,20 @@ class Decisions:
             os.fsync(file.fileno())
         self._made[_key(saved)] = saved
 
-    def upgrade(self) -> None:
-        """Writes the migrated lines. Call it before deleting the records that they needed."""
-        if self.path and self._migrated:
-            new = {n: json.dumps(saved).encode() for n, saved in self._migrated.items()}
-            with replacing(self.path) as partial:
-                lines = (new.get(n, line) + b"\n" for n, line in enumerate(self._lines))
-                partial.write_bytes(b"".join(lines))
+
+def with_negations(label_map: Mapping[str, str] | None) -> dict[str, str]:
+    pairs = (label_map or {}).items()
+    return dict(pairs) | {f"{NOT}{a}": f"{NOT}{b}" for a, b in pairs}
 
 
-def _parsed(line: bytes) -> dict[str, Any] | None:
-    with suppress(ValueError, KeyError, TypeError):  # A kill can leave half a line.
-        if isinstance((saved := json.loads(line))["edited"], str):
-            return saved
-    return None
+def read_decisions(path: Path) -> dict[int, dict[str, Any]]:
+    """By the numbers of their lines."""
+    found = {}
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else []):
+        with suppress(ValueError, KeyError, TypeError):  # A kill can leave half a line.
+            if isinstance((saved := json.loads(line))["edited"], str):
+                found[number] = saved
+    return found
 
 
 def _key(edit: Mapping[str, Any]) -> tuple[str, ...]:

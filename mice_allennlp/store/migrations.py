@@ -1,21 +1,29 @@
 """
 Reading what earlier releases stored: configs, be they a run's or a user's own, `run.json`, records
-and decisions. The files themselves change only when a run goes on.
+and decisions. The files themselves change only when a run goes on. Flags and keywords are always
+today's, and never come here.
 """
 
+import json
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files.atomic import replacing
 from mice_allennlp.labels.names import other_names
-from mice_allennlp.messages.errors import quoted
-from mice_allennlp.store.keys import flat
+from mice_allennlp.messages.errors import MiceError, quoted
+from mice_allennlp.store.decisions import read_decisions, with_negations
 
 logger = logging.getLogger(__name__)
 
+# Of `run.json` and `config.json`. Releases 1 to 3 wrote 1 into the first, and none into the second.
+FOLDER_VERSION = 2
+
+_REPR = re.compile(r"<[\w.]+:? .+>|[\w.]+\(.*\)")
 _OF_BEAMS = ("beam", "levels", "samples", "max_share")
 
 # The `config.json` of a search and of an evaluation by release 1 have just these keys.
@@ -31,16 +39,40 @@ _KEYS_OF_RELEASE_1 = [
 _AS_IN_RELEASE_1: list[dict[str, Any]] = [{"find": "any", "judges": []}, {"judges": []}]
 
 
-def migrated(config: Mapping[str, Any], source: str | None = None) -> dict[str, Any]:
+def _is_current(stored: Mapping[str, Any]) -> bool:
+    if (version := stored.get("format_version", 1)) not in range(1, FOLDER_VERSION + 1):
+        raise MiceError(f"a newer mice-allennlp wrote this (format {version}). Upgrade to open it.")
+    return version == FOLDER_VERSION
+
+
+def migrated_config(config: Mapping[str, Any], source: str | None = None) -> dict[str, Any]:
     """
-    The config in today's terms. Its keys may be dotted. With the name of its `source`, the user is
-    told which of its settings count no more.
+    A config file's settings in today's terms. One with no version may have been written today, so
+    only what today's settings cannot mean is changed in it. With the name of its `source`, the
+    user is told which of its settings count no more.
     """
-    result = _with_searcher(_without_removed(_with_editor(config, source), source))
+    settings = {key: value for key, value in config.items() if key != "format_version"}
+    if _is_current(config):
+        return settings
+    result = _without_removed(_with_editor(settings, source), source)
     for keys, implied in zip(_KEYS_OF_RELEASE_1, _AS_IN_RELEASE_1, strict=True):
         if config.keys() == keys:
-            result |= implied
+            result = {key: _without_reprs(key, value) for key, value in result.items()} | implied
+    # Release 2 had no fallback editor, and in release 3 a null language model went without one.
+    if config.keys() >= _KEYS_OF_RELEASE_1[0] and config["language_model"] is None:
+        result.setdefault("fallback_editor", None)
     return result
+
+
+def _without_reprs(name: str, part: Any) -> Any:
+    """Where a class of the user's had an object as a default, release 1 wrote its `repr`."""
+    if name not in ("classifier", "task", "masker", "editor", "searcher"):
+        return part
+    return {
+        key: value
+        for key, value in part.items()
+        if key in ("path", "prompt") or not (isinstance(value, str) and _REPR.fullmatch(value))
+    }
 
 
 def _without_removed(config: Mapping[str, Any], source: str | None) -> dict[str, Any]:
@@ -91,17 +123,12 @@ def _with_part(config: Mapping[str, Any], name: str, part: dict[str, Any]) -> di
     return others | ({name: part} if name in config else dotted)
 
 
-def _with_searcher(config: dict[str, Any]) -> dict[str, Any]:
-    """`greedy` was the default, so a config could give its settings without its name."""
-    keys = dict(flat(config)).keys()
-    own = {f"searcher.{name}" for name in ("sites", "fills", "trials")}
-    is_unnamed = keys & own and keys.isdisjoint(("searcher", "searcher.type"))
-    return {**config, "searcher.type": "greedy"} if is_unnamed else config
-
-
 def migrated_state(state: Mapping[str, Any]) -> dict[str, Any]:
     """`run.json` in today's terms."""
-    fingerprints = {key: migrated(state[key]) for key in ("stage1", "stage2") if key in state}
+    if _is_current(state):
+        return dict(state)
+    stages = (key for key in ("stage1", "stage2") if key in state)
+    fingerprints = {key: migrated_config(state[key]) for key in stages}
     implied = {"kind": _kind(state)}
     # Release 2 kept only the name of the run that a comparison replays.
     _, is_comparison, name = state.get("title", "").rpartition(" on the edits of ")
@@ -111,7 +138,7 @@ def migrated_state(state: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _kind(state: Mapping[str, Any]) -> str:
-    """Releases 1 and 2 and `Explanations.save` store none, so the fingerprint must tell."""
+    """Releases 1 and 2 stored none, so the fingerprint must tell."""
     if "stage2" not in state:
         return "comparison" if state.get("compares") else "saved run"
     if "fields.original" in state["stage2"]:
@@ -137,14 +164,13 @@ def migrated_record(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def migrated_decisions(
-    lines: Mapping[int, dict[str, Any]],
-    records: Iterable[Explanation],
-    label_map: Mapping[str, str],
+    path: Path, records: Iterable[Explanation], label_map: Mapping[str, str] | None
 ) -> dict[int, dict[str, Any]]:
     """
-    Those of the `lines` in which release 2 stored a row's position in place of its texts. If the
-    row has moved since, the edited text finds it, unless several were edited into that text.
+    The file's decisions, by their lines. Release 2 stored a row's position in place of its texts.
+    If the row has moved since, the edited text finds it, unless several were edited into that text.
     """
+    lines, label_map = read_decisions(path), with_negations(label_map)
     old = {number: saved for number, saved in lines.items() if "original" not in saved}
     wanted, by_text = {saved["edited"] for saved in old.values()}, defaultdict(list)
     for record in records if old else ():
@@ -158,4 +184,15 @@ def migrated_decisions(
         if texts and all(each == texts[0] for each in texts):
             names = other_names(saved["label"], label_map) if saved.get("label") else []
             found[number] = {**saved, **texts[0], "label_names": names}
-    return found
+    return {n: saved for n, saved in (lines | found).items() if "original" in saved}
+
+
+def upgrade_decisions(
+    path: Path, records: Iterable[Explanation], label_map: Mapping[str, str] | None
+) -> None:
+    """Writes the migrated lines. Call it before deleting the records that they need."""
+    old, new = read_decisions(path), migrated_decisions(path, records, label_map)
+    if changed := {n: json.dumps(saved).encode() for n, saved in new.items() if saved != old[n]}:
+        lines = enumerate(path.read_bytes().splitlines())
+        with replacing(path) as partial:
+            partial.write_bytes(b"".join(changed.get(n, line) + b"\n" for n, line in lines))

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 from filelock import FileLock, Timeout
 
-from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.files.atomic import PARTIAL, write_json
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store import replies
 from mice_allennlp.store.keys import input_paths
+from mice_allennlp.store.migrations import FOLDER_VERSION, upgrade_decisions
 from mice_allennlp.store.stored_run import RESULT_FILES, StoredRun
 
 Config = dict[str, Any]
@@ -49,7 +49,7 @@ class RunFolder(StoredRun):
     def describe(self, config: Config, **facts: Any) -> None:
         inputs = input_paths(config, self._inputs) | set(self.state().get("inputs", ()))
         self.note(**facts, inputs=sorted(inputs))
-        write_json(self.path / "config.json", config)
+        write_json(self.path / "config.json", {"format_version": FOLDER_VERSION, **config})
 
     @contextmanager
     def claimed(self, kind: str, inputs: Sequence[str], force: bool) -> Iterator[None]:
@@ -126,11 +126,12 @@ class RunFolder(StoredRun):
 
     def clear(self) -> None:
         """Removes the results and all that is known of them. The editor and the decisions stay."""
-        self.decisions().upgrade()
+        label_map = self.label_settings()["label_map"]
+        upgrade_decisions(self.decisions_file, self.edits.readable(), label_map)
         for name in RESULT_FILES:
             (self.path / name).unlink(missing_ok=True)
         tuned = {key: value for key, value in self.state().items() if key == "stage1"}
-        write_json(self.state_file, {"format_version": FORMAT_VERSION, "kind": self._kind, **tuned})
+        self._write_state({"kind": self._kind, **tuned})
 
     def forget_replies(self) -> None:
         """The model behind an endpoint's name may have changed."""

@@ -5,14 +5,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.explanation import FORMAT_VERSION, Explanation, check_version
+from mice_allennlp.explanation import Explanation, check_version
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.messages.errors import MiceError, at, reported_as
-from mice_allennlp.store import replies
+from mice_allennlp.store import migrations, replies
 from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.keys import named_paths
-from mice_allennlp.store.migrations import implied_inputs, migrated, migrated_state
 
 RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
@@ -31,31 +30,31 @@ class StoredRun:
         self.log = self.path / "out.log"
         self.replies = self.path / "replies.sqlite"
         self.state_file = self.path / "run.json"
+        self.decisions_file = self.path / "decisions.jsonl"
 
     def state(self) -> dict[str, Any]:
         """What `run.json` holds: the fingerprints, and facts that the records do not."""
-        state = self._written_state()
-        return state and migrated_state(state)
-
-    def _written_state(self) -> dict[str, Any]:
         if not self.state_file.exists():
             return {}
         with reported_as(f"{self.state_file}: it is damaged", "Restore it, or use a new folder."):
             state = json.loads(self.state_file.read_bytes())
+            _ = state["format_version"]  # Another program's run.json has none.
             with at(self.path):
-                check_version(state["format_version"])
-        return state
+                return {"kind": "saved run", **migrations.migrated_state(state)}
 
     def note(self, **facts: Any) -> None:
-        write_json(
-            self.state_file, {**self._written_state(), "format_version": FORMAT_VERSION, **facts}
-        )
+        self._write_state(self.state() | facts)
+
+    def _write_state(self, state: dict[str, Any]) -> None:
+        write_json(self.state_file, {**state, "format_version": migrations.FOLDER_VERSION})
 
     def stored_config(self) -> dict[str, Any]:
         """What `config.json` holds. It is read as JSON, since jsonnet could read other files."""
         file = self.path / "config.json"
-        with reported_as(f"{file}: it is damaged", "Restore it, or delete it."):
-            return migrated(json.loads(file.read_bytes())) if file.exists() else {}
+        with reported_as(f"{file}: it is damaged", "Restore it, or delete it."), at(file):
+            return (
+                migrations.migrated_config(json.loads(file.read_bytes())) if file.exists() else {}
+            )
 
     def findings(self) -> dict[str, Any] | None:
         """What `audit.json` holds, if the run is an audit or a replay of one."""
@@ -78,7 +77,7 @@ class StoredRun:
         found: set[str] = set()
         for run in (lineage := self._lineage()):
             typed = [Path(path).expanduser() for path in named_paths(run.stored_config())]
-            implied = implied_inputs(typed, run._first_record(), run is lineage[-1])
+            implied = migrations.implied_inputs(typed, run._first_record(), run is lineage[-1])
             if (read := run.state().get("inputs", implied)) is None:
                 return None
             # The folder may have been moved or copied along with its inputs.
@@ -90,8 +89,9 @@ class StoredRun:
         """A comparison has those on its first run too, unless it has its own on the same edit."""
         made = Decisions()
         for run in reversed(self._lineage()):
-            file, label_map = run.path / "decisions.jsonl", run.label_settings()["label_map"]
-            made = Decisions(file, run.edits.readable(), label_map, earlier=made)
+            file, label_map = run.decisions_file, run.label_settings()["label_map"]
+            saved = migrations.migrated_decisions(file, run.edits.readable(), label_map)
+            made = Decisions(file, saved.values(), label_map, earlier=made)
         return made
 
     def _first_record(self) -> Explanation | None:

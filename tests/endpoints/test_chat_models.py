@@ -114,10 +114,11 @@ def test_a_run_counts_its_requests_and_pays_for_none_twice(server, run):
     assert run().status == 0 and len(server.requests) == asked
 
 
-def helping(server, **more):
+def helping(server, editor="rewrite", **more):
     chat = {"type": "chat", "path": "mock", "endpoint": server.url}
     judges = [{**chat, "question": question} for question in ("reads", "meaning")]
-    return {"editor": chat, "judges": judges, "language_model": None, **more}
+    offline = {"language_model": None, "fallback_editor": None}
+    return {"editor": {**chat, "type": editor}, "judges": judges, **offline, **more}
 
 
 def rewriting(server, sentence):
@@ -131,9 +132,10 @@ def rewriting(server, sentence):
 
 
 @pytest.mark.parametrize("find", ["meaningful", "any"])
-def test_a_config_of_release_2_gets_the_rewriter_and_its_judges(server, find, caplog):
+def test_a_config_of_release_2_gets_the_rewriter_and_its_judges(server, find, caplog, tmp_path):
     rewriting(server, "the film was awful.")
-    explainer = Explainer.load(toys.counting, labels=LABELS, overrides=helping(server))
+    (config := tmp_path / "old.json").write_text(json.dumps(helping(server, "chat")))
+    explainer = Explainer.load(toys.counting, labels=LABELS, config=config)
     found = explainer.explain(TEXT, find=find)
     assert 'no editor "chat", and uses "rewrite"' in caplog.text
     assert found.edited == TEXT.replace("great", "awful") and found.verdict == "meaningful"

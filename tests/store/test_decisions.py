@@ -7,6 +7,7 @@ import pytest
 
 from mice_allennlp import Explanations, compare
 from mice_allennlp.store.decisions import Decision
+from mice_allennlp.store.migrations import upgrade_decisions
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench.review import Review
 from tests import toys
@@ -83,7 +84,7 @@ def test_an_old_decision_whose_row_has_moved_finds_it_but_never_guesses(tmp_path
     for _ in ("before the upgrade", "after it"):
         decisions = StoredRun(tmp_path).decisions()
         assert [decisions.on(r).decision for r in records] == [None, "rejected", None, "accepted"]
-        decisions.upgrade()
+        upgrade_decisions(decisions.path, records, None)
     assert len((tmp_path / "decisions.jsonl").read_text().splitlines()) == 4
 
 

@@ -1,11 +1,20 @@
-"""A user's own config, as the manual of release 2 had it written."""
+"""Stored configs are migrated, and flags are not."""
 
+import argparse
 import json
 from pathlib import Path
 
 import pytest
 
-from mice_allennlp.store.migrations import migrated
+from mice_allennlp.commands.options import add_arguments
+from mice_allennlp.commands.resolving import given_settings
+from mice_allennlp.config.defaults import for_editor
+from mice_allennlp.config.layers import read_config
+from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.editors import Editor
+from mice_allennlp.store.migrations import migrated_config as migrated
+from tests import toys
 
 
 @pytest.mark.parametrize(
@@ -34,7 +43,6 @@ from mice_allennlp.store.migrations import migrated
             {"editor.type": "chat", "searcher": {"type": "paper", "beam": 3, "alternatives": 1}},
             {"editor.type": "rewrite", "searcher": {"type": "rewrite", "alternatives": 1}},
         ),
-        ({"searcher.sites": 4}, {"searcher.sites": 4, "searcher.type": "greedy"}),
     ],
 )
 def test_an_old_setting_becomes_todays(old, new):
@@ -45,7 +53,8 @@ def test_an_old_setting_becomes_todays(old, new):
     "config",
     [
         {"editor": {"type": "mine", "decoder": "beam"}},
-        {"searcher": {"type": "mine", "sites": 2}},
+        {"searcher": {"sites": 2}},
+        {"language_model": None},
         {"describe": {"extra_editors": "a label", "editor.decoder": "another"}},
     ],
 )
@@ -55,6 +64,49 @@ def test_what_only_looks_like_one_stays(config):
 
 def test_an_old_config_runs_and_the_user_hears_what_is_left_out(mice, data):
     Path("old.jsonnet").write_text("{editor: {decoder: 'generate'}, searcher: {sites: 2}}")
-    done = mice(data, "--config", "old.jsonnet", "--limit", 1, settings={"extra_editors": []})
+    done = mice(data, "--config", "old.jsonnet", "--limit", 1)
     assert done.status == 0 and 'old.jsonnet: this release has no "editor.decoder"' in done.err
     assert json.loads(Path("run/config.json").read_text())["searcher"]["sites"] == 2
+
+
+def test_a_setting_of_the_default_searcher_keeps_the_default_search():
+    given = ["-o", '{"searcher.sites": 4}']
+    parser = argparse.ArgumentParser()
+    add_arguments("mice", parser)
+    of_a_command = Settings.from_config(given_settings(parser.parse_args(["a", "b", *given])))
+    in_python, _ = settings_and_classifier(toys.counting, ["a", "b"], None, json.loads(given[1]))
+    for settings in map(for_editor, (of_a_command, in_python)):
+        assert settings.searcher == {"type": "rewrite", "sites": 4}
+        assert settings.editor == {"type": "rewrite"}
+
+
+def test_a_removed_setting_is_refused_as_a_flag(mice, data):
+    assert 'there is no setting "extra_editors"' in mice(data, settings={"extra_editors": []}).err
+
+
+def test_what_this_release_stored_is_not_migrated(mice, data, monkeypatch):
+    """The user's editor has the name of one that release 2 had."""
+    monkeypatch.setitem(Editor._registry[Editor], "negation", (toys.ToyEditor, None))
+    assert mice(data, "--limit", 1, editor=None, settings={"editor": "negation"}).status == 0
+    assert "1 of 1 rows are done" in mice(data, editor=None).err
+    assert read_config("run/config.json")["editor"] == {"type": "negation"}
+
+
+def test_a_config_of_a_later_release_is_refused(mice, data):
+    Path("new.json").write_text('{"format_version": 3}')
+    assert "new.json: a newer mice-allennlp" in mice(data, "--config", "new.json").err
+
+
+def test_an_object_that_release_1_wrote_as_text_is_a_default_again():
+    config = json.loads(
+        (Path(__file__).parents[1] / "release_1/stored/half/config.json").read_text()
+    )
+    objects = {
+        "order": "<Order.LONGEST: 1>",
+        "file": "PosixPath('a')",
+        "key": "<function f at 0x1>",
+    }
+    config["masker"] = {"type": "mine", "mask": "<pad>", **objects}
+    assert migrated(config)["masker"] == {"type": "mine", "mask": "<pad>"}
+    assert "fallback_editor" not in migrated(config)
+    assert migrated(config | {"language_model": None})["fallback_editor"] is None

@@ -18,7 +18,7 @@ DATA = "id,text,label\n1,he is great,positive\n"
 
 def as_release_2(*folders):
     for file in (Path(folder, "run.json") for folder in folders):
-        state = json.loads(file.read_text())
+        state = json.loads(file.read_text()) | {"format_version": 1}
         newer = ("inputs", "first_run", "label_field", "label_map")
         file.write_text(json.dumps({key: state[key] for key in state if key not in newer}))
 

@@ -8,6 +8,7 @@ from allennlp.training.metrics import Metric
 
 from mice_allennlp.components import Config, registered, resolved
 from mice_allennlp.config.layers import COMPONENTS, merged
+from mice_allennlp.config.resuming.migrations import digest_of_release_1
 from mice_allennlp.config.resuming.trust import is_safe_to_resolve
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
@@ -92,7 +93,9 @@ def is_same_model(location: str, stored: Any) -> bool:
     now = model_digest(location)
     if now.startswith(f"{location}@") and stored == {"contents": location}:
         return True
-    return stored == {"contents": now} or stored == {"contents": model_digest(location, True)}
+    return stored == {"contents": now} or stored == {
+        "contents": digest_of_release_1(location) or now
+    }
 
 
 def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
