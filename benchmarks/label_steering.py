@@ -41,7 +41,7 @@ def main() -> None:
     rows = [row for _, row in islice(RowSource(args.data, "imdb", "train"), args.rows)]
     table = []
     for name, words in (("20 words on either side", 20), ("The whole text", 380)):
-        settings = {"editor.context": words, "language_model": None}
+        settings = {"editor.context": words, "language_model": None, "judges": []}
         explainer = Explainer.load(args.predictor, args.editor, overrides=settings)
         columns = zip(*(flip_shares(explainer, row) for row in rows), strict=True)
         table.append([name, *(f"{fmean(column):.2f}" for column in columns)])

@@ -19,6 +19,7 @@ TRIVIAL_SETTINGS = {
     "masker.type": "random",
     "searcher": {"type": "linear", "samples": 1, "levels": 1, "max_share": 1},
     "language_model": None,
+    "judges": [],
 }
 
 

@@ -31,7 +31,7 @@ def waits(commands: Path) -> dict[str, float]:
     if not report[0].exists():
         report = [commands / "allennlp", "mice-report"]
     run = [commands / "mice", DISTILBERT, ROOT / "examples/reviews.jsonl", "--limit", "1"]
-    bare = ["-o", '{"language_model": null}']
+    bare = ["-o", '{"language_model": null, "judges": [], "fallback_editor": null}']
     with tempfile.TemporaryDirectory() as folder:
         first = seconds([*run, "-s", f"{folder}/run"], True)
         return {

@@ -4,7 +4,7 @@ import ast
 import re
 import shlex
 
-TOY = {"editor.type": "toy", "language_model": None}
+TOY = {"editor.type": "toy", "language_model": None, "judges": []}
 
 
 def flags(message):

@@ -103,7 +103,7 @@ def counting_explainer():
     """Explains `toys.counting` with `toys.ToyEditor`, under any further settings."""
 
     def make(function=toys.counting, labels=("negative", "positive"), **overrides):
-        overrides = {"editor.type": "toy", "language_model": None, **overrides}
+        overrides = {"editor.type": "toy", "language_model": None, "judges": [], **overrides}
         return mice_allennlp.Explainer.load(function, labels=labels, overrides=overrides)
 
     return make
@@ -140,7 +140,9 @@ def mice(allennlp, bert, t5):
     """`allennlp mice` with tiny models, into the folder `run`. `settings` go to `-o`."""
 
     def run(data, *arguments, predictor=bert, editor=t5, settings=None):
-        overrides = json.dumps({"language_model": None, **(settings or {})})
+        overrides = json.dumps(
+            {"language_model": None, "judges": [], "fallback_editor": None, **(settings or {})}
+        )
         chosen = ["--editor", editor] if editor else []
         return allennlp("mice", predictor, data, "-s", "run", "-o", overrides, *chosen, *arguments)
 

@@ -13,7 +13,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from mice_allennlp import Explainer, Explanation, MiceError
 from tests import toys
 
-NO_LM = {"language_model": None}
+NO_LM = {"language_model": None, "judges": []}
 
 
 @pytest.mark.parametrize("searcher", ["greedy", "paper", "linear"])

@@ -80,8 +80,7 @@ def _rewrites(settings: Settings) -> bool:
 
 
 def _default_fallback(settings: Settings) -> Config | None:
-    """`language_model: null` asks for no default model beyond the editor."""
-    if not (_rewrites(settings) and settings.language_model):
+    if not _rewrites(settings):
         return None
     path = {} if settings.language == "en" else {"path": MULTILINGUAL_MODEL}
     return {"type": "masked_lm", **path}
@@ -89,8 +88,6 @@ def _default_fallback(settings: Settings) -> Config | None:
 
 def _default_judges(settings: Settings, knows_meanings: bool) -> list[Any]:
     """Outside English, the editor's own masked language model judges."""
-    if not settings.language_model:
-        return []
     language = settings.language
     knows_language = language in INSTRUCTION_LANGUAGES and (language == "en" or _rewrites(settings))
     meaning = ["instruction"] if knows_meanings and knows_language else []

@@ -19,7 +19,7 @@ from mice_allennlp.text.words import word_spans
 from tests import archives, toys
 
 TEXT = "the plot was long.  the music was loud.\nthe cast was great. the film was new."
-NO_LM = {"language_model": None}
+NO_LM = {"language_model": None, "judges": []}
 # With a word for each label, a model may learn either one alone. Here it has no choice.
 ONLY_GREAT_COUNTS = [
     {**row, "text": row["text"].replace("awful", Random(place).choice([*toys.NEUTRAL, "awful"]))}

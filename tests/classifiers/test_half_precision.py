@@ -19,7 +19,12 @@ def test_the_search_runs_in_float32_and_the_record_holds_the_models_own_scores(
 ):
     tokenizer = transformers.AutoTokenizer.from_pretrained(bert)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(bert).to(dtype)
-    settings = {"editor.type": "toy", "language_model": None, "classifier.screening": screening}
+    settings = {
+        "editor.type": "toy",
+        "language_model": None,
+        "judges": [],
+        "classifier.screening": screening,
+    }
     explainer = Explainer.load(toys.save(tmp_path, tokenizer, model), overrides=settings)
 
     def own(text):

@@ -20,7 +20,7 @@ from mice_allennlp.classifiers import Target
 from tests import toys
 from tests.judges import toy_judges
 
-PLAIN = {"editor.type": "toy", "language_model": None}
+PLAIN = {"editor.type": "toy", "language_model": None, "judges": []}
 TEXT = "the film was great. the cast was long."
 Auto = transformers.AutoModelForSequenceClassification
 
@@ -89,7 +89,7 @@ def test_a_multi_label_run_resumes_and_can_be_rescored(mice, allennlp, bert, tmp
         ("not POSITIVE", "not POSITIVE", "flipped"),
         ("NEGATIVE", "NEGATIVE", "flipped"),
     ]
-    options = ["-s", "again", "--threshold", "0.4", "-o", '{"language_model": null}']
+    options = ["-s", "again", "--threshold", "0.4", "-o", '{"language_model": null, "judges": []}']
     allennlp("mice-evaluate", folder, "run/edits.jsonl", *options)
     assert json.loads(Path("again/metrics.json").read_text())["flipped"] == 2
 

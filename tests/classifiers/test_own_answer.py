@@ -20,7 +20,7 @@ from mice_allennlp import Explainer, Explanations, MiceError, compare, probe, tu
 from mice_allennlp.classifiers.many_rows import predictions
 from tests import toys
 
-PLAIN = {"editor.type": "toy", "language_model": None}
+PLAIN = {"editor.type": "toy", "language_model": None, "judges": []}
 TEXT = "the film was great. the cast was long."
 TEXTS = [row["text"] for row in toys.votes(200, seed=1)]
 Auto = transformers.AutoModelForSequenceClassification
@@ -81,7 +81,15 @@ def test_predict_decides_in_a_probe_a_comparison_and_an_evaluation(allennlp):
     pairs = [{"original": each.original, "edited": each.edited} for each in probed]
     joblib.dump(model, "model.joblib")
     data = toys.write_rows(Path("pairs.jsonl"), pairs)
-    allennlp("mice-evaluate", "model.joblib", data, "-s", "run", "-o", '{"language_model": null}')
+    allennlp(
+        "mice-evaluate",
+        "model.joblib",
+        data,
+        "-s",
+        "run",
+        "-o",
+        '{"language_model": null, "judges": []}',
+    )
     before, after = (model.predict([pair[key] for pair in pairs]) for key in pairs[0])
     assert (before != shifted(0.5).predict([pair["original"] for pair in pairs])).any()
     own = [(str(old), old != new) for old, new in zip(before, after, strict=True)]

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("shared")
 
 
 def explained(predictor, row, labels=None, contrast=None, **classifier):
-    overrides = {"editor": T5, "language_model": None, "classifier": classifier}
+    overrides = {"editor": T5, "language_model": None, "judges": [], "classifier": classifier}
     found = Explainer.load(predictor, labels=labels, overrides=overrides).explain(row, contrast)
     assert found.flipped, found
     return found

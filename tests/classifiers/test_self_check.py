@@ -13,7 +13,7 @@ from mice_allennlp.classifiers import HuggingFaceClassifier, Target
 from mice_allennlp.tasks import Example
 from tests import toys
 
-TOY = {"editor.type": "toy", "language_model": None}
+TOY = {"editor.type": "toy", "language_model": None, "judges": []}
 TEXT = "the plot was long. the cast was great."
 
 

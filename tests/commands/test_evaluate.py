@@ -15,7 +15,7 @@ PAIRS = [
 @pytest.fixture
 def evaluate(allennlp, bert):
     def run(*arguments, predictor=bert):
-        settings = '{"language_model": null}'
+        settings = '{"language_model": null, "judges": []}'
         return allennlp("mice-evaluate", predictor, *arguments, "-s", "scored", "-o", settings)
 
     return run
@@ -90,7 +90,15 @@ def test_an_original_that_has_the_edited_rows_label_already_is_skipped(allennlp,
     files = [
         toys.write_rows(tmp_path / f"{i}.jsonl", rows) for i, rows in enumerate((before, after))
     ]
-    options = ["--labels", "negative", "positive", "-s", "run", "-o", '{"language_model": null}']
+    options = [
+        "--labels",
+        "negative",
+        "positive",
+        "-s",
+        "run",
+        "-o",
+        '{"language_model": null, "judges": []}',
+    ]
     allennlp("mice-evaluate", "tests.toys:counting", *files, *options)
     assert [r["status"] for r in toys.read_rows(tmp_path / "run/edits.jsonl")] == [
         "flipped",

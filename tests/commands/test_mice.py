@@ -154,7 +154,7 @@ def test_the_worked_example_of_a_custom_package(t5, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     import_module_and_submodules("tickets")
     archives.train(tmp_path / "model", Params.from_file("tickets.jsonnet").as_dict(quiet=True))
-    settings = json.dumps({"masker.type": "longest_first", "language_model": None})
+    settings = json.dumps({"masker.type": "longest_first", "language_model": None, "judges": []})
     explain = ["-m", "mice_allennlp", "model/model.tar.gz", "tickets.jsonl", "-s", "run"]
     explain += ["--include-package", "tickets", "--editor", t5, "--limit", "3", "-o", settings]
     subprocess.run([sys.executable, *explain], check=True)
@@ -185,6 +185,13 @@ def test_the_hard_rows_end_as_they_may(shared, small_editor, allennlp):
 )
 def test_stock_archives_explain_real_files(shared, allennlp, predictor, file, flags):
     inputs = [shared / f"archives/{predictor}.tar.gz", shared / "data" / file]
-    quick = ["--editor", "google-t5/t5-small", "-o", '{"language_model": null}', "--limit", 2]
+    quick = [
+        "--editor",
+        "google-t5/t5-small",
+        "-o",
+        '{"language_model": null, "judges": []}',
+        "--limit",
+        2,
+    ]
     allennlp("mice", *inputs, *flags, *quick, "-s", "run")
     assert [record["status"] for record in records()] == ["flipped"] * 2

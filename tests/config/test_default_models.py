@@ -63,6 +63,20 @@ def test_the_advice_drops_only_what_is_broken(break_models, language, broken, ju
     assert list(load(**advised).judges) == judges
 
 
+def test_going_without_a_language_model_keeps_the_judges_and_the_fallback(break_models):
+    break_models(DEFAULT_LANGUAGE_MODEL)
+    options = {"labels": ["negative", "positive"], "overrides": {"language_model": None}}
+    explainer = Explainer.load(toys.counting, **options)
+    assert list(explainer.judges) == ["masked_lm", "instruction"]
+    found = explainer.explain("the film was great.", find="any")
+    assert found.flipped and found.verdict and found.metrics == {}
+
+
+def test_the_papers_method_has_no_judges(break_models):
+    break_models()
+    assert not Explainer.load(toys.counting, labels=["a", "b"], method="paper").judges
+
+
 def test_a_command_stops_and_then_goes_on_as_advised(break_models, allennlp, bert, data):
     break_models(DEFAULT_LANGUAGE_MODEL)
     command = ["mice", bert, data, "-s", "run", "--editor", DEFAULT_MASKED_MODEL, "--limit", 1]

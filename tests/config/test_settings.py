@@ -17,7 +17,7 @@ from mice_allennlp.training.recipe import recipe
 from tests import toys
 
 LABELS = ["negative", "positive"]
-TOY = {"editor.type": "toy", "language_model": None}
+TOY = {"editor.type": "toy", "language_model": None, "judges": []}
 
 
 def test_settings_are_frozen_and_building_from_them_changes_nothing(bert):

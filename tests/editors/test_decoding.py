@@ -119,7 +119,9 @@ def test_another_family_of_model_edits_too(bert, tmp_path):
     sizes = {"d_model": 16, "d_kv": 4, "d_ff": 16, "num_layers": 1, "num_heads": 2}
     config = transformers.MT5Config(vocab_size=len(tokenizer), **sizes)
     path = toys.save(tmp_path, tokenizer, transformers.MT5ForConditionalGeneration(config))
-    explainer = Explainer.load(bert, path, overrides={"language_model": None, "searcher.rounds": 1})
+    explainer = Explainer.load(
+        bert, path, overrides={"language_model": None, "judges": [], "searcher.rounds": 1}
+    )
     assert explainer.explain("the film was great.").changes
 
 
@@ -147,7 +149,12 @@ def test_a_flan_state_dict_keeps_its_own_output_matrix_at_any_precision(tmp_path
     torch.save(model.state_dict(), path)
     loaded = Checkpoint.load(path, base).model.state_dict()
     assert all(torch.equal(loaded[key], each.float()) for key, each in model.state_dict().items())
-    settings = {"language_model": None, "searcher.rounds": 1, "editor.base_model": base}
+    settings = {
+        "language_model": None,
+        "judges": [],
+        "searcher.rounds": 1,
+        "editor.base_model": base,
+    }
     for editor in (base, path):
         assert (
             Explainer.load(bert, editor, overrides=settings).explain("the film was great.").changes

@@ -52,7 +52,9 @@ def server():
 @pytest.fixture
 def run(allennlp, server, tmp_path):
     toys.write_rows(tmp_path / "rows.jsonl", [{"text": r["text"]} for r in toys.reviews(40)])
-    settings = json.dumps({"language_model": None, "judges": ["toy_meaning"]})
+    settings = json.dumps(
+        {"language_model": None, "fallback_editor": None, "judges": ["toy_meaning"]}
+    )
 
     def mice(folder, *more, editor="writer"):
         given = ["--editor", editor, "--editor-endpoint", server.url, "-o", settings, *more]
@@ -92,7 +94,12 @@ def test_the_users_own_words_for_a_label_count_first(run, server):
 
 
 def test_stage_1_from_python(server, tmp_path):
-    given = {"editor": {"endpoint": server.url}, "language_model": None}
+    given = {
+        "editor": {"endpoint": server.url},
+        "language_model": None,
+        "judges": [],
+        "fallback_editor": None,
+    }
     rows = [row["text"] for row in toys.reviews(40)]
     notes = tune_editor(toys.counting, rows, tmp_path, labels=LABELS, overrides=given)
     explainer = Explainer.load(toys.counting, notes, labels=LABELS, overrides=given)
@@ -100,7 +107,12 @@ def test_stage_1_from_python(server, tmp_path):
 
 
 def explain(server, row, labels=("blame", "praise"), **options):
-    given = {"editor.endpoint": server.url, "language_model": None}
+    given = {
+        "editor.endpoint": server.url,
+        "language_model": None,
+        "judges": [],
+        "fallback_editor": None,
+    }
     return Explainer.load(toys.counting, "writer", labels=labels, overrides=given).explain(
         row, **options
     )
@@ -196,8 +208,17 @@ def test_a_default_editor_that_does_not_load_says_how_to_go_on(tmp_path, monkeyp
     load = partial(Explainer.load, toys.counting, labels=LABELS)
     forget_shared_models()
     with pytest.raises(MiceError, match="default editor does not load") as refused:
-        load(overrides={"language_model": None}).explain("the film was great.")
-    explainer = load(overrides={"language_model": None, **advice.overrides(refused)})
+        load(overrides={"language_model": None, "judges": [], "fallback_editor": None}).explain(
+            "the film was great."
+        )
+    explainer = load(
+        overrides={
+            "language_model": None,
+            "judges": [],
+            "fallback_editor": None,
+            **advice.overrides(refused),
+        }
+    )
     assert explainer.explain("the film was great.").flipped
     forget_shared_models()
 
@@ -211,7 +232,13 @@ def value(texts):
     [(value, {"threshold": 3.0}), (toys.counting, {"multi_label": True, "labels": LABELS})],
 )
 def test_one_output_and_several_labels(server, tmp_path, predictor, settings):
-    given = {"editor": {"endpoint": server.url}, "classifier": settings, "language_model": None}
+    given = {
+        "editor": {"endpoint": server.url},
+        "classifier": settings,
+        "language_model": None,
+        "judges": [],
+        "fallback_editor": None,
+    }
     notes = tune_editor(predictor, [r["text"] for r in toys.reviews(40)], tmp_path, overrides=given)
     server.answer = lambda request: completion("the film was awful.")
     assert Explainer.load(predictor, notes, overrides=given).explain("the film was great.").flipped

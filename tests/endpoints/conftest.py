@@ -20,7 +20,12 @@ def server():
 def load(server):
     def loaded(labels=("negative", "positive"), **client):
         classifier = {"endpoint": server.url, "client": client}
-        overrides = {"classifier": classifier, "editor.type": "toy", "language_model": None}
+        overrides = {
+            "classifier": classifier,
+            "editor.type": "toy",
+            "language_model": None,
+            "judges": [],
+        }
         return Explainer.load("mock", labels=labels, overrides=overrides)
 
     return loaded

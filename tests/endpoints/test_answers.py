@@ -39,7 +39,7 @@ def test_thinking_that_is_cut_off_is_no_answer(server, load):
     with pytest.raises(MiceError, match="max_tokens"):
         load().score(["a text"])
     editor = {"path": "mock", "endpoint": server.url}
-    overrides = {"editor": editor, "language_model": None}
+    overrides = {"editor": editor, "language_model": None, "judges": [], "fallback_editor": None}
     explainer = Explainer.load(toys.counting, labels=LABELS, overrides=overrides)
     with pytest.raises(MiceError, match=r"editor\.max_tokens"):
         explainer.explain("the film was great.")
@@ -123,7 +123,12 @@ def test_a_local_model_is_scored_where_its_answer_belongs(template, thinks, befo
     )
     model = transformers.PhiForCausalLM(config).eval()
     model.lm_head.bias.data[tokenizer.convert_tokens_to_ids("<think>")] = 30 if thinks else -30
-    overrides = {"classifier.prompt": "{text}", "editor.type": "toy", "language_model": None}
+    overrides = {
+        "classifier.prompt": "{text}",
+        "editor.type": "toy",
+        "language_model": None,
+        "judges": [],
+    }
     explainer = Explainer.load((model, tokenizer), labels=["great", "awful"], overrides=overrides)
 
     ids = tokenizer(f"the film was label:{before_answer}", return_tensors="pt")["input_ids"]

@@ -97,7 +97,7 @@ def test_requests_run_side_by_side_under_the_cap(server, load):
 
 @pytest.mark.parametrize("search", [{"editor.type": "toy"}, {"find": "cause"}])
 def test_the_single_requests_of_several_rows_run_side_by_side(server, search):
-    settings = {"classifier.endpoint": server.url, "language_model": None, **search}
+    settings = {"classifier.endpoint": server.url, "language_model": None, "judges": [], **search}
     explainer = Explainer.load("mock", labels=LABELS, overrides={**settings, "rows_at_once": 3})
     server.delay = 0.1
     # Each has that label already, so it costs one request.

@@ -72,7 +72,12 @@ def expected(monkeypatch):
 
 def test_as_the_predictor(chat, expected):
     classifier = {"endpoint": chat["endpoint"], "prompt": "Review: {text}"}
-    overrides = {"classifier": classifier, "editor.type": "toy", "language_model": None}
+    overrides = {
+        "classifier": classifier,
+        "editor.type": "toy",
+        "language_model": None,
+        "judges": [],
+    }
     explainer = Explainer.load(SMOL, labels=LABELS, overrides=overrides)
     found = explainer.explain("A great film.")
     assert found.original_label == "positive" and found.flipped
@@ -85,7 +90,12 @@ def test_as_the_editor(chat):
         """So small an editor is apt to add a clause, and to leave the praise."""
         return [LABELS["great" in text and " but " not in text] for text in texts]
 
-    overrides = {"editor": {**chat, "type": "rewrite"}, "language_model": None}
+    overrides = {
+        "editor": {**chat, "type": "rewrite"},
+        "language_model": None,
+        "judges": [],
+        "fallback_editor": None,
+    }
     explainer = Explainer.load(liking, labels=LABELS, overrides=overrides)
     found = explainer.explain("The meal was great.")
     assert found.flipped and found.edited.startswith("The meal")

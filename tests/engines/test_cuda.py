@@ -31,7 +31,7 @@ def devices():
 def check(devices, predictor, editor, settings, tolerance=1e-3):
     def explained(**more):
         devices.clear()
-        overrides = {"language_model": None, **settings, **more}
+        overrides = {"language_model": None, "judges": [], **settings, **more}
         return Explainer.load(predictor, editor, overrides=overrides).explain_many(TEXTS)
 
     found = explained()

@@ -64,7 +64,7 @@ def test_an_allennlp_predictor(archive, t5, gpu):
     loaded = load_archive(archive)
     loaded.model.to(GPU)
     predictor = Predictor.from_archive(loaded)
-    explainer = Explainer.load(predictor, t5, overrides={"language_model": None})
+    explainer = Explainer.load(predictor, t5, overrides={"language_model": None, "judges": []})
     assert explainer.classifier.has_gradients
     assert explainer.explain(TEXTS[0]).flipped
 

@@ -108,7 +108,7 @@ def test_allennlp_mice_explains_an_archive_with_an_editor_tuned_here(
 def test_the_default_editors_engine_runs(there, home):
     """Its weights are random, so it has nothing to offer."""
     editor = toys.make_chat_model(home / "writer")
-    options = ["--editor", editor, "--limit", 1, "-o", '{"language_model": null}']
+    options = ["--editor", editor, "--limit", 1, "-o", '{"language_model": null, "judges": []}']
     there("mice", "bert", "rows.jsonl", "-s", "rewritten", *options)
     assert toys.read_rows(home / "rewritten/edits.jsonl")[0]["reason"] == "no_change"
     notes = json.loads((home / "rewritten/editor/labels.json").read_text())
@@ -117,6 +117,6 @@ def test_the_default_editors_engine_runs(there, home):
 
 def test_the_stock_stack_refuses_weights_that_hold_code(there, home):
     torch.save({"weight": archives.Touches(home / "touched")}, home / "editor.pth")
-    options = ["--editor", "editor.pth", "-o", '{"language_model": null}']
+    options = ["--editor", "editor.pth", "-o", '{"language_model": null, "judges": []}']
     done = there("mice", "bert", "rows.jsonl", *options, "-s", "third", status=1)
     assert "hold more than tensors" in done.stderr and not (home / "touched").exists()

@@ -28,7 +28,7 @@ def server():
 
 
 def load(predictor, server, **keywords):
-    offline = {"language_model": None}
+    offline = {"language_model": None, "judges": [], "fallback_editor": None}
     return Explainer.load(
         predictor, "writer", editor_endpoint=server.url, overrides=offline, **keywords
     )

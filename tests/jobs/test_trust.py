@@ -18,7 +18,7 @@ from tests import toys
 from tests.chat_server import ChatServer
 
 LABELS = ["--labels", "negative", "positive"]
-PLAIN = ["-o", json.dumps({"editor.type": "toy", "language_model": None})]
+PLAIN = ["-o", json.dumps({"editor.type": "toy", "language_model": None, "judges": []})]
 COUNTING = "tests.toys:counting"
 EDITS, CONFIG = Path("run/edits.jsonl"), Path("run/config.json")
 PARTS = """

@@ -54,7 +54,7 @@ def test_two_workers_share_one_editor_behind_a_real_server(
     # In a process of its own, for what Python says as it ends.
     command = [sys.executable, "-m", "mice_allennlp", bert, data, "-s", run, "--workers", "2"]
     command += ["--editor", "./nowhere", "--editor-endpoint", editor_url]
-    command += ["-o", '{"language_model": null}']
+    command += ["-o", '{"language_model": null, "judges": [], "fallback_editor": null}']
     command += ["--ray-address", request.getfixturevalue("cluster")] if on_ray else []
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and "leaked" not in done.stderr, done.stderr

@@ -15,6 +15,7 @@ SETTINGS = {
     "editor.type": "toy",
     "searcher.type": "paper",
     "language_model": None,
+    "judges": [],
 }
 PATH = "tests.jobs.troubles:predict"
 trouble = None

@@ -62,7 +62,7 @@ def test_an_instruction_models_log_odds_are_its_own(t5):
 
 
 def test_a_masked_model_is_an_editor_by_its_config_alone(bert, masked_lm):
-    explainer = Explainer.load(bert, masked_lm, overrides={"language_model": None})
+    explainer = Explainer.load(bert, masked_lm, overrides={"language_model": None, "judges": []})
     assert isinstance(explainer.editor, MaskedLmEditor)
     (fills,) = explainer.editor.suggest(example(TEXT), [Span(4, 8)], "", 1, Random(0))
     assert fills[0].texts[0] in toys.NOUNS

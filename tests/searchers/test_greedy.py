@@ -99,6 +99,8 @@ def test_a_watcher_sees_ever_better_attempts_and_can_stop_the_search():
 
 def test_one_word_flips_distilbert_on_two_words_of_praise(shared):
     predictor = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-    explainer = Explainer.load(predictor, overrides={"find": "any", "language_model": None})
+    explainer = Explainer.load(
+        predictor, overrides={"find": "any", "language_model": None, "judges": []}
+    )
     found = explainer.explain("The acting was wonderful and the story was great.")
     assert found.flipped and found.edit.size == 1

@@ -36,6 +36,7 @@ def load(*script, predictor=biased, **settings):
         "editor": {"type": "scripted", "script": list(script)},
         "judges": JUDGES,
         "language_model": None,
+        "fallback_editor": None,
         **settings,
     }
     return Explainer.load(predictor, labels=["negative", "positive"], overrides=overrides)

@@ -108,7 +108,11 @@ def test_the_record_says_when_the_calls_ran_out_before_the_reduction_ended(count
 @pytest.mark.parametrize("kind", ["greedy", "paper"])
 @pytest.mark.parametrize("budget", [2, 3, 5, 14, 30])
 def test_calls_are_counted_truly_and_kept_within_the_budget(bert, t5, kind, budget):
-    settings = {"language_model": None, "searcher": {"type": kind, "max_calls": budget}}
+    settings = {
+        "language_model": None,
+        "judges": [],
+        "searcher": {"type": kind, "max_calls": budget},
+    }
     explainer = Explainer.load(bert, t5, overrides=settings)
     explainer.score([TEXT] * ROWS_CHECKED)  # The check at load is no part of a row's search.
     calls = []

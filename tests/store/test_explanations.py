@@ -44,7 +44,7 @@ def test_tuning_an_editor_is_one_call(tmp_path, t5):
     overrides = {"stage1.model.model_name": t5, "stage1.dataset_reader.max_texts": 16}
     options = {
         "labels": ["negative", "positive"],
-        "overrides": {**overrides, "language_model": None},
+        "overrides": {**overrides, "language_model": None, "judges": []},
     }
     archive = tune_editor(toys.counting, pd.DataFrame(toys.reviews(200)), tmp_path, **options)
     assert (

@@ -10,7 +10,7 @@ from mice_allennlp.classifiers import Target
 from mice_allennlp.tasks import ClassificationTask, MultipleChoiceTask, TextPairTask
 from tests import archives, toys
 
-NO_LM = {"language_model": None}
+NO_LM = {"language_model": None, "judges": []}
 QUESTION = {"article": "A B", "question": "Why?", "options": ["this", "that"]}
 
 

@@ -10,7 +10,7 @@ import pytest
 from mice_allennlp import Explainer, MiceError
 from tests import toys
 
-TOY = {"editor.type": "toy", "language_model": None}
+TOY = {"editor.type": "toy", "language_model": None, "judges": []}
 FIRST, SECOND = "the plot was long.", "the cast was great."
 
 

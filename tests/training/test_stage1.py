@@ -21,7 +21,7 @@ from mice_allennlp.training.recipe import recipe
 from tests import archives, toys
 
 ROOT = Path(__file__).parents[2]
-NO_LM = {"language_model": None}
+NO_LM = {"language_model": None, "judges": []}
 
 
 def config(name, predictor, data, t5, **more):
