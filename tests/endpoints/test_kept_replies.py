@@ -1,15 +1,11 @@
 """What `replies.sqlite` keeps, and when it may answer for the server."""
 
-import json
 import math
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from mice_allennlp import Explanations
-from mice_allennlp.engines.endpoint import Endpoint, Question
-from mice_allennlp.files.digests import digest
+from mice_allennlp.engines.endpoint import Endpoint
 from mice_allennlp.store import replies
 from tests import toys
 from tests.chat_server import classify, completion
@@ -51,22 +47,6 @@ def test_a_reply_that_is_not_kept_is_still_counted(server, tmp_path):
     model.check()
     totals = {"requests": 2, "prompt_tokens": 20, "completion_tokens": 4}
     assert replies.usage(tmp_path / "replies.sqlite") == totals
-
-
-def test_what_release_2_kept_is_read_as_a_new_reply_is(server, tmp_path):
-    kept = {"a": "", "b": "<think>positive</think>negative"}
-    file = str(tmp_path / "replies.sqlite")
-    with closing(sqlite3.connect(file, isolation_level=None)) as database:
-        columns = "request TEXT PRIMARY KEY, reply TEXT, prompt_tokens, completion_tokens"
-        database.execute(f"CREATE TABLE replies ({columns})")
-        for data, text in kept.items():
-            key = digest([server.url, "mock", "Choose.", data, 16, False])
-            row = key, json.dumps([text, False, []])
-            database.execute("INSERT INTO replies VALUES (?, ?, 1, 1)", row)
-    server.answer = lambda request: completion("new")
-    model = Endpoint("mock", server.url, replies=file)
-    found = model.ask([Question("Choose.", data) for data in kept], 16)
-    assert [reply.text for reply in found] == ["new", "negative"]
 
 
 def test_a_changed_model_is_noticed_and_force_asks_it(server, run):

@@ -8,7 +8,7 @@ from threading import Lock
 from typing import Any
 
 from mice_allennlp.engines.endpoint.credentials import Credentials, check_url
-from mice_allennlp.engines.endpoint.reply import Reply, reply_of, without_thinking
+from mice_allennlp.engines.endpoint.reply import Reply, reply_of
 from mice_allennlp.engines.endpoint.request import Question, Requests
 from mice_allennlp.files.digests import digest
 from mice_allennlp.messages.errors import MiceError, describe
@@ -93,10 +93,8 @@ class Endpoint:
         return digest([self.url, self.name_or_path, *asked, tokens, scored])
 
     def _kept(self, key: str) -> Reply | None:
-        """Release 2's files also hold thinking, and empty replies."""
         stored = self._replies.get(key) if self._is_cached else None
-        reply = without_thinking(Reply(*json.loads(stored))) if stored else None
-        return reply if reply and reply.text else None
+        return Reply(*json.loads(stored)) if stored else None
 
     def _fetched(self, question: Question, tokens: int, scored: bool) -> Reply:
         """Of two threads with the same question, the second waits for the first one's reply."""

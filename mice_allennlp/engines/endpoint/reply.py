@@ -24,7 +24,7 @@ def reply_of(choice: Any) -> Reply:
     content = choice.message.content or ""
     if isinstance(content, list):  # Typed parts, of which the thinking is one.
         content = "".join(part["text"] for part in content if part["type"] == "text")
-    return without_thinking(Reply(str(content), choice.finish_reason == "length", tokens))
+    return _without_thinking(Reply(str(content), choice.finish_reason == "length", tokens))
 
 
 def _alternatives(token: Any) -> dict[str, float]:
@@ -33,7 +33,7 @@ def _alternatives(token: Any) -> dict[str, float]:
     return {each.token: each.logprob for each in listed if each.logprob is not None}
 
 
-def without_thinking(reply: Reply) -> Reply:
+def _without_thinking(reply: Reply) -> Reply:
     """A server may take the thinking out of the text, and still list its tokens."""
     start = answer_start(reply.text)
     text = reply.text[start:].lstrip() if start else reply.text
