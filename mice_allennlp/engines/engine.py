@@ -2,11 +2,10 @@ import re
 from typing import NamedTuple
 
 from mice_allennlp.engines.endpoint import Question
+from mice_allennlp.engines.endpoint.direct import OVERRIDE, marked
 
 # Whatever opens one of a model's control tokens, such as <|im_end|>, </think> or [INST].
 _OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]+\])")
-# Without this mark, SmolLM3's template adds today's date and more to our instruction.
-_OVERRIDE = "/system_override"
 
 
 class Chat(NamedTuple):
@@ -24,8 +23,7 @@ class Chat(NamedTuple):
 
     def messages(self, template: str = "") -> list[dict[str, str]]:
         """For a model with that chat template."""
-        mark = f" {_OVERRIDE}" if _OVERRIDE in template else ""
-        return self.question._replace(instruction=self.instruction + mark).messages()
+        return (marked(self.question) if OVERRIDE in template else self.question).messages()
 
 
 class Engine:

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mice_allennlp.engines.endpoint import Endpoint
+from mice_allennlp.engines.endpoint import DirectEndpoint
 from mice_allennlp.engines.engine import Chat, Engine
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
@@ -10,9 +10,8 @@ from mice_allennlp.messages.errors import MiceError
 class RemoteEngine(Engine):
     """A model behind an OpenAI-compatible endpoint."""
 
-    def __init__(self, name: str, url: str, client: Mapping[str, Any]) -> None:
-        self.endpoint = Endpoint(name, url, part="editor", **client)
-        self.endpoint.check()
+    def __init__(self, name: str, url: str, max_tokens: int, client: Mapping[str, Any]) -> None:
+        self.endpoint = DirectEndpoint(name, url, max_tokens, part="editor", **client)
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
         (reply,) = self.endpoint.ask([chat.question], max_tokens)

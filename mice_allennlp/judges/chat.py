@@ -1,12 +1,15 @@
+import logging
 from collections.abc import Sequence
 from typing import Any, Dict, Optional
 
 from scipy.special import softmax
 
-from mice_allennlp.engines.endpoint import Endpoint, Question, chat_answers
+from mice_allennlp.engines.endpoint import DirectEndpoint, Question, Reply, chat_answers
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.edits import Edit
+
+logger = logging.getLogger(__name__)
 
 _ANSWERS = ("yes", "no")
 _QUESTIONS = {
@@ -42,10 +45,33 @@ class ChatJudge(Judge):
         if question not in _QUESTIONS:
             raise MiceError(f'judges: a question is "{question}". Use "reads" or "meaning".')
         self.path, self.question, self.max_tokens = path, question, max_tokens
-        self.model = Endpoint(path, endpoint, **(client or {}))
-        self.model.check()
+        self.model = DirectEndpoint(path, endpoint, max_tokens, **(client or {}))
+        self._refused: set[Question] = set()
 
     def score(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
+        questions = self._questions(sentences, aim)
+        replies = self.model.ask(questions, self.max_tokens, scored=True)
+        return [self._score(*each) for each in zip(questions, replies, strict=True)]
+
+    def can_tell(self, sentences: Sequence[Edit], aim: Aim) -> list[bool]:
+        return [each not in self._refused for each in self._questions(sentences, aim)]
+
+    def _score(self, question: Question, reply: Reply) -> float:
+        if reply.is_refused:
+            if not self._refused:
+                logger.warning("The judge %s refused a sentence, so that cannot pass.", self.path)
+            self._refused.add(question)
+            return 0.0
+        found = chat_answers.choice(self.model, question, reply, _ANSWERS, self.max_tokens)
+        # Any score would put words in its mouth: a low one for meaning makes an edit "brittle".
+        if found is None:
+            raise MiceError(
+                f"the judge {self.path} answered neither yes nor no. Raise its max_tokens, or "
+                "use a model that follows instructions better."
+            )
+        return float(softmax(found.log_probs)[0])
+
+    def _questions(self, sentences: Sequence[Edit], aim: Aim) -> list[Question]:
         instruction = (
             'The user sends JSON with a sentence "before" and "after" an edit. '
             f"{_QUESTIONS[self.question]} {chat_answers.choosing(_ANSWERS)}"
@@ -56,12 +82,4 @@ class ChatJudge(Judge):
             given = {key: value for key, value in example.inputs.items() if key != example.key}
             given |= {"away_from": aim.away_from, "toward": aim.toward}
         items = [{**given, "before": each.original, "after": each.text} for each in sentences]
-        questions = [Question(instruction, chat_answers.as_data(item)) for item in items]
-        found = chat_answers.choices(self.model, questions, _ANSWERS, self.max_tokens)
-        # Any score would put words in its mouth: a low one for meaning makes an edit "brittle".
-        if any(each is None for each in found):
-            raise MiceError(
-                f"the judge {self.path} answered neither yes nor no. Raise its max_tokens, or "
-                "use a model that follows instructions better."
-            )
-        return [float(softmax(each.log_probs)[0]) for each in found if each]
+        return [Question(instruction, chat_answers.as_data(item)) for item in items]

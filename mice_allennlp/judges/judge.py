@@ -41,7 +41,7 @@ class Judge(Registrable):
         raise NotImplementedError
 
     def can_tell(self, sentences: Sequence[Edit], aim: Aim) -> list[bool]:
-        """For `meaning`: whether each score is sure enough to base a verdict on."""
+        """Whether each score is sure enough to base a verdict on."""
         return [True] * len(sentences)
 
     def leanings(self, texts: Sequence[str], aim: Aim) -> list[float]:

@@ -64,8 +64,9 @@ class Panel:
         sentences = self.changed(edit)
         if not sentences:
             return None
-        if not all(each.passes for each in self.ask("reads", list(sentences.values()))):
-            return "garbled"
+        read = zip(sentences.values(), self.ask("reads", list(sentences.values())), strict=True)
+        if failed := [sentence for sentence, opinion in read if not opinion.passes]:
+            return "garbled" if any(self.can_tell(each, "reads") for each in failed) else None
         if not self.asks("meaning"):
             return "readable"
         opinions = zip(sentences, self.ask("meaning", list(sentences.values())), strict=True)
@@ -80,11 +81,11 @@ class Panel:
             return "brittle"
         return "readable" if unsure and rests_on([*idle, *unsure]) else "meaningful"
 
-    def can_tell(self, sentence: Edit) -> bool:
+    def can_tell(self, sentence: Edit, question: str = "meaning") -> bool:
         return all(
             judge.can_tell([sentence], self.aim)[0]
             for judge in self.judges.values()
-            if judge.question == "meaning"
+            if judge.question == question
         )
 
     def judgements(self, edit: Edit) -> list[dict[str, float]]:

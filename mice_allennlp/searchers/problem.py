@@ -113,7 +113,10 @@ class Problem:
 
     def shortfall(self, edit: Edit) -> int:
         """0 if the edit has the verdict that is wanted, or none is; and more for a worse one."""
-        return self.goal.shortfall(self.verdict(edit)) if self.goal.verdict else 0
+        if not (self.goal.verdict and edit.changes):
+            return 0
+        # An edit that a judge would not read has no verdict, and is the last to choose.
+        return self.goal.shortfall(self.verdict(edit) or "garbled")
 
     def flips(self) -> list[Attempt]:
         """The attempts that flipped, the smallest first."""

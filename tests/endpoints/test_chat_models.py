@@ -1,6 +1,7 @@
 """A chat model as classifier, editor and judge, against a mock."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ from tests.chat_server import classify, completion
 LABELS = ["negative", "positive"]
 TEXT = "the film was great. the cast was long."
 AT_ONCE = {"retry-after-ms": "1"}
+# As Azure, OpenAI and LiteLLM turn a prompt away.
+FILTERED = [
+    (400, {"error": {"message": "Filtered.", "param": "prompt", "code": "content_filter"}}, {}),
+    (400, {"error": {"message": "Flagged.", "code": "invalid_prompt"}}, {}),
+    (400, {"error": {"message": "litellm.ContentPolicyViolationError", "code": "400"}}, {}),
+]
 
 
 def test_probabilities_come_from_the_log_probabilities(load):
@@ -45,6 +52,34 @@ def test_passing_failures_are_retried_and_lasting_ones_named(server, load, statu
         explainer.score(["another text"])
 
 
+@pytest.fixture
+def waits(monkeypatch):
+    """The client's waits, in seconds, which take no time."""
+    found, sleep = [], time.sleep
+    monkeypatch.setattr(time, "sleep", lambda s: found.append(s) if s > 0.2 else sleep(s))
+    return found
+
+
+def test_a_quota_by_the_minute_is_waited_for(server, load, waits):
+    explainer = load()
+    server.answer = lambda request: (429, {}, {}) if sum(waits) < 60 else classify(request)
+    assert explainer.score([TEXT])[0]["positive"] > 0.8
+    assert 60 <= sum(waits) < 90
+
+
+@pytest.mark.parametrize(
+    "body, headers", [({}, {"Retry-After": "1"}), ({"error": {"code": "insufficient_quota"}}, {})]
+)
+def test_a_shorter_wait_is_followed_and_none_helps_an_empty_account(
+    server, load, waits, body, headers
+):
+    explainer = load()
+    server.answer = lambda request: (429, body, headers)
+    with pytest.raises(MiceError, match="check your quota"):
+        explainer.score([TEXT])
+    assert sum(waits) < 10
+
+
 def test_a_slow_server_and_one_that_sends_no_completion(server, load):
     explainer = load(retries=0, timeout=1)
     for body in ("<html>", {"choices": []}, {}):
@@ -63,6 +98,7 @@ def test_a_slow_server_and_one_that_sends_no_completion(server, load):
         completion(None, refusal="I cannot help."),
         completion("negative", finish="content_filter"),
         completion("It may seem negative at first, but", finish="length"),
+        *FILTERED,
     ],
 )
 def test_a_reply_with_no_label_is_never_a_flip(server, load, reply):
@@ -157,6 +193,32 @@ def test_a_judge_that_gives_no_answer_gives_no_verdict(server):
     explainer = Explainer.load(toys.counting, labels=LABELS, overrides=helping(server))
     with pytest.raises(MiceError, match="neither yes nor no"):
         explainer.explain(TEXT)
+
+
+@pytest.mark.parametrize("part", ["editor", "reads", "meaning"])
+def test_a_filtered_sentence_is_passed_over_and_never_gets_a_verdict(server, part):
+    def answer(request):
+        instruction, data = (request["messages"][i]["content"] for i in (0, -1))
+        is_judge = "yes, no" in instruction
+        asked = ("reads" if "fluent" in instruction else "meaning") if is_judge else "editor"
+        noun = "plot" if "plot" in data.rpartition("Sentence")[2] else "film"
+        if asked == part and noun == "film" and "Ready" not in data:
+            return FILTERED[0]
+        return completion("yes" if is_judge else f"the {noun} was awful.")
+
+    def either(texts):
+        return [LABELS["awful" not in text] for text in texts]
+
+    server.answer = answer
+    explainer = Explainer.load(either, labels=LABELS, overrides=helping(server))
+    found = explainer.explain("the film was great. the plot was great.")
+    assert (found.edited, found.verdict) == (
+        "the film was great. the plot was awful.",
+        "meaningful",
+    )
+    alone = explainer.explain("the film was great.")
+    assert alone.flipped == (part != "editor")
+    assert alone.verdict == ("readable" if part == "meaning" else None)
 
 
 def test_a_chat_model_may_not_judge_itself(server):

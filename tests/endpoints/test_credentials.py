@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import MiceError
-from mice_allennlp.engines.endpoint import Endpoint
+from mice_allennlp.engines.endpoint import Endpoint, Question
 from mice_allennlp.engines.endpoint.credentials import Credentials
 from tests.chat_server import ChatServer, classify
 
+READY = [Question("Reply.", "Ready?")]
 KEY = "sk-secret-of-openai"
 ENVIRONMENT = {
     "OPENAI_API_KEY": KEY,
@@ -30,20 +31,20 @@ def environment(monkeypatch):
 
 @pytest.mark.parametrize("variable, key", [(None, "none"), ("MY_KEY", "the-servers-own-key")])
 def test_another_server_gets_only_the_key_that_is_named(server, monkeypatch, variable, key):
-    Endpoint("mock", server.url, variable).check()
+    Endpoint("mock", server.url, variable).ask(READY, 16)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer secret-gateway")
-    Endpoint("mock", server.url, variable).check()
+    Endpoint("mock", server.url, variable).ask(READY, 16)
     assert server.keys == {f"Bearer {key}"}
     assert "secret" not in "".join(map(str, server.headers))
 
 
 def test_the_server_in_the_base_url_gets_openais_variables(server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", server.url + "/")
-    Endpoint("mock", server.url).check()
+    Endpoint("mock", server.url).ask(READY, 16)
     (sent,) = server.headers
     assert (sent["Authorization"], sent["OpenAI-Organization"]) == (f"Bearer {KEY}", "secret-org")
     with ChatServer() as on_another_port:
-        Endpoint("mock", on_another_port.url).check()
+        Endpoint("mock", on_another_port.url).ask(READY, 16)
     assert "secret" not in str(*on_another_port.headers)
 
 
@@ -80,7 +81,7 @@ def test_a_redirect_is_named_and_not_followed(server, monkeypatch):
     with ChatServer() as other:
         server.answer = lambda request: (307, {}, {"Location": f"{other.url}/chat/completions"})
         with pytest.raises(MiceError, match=f'redirects to "{other.url}"'):
-            Endpoint("mock", server.url).check()
+            Endpoint("mock", server.url).ask(READY, 16)
     assert not other.requests
 
 

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from mice_allennlp import Explanations
-from mice_allennlp.engines.endpoint import Endpoint
+from mice_allennlp.engines.endpoint import Endpoint, Question
 from mice_allennlp.store import replies
 from tests import toys
 from tests.chat_server import classify, completion
@@ -43,8 +43,8 @@ def test_a_row_that_got_no_answer_asks_again(server, run, failure):
 def test_a_reply_that_is_not_kept_is_still_counted(server, tmp_path):
     server.answer = lambda request: completion("")
     model = Endpoint("mock", server.url, replies=str(tmp_path / "replies.sqlite"))
-    model.check()
-    model.check()
+    for _ in range(2):
+        model.ask([Question("Reply.", "Ready?")], 16)
     totals = {"requests": 2, "prompt_tokens": 20, "completion_tokens": 4}
     assert replies.usage(tmp_path / "replies.sqlite") == totals
 

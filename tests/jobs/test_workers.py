@@ -6,18 +6,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from unittest import mock
 
 import pytest
-import xllamacpp
 from ray.cluster_utils import Cluster
 
-from mice_allennlp.engines.llama_cpp import as_gguf
-from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.uploads import local_models
 from tests import toys
-from tests.engines.one_reply import with_one_reply
+from tests.engines.one_reply import served, with_one_reply
 from tests.jobs import troubles
 from tests.jobs.troubles import edits
 
@@ -33,14 +29,8 @@ def environment(monkeypatch):
 def editor_url(chat_model, tmp_path_factory):
     """llama.cpp's server."""
     folder = tmp_path_factory.mktemp("editor")
-    model = LlamaModel(with_one_reply(chat_model, folder / "model", "the film was awful."))
-    params = xllamacpp.CommonParams()
-    with mock.patch("mice_allennlp.engines.cache.cache_folder", lambda: folder):
-        params.model.path = str(as_gguf(model))
-    params.hostnames, params.n_ctx, params.n_parallel = ["127.0.0.1"], 8192, 2
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
-    server = xllamacpp.Server(params)
-    yield f"{server.listening_address}/v1"
+    with served(with_one_reply(chat_model, folder / "model", "the film was awful."), folder) as url:
+        yield url
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ from mice_allennlp.text.words import Span, sentence_spans, word_spans
 DEFAULT_REWRITER = "HuggingFaceTB/SmolLM3-3B"
 # A model that cannot turn a sentence round tacks on clauses instead.
 _MOST_ADDED_WORDS = 6
+_SHORT_REPLY = 16  # tokens
 NEEDS_ITS_SEARCHER = (
     'an instruction model writes whole sentences, so it needs the searcher "rewrite". For another '
     "searcher, give a T5 or a masked language model as the editor."
@@ -56,7 +57,7 @@ class RewriteEditor(Editor):
         found = Notes.read(notes).labels if notes else {}
         self.notes = {task.match(label, task.labels): note for label, note in found.items()}
         engine = (
-            RemoteEngine(path, endpoint, client or {})
+            RemoteEngine(path, endpoint, max_tokens or _SHORT_REPLY, client or {})
             if endpoint
             else _local_engine(path, cuda_device)
         )
@@ -83,7 +84,7 @@ class RewriteEditor(Editor):
 
     def describe(self, name: str | None, note: LabelNote) -> str | None:
         """A label in a few words, from its typical words and texts."""
-        reply = self._reply(prompts.for_description(name, note), self.max_tokens or 16)
+        reply = self._reply(prompts.for_description(name, note), self.max_tokens or _SHORT_REPLY)
         written = reply.strip(' \n."').casefold()
         return written if 0 < len(word_spans(written)) <= 6 and "\n" not in written else None
 

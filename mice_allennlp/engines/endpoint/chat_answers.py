@@ -56,12 +56,15 @@ def chosen(reply: Reply, answers: Sequence[str]) -> int | None:
 def choices(
     model: Endpoint, questions: Sequence[Question], answers: Sequence[str], tokens: int
 ) -> list[Choice | None]:
+    replies = model.ask(questions, tokens, scored=True)
+    return [choice(model, *each, answers, tokens) for each in zip(questions, replies, strict=True)]
+
+
+def choice(
+    model: Endpoint, question: Question, reply: Reply, answers: Sequence[str], tokens: int
+) -> Choice | None:
     """`None` for a reply that gives none of the answers. Such a reply is not kept."""
-    found: list[Choice | None] = []
-    for question, reply in zip(questions, model.ask(questions, tokens, scored=True), strict=True):
-        if (index := chosen(reply, answers)) is None:
-            model.forget(question, tokens, scored=True)
-            found.append(None)
-        else:
-            found.append(Choice(index, log_probs(reply, answers, index)))
-    return found
+    if (index := chosen(reply, answers)) is None:
+        model.forget(question, tokens, scored=True)
+        return None
+    return Choice(index, log_probs(reply, answers, index))

@@ -1,6 +1,7 @@
 """Which of the environment's secrets a server may get."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,9 +23,10 @@ class Credentials:
         self._variable = variable or ("OPENAI_API_KEY" if self._is_openai else "")
         self._key = os.environ.get(self._variable, "").strip()
 
-    def client(self, openai: Any, **options: Any) -> Any:
+    def client(self, openai: Any, *on_response: Callable[[Any], None], **options: Any) -> Any:
         """It follows no redirect, which would take texts and ids to a host that nobody named."""
-        hooks = {"request": [] if self._is_openai else [self._replace_headers]}
+        on_request = [] if self._is_openai else [self._replace_headers]
+        hooks = {"request": on_request, "response": [*on_response]}
         http = openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks)
         return openai.OpenAI(api_key=self._key or "none", http_client=http, **options)
 

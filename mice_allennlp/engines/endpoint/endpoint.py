@@ -17,6 +17,8 @@ from mice_allennlp.store.replies import Cost, Replies
 
 # What reading a reply raises, if the server sent something else than a chat completion.
 _NONSENSE = (AttributeError, LookupError, TypeError, ValueError)
+# Seconds to wait after a 429 that names none. The default retries then outlast a minute's quota.
+_QUOTA_WAIT = 20
 _FIXES = {
     404: "Check the model's name, and that the URL ends as the server's does, often in /v1.",
     429: "Lower concurrency, or check your quota. Then run the command again.",
@@ -38,6 +40,8 @@ class Endpoint:
     replies : the file in which a run keeps its replies. Default: they are kept in memory.
     """
 
+    may_think = True
+
     def __init__(
         self,
         path: str,
@@ -56,9 +60,9 @@ class Endpoint:
         self.name_or_path, self.url, self.concurrency = path, endpoint, concurrency
         self._credentials = Credentials(endpoint, key_variable, part)
         client = self._credentials.client(
-            self._openai, base_url=endpoint, timeout=timeout, max_retries=retries
+            self._openai, _wait_for_quota, base_url=endpoint, timeout=timeout, max_retries=retries
         )
-        self._requests = Requests(client, path, self._openai.APIStatusError)
+        self._requests = Requests(client, path, self._openai.APIStatusError, self.may_think)
         self._replies, self._is_cached = Replies(replies), True
         self._pool = ThreadPoolExecutor(concurrency)
         self._under_way: dict[str, Lock] = {}
@@ -68,10 +72,6 @@ class Endpoint:
         twin = copy.copy(self)
         twin._is_cached = False
         return twin
-
-    def check(self) -> None:
-        """Fails now, if it would fail on every row."""
-        self.ask([Question("Reply with one word.", "Ready?")], 16)
 
     def ask(self, questions: Sequence[Question], tokens: int, scored: bool = False) -> list[Reply]:
         """
@@ -113,9 +113,11 @@ class Endpoint:
         fix = "Check the server and its URL."
         try:
             completions = self._requests.completions(question, tokens, scored)
-            if not (cause := _reported_error(completions[-1])):
-                reply = json.dumps(reply_of(completions[-1].choices[0]))
-                costs = [_cost(each.usage) for each in completions]
+            costs = [_cost(getattr(each, "usage", None)) for each in completions]
+            if isinstance(last := completions[-1], Reply):
+                return last, costs
+            if not (cause := _reported_error(last)):
+                reply = json.dumps(reply_of(last.choices[0]))
                 return Reply(*json.loads(self._credentials.hidden_in(reply))), costs
         except self._openai.OpenAIError as error:
             cause, fix = f"{type(error).__name__}: {error}", self._fix(error) or fix
@@ -133,6 +135,12 @@ class Endpoint:
             target = error.response.headers.get("location", "").removesuffix("/chat/completions")
             return f"It redirects to {json.dumps(target)}. If you trust that, make it the endpoint."
         return self._credentials.advice if status in (401, 403) else _FIXES.get(status)
+
+
+def _wait_for_quota(response: Any) -> None:
+    """The library's own waits add up to 7 seconds. No wait helps an account that has run out."""
+    if response.status_code == 429 and b"insufficient_quota" not in response.read():
+        response.headers.setdefault("retry-after", str(_QUOTA_WAIT))
 
 
 def _reported_error(completion: Any) -> str | None:

@@ -4,10 +4,16 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from mice_allennlp.engines.endpoint.reply import Reply, reply_in
+
 # The most that the API allows, and the most that some servers do.
 _TOP_LOGPROBS, _FEW_LOGPROBS = 20, 5
+# These turn thinking off: the first at llama.cpp and vLLM, and the second at Ollama and OpenAI.
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
 # What a server may refuse, in the order in which we suspect it, and how its errors name each.
 _OPTIONAL = {
+    "chat_template_kwargs": r"chat_template|enable_thinking",
+    "reasoning_effort": r"reasoning[ _.-]?effort",
     "top_logprobs": r"top_logprobs",
     "logprobs": r"log[ _-]?prob",
     "temperature": r"temperature",
@@ -38,20 +44,34 @@ class Question(NamedTuple):
 
 
 class Requests:
-    """Sends them, and remembers what the server refuses. `refusal` is the client's error."""
+    """
+    Sends them, and remembers what the server refuses. `refusal` is the client's error. Unless the
+    model `may_think`, it is asked not to.
+    """
 
-    def __init__(self, client: Any, model: str, refusal: type[Exception]) -> None:
+    def __init__(self, client: Any, model: str, refusal: type[Exception], may_think: bool) -> None:
         self._client, self._model, self._refusal = client, model, refusal
-        self._refused: frozenset[str] = frozenset()
+        self._refused = frozenset(_NO_THINKING if may_think else ())
         self._accepted: frozenset[str] = frozenset()
 
+    def sends(self, name: str) -> bool:
+        return name not in self._refused
+
     def completions(self, question: Question, tokens: int, scored: bool) -> list[Any]:
-        """Each that the server gave, and so charged for. The last is the one to use."""
+        """
+        Each that the server gave, and so charged for. The last is the one to use. A `Reply` stands
+        for one that the server gave as an error.
+        """
         known, dropped, unexplained = self._refused, list[str](), None
 
         def send(without: list[str]) -> Any:
             body = _body(question, tokens, scored, known.union(without))
-            return self._client.chat.completions.create(model=self._model, **body)
+            try:
+                return self._client.chat.completions.create(model=self._model, **body)
+            except self._refusal as error:
+                if reply := reply_in(error):
+                    return reply
+                raise
 
         while True:
             try:
@@ -71,7 +91,8 @@ class Requests:
                     found.append(send(others))
                     dropped = others
         self._refused |= {*dropped}
-        self._accepted |= {*_in_use(scored, self._refused)}
+        if not isinstance(found[-1], Reply):  # A filter may come before any look at the rest.
+            self._accepted |= {*_in_use(scored, self._refused)}
         return found
 
     def _suspects(self, error: Any, sent: list[str]) -> list[str]:
@@ -98,6 +119,7 @@ def _body(question: Question, tokens: int, scored: bool, refused: frozenset[str]
     body: dict[str, Any] = {
         "messages": question.messages("system" in used),
         "max_tokens" if "max_tokens" in used else "max_completion_tokens": tokens,
+        "extra_body": {name: value for name, value in _NO_THINKING.items() if name in used},
     }
     if "temperature" in used:
         body["temperature"] = 0
