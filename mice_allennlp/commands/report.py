@@ -32,13 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--accepted", action="store_true", help="only those accepted in the workbench")
     labels = "for edits with no label from you or a reader: the row's own, or the contrast label"
     add("--other-labels", choices=OTHER_LABELS, help=labels)
+    add("--label-field", metavar="KEY", help="the column of the labels, if the run read none")
 
 
 def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False, models=False):
         thresholds = Thresholds.chosen(args.max_minimality, args.min_count)
-        if not args.export and (args.verdict or args.accepted or args.other_labels):
-            raise MiceError("--verdict, --accepted and --other-labels need --export FILE.")
+        chosen = args.verdict, args.accepted, args.other_labels
+        if not args.export and (any(chosen) or args.label_field):
+            raise MiceError(
+                "--verdict, --accepted, --other-labels and --label-field need --export FILE."
+            )
         folder = StoredRun(args.run_dir)
         folder.require_edits()
         table, rows = (
@@ -51,7 +55,6 @@ def run(args: argparse.Namespace) -> None:
             raise MiceError(f"{args.csv}: --csv and --export both name it. Name two files.")
         report(folder, thresholds, table)
         if rows:
-            column = LabelColumn(folder.edits, **folder.label_settings())
-            chosen = args.verdict, args.accepted, args.other_labels
-            count = export(rows, folder.edits, folder.decisions(), column, *chosen)
+            column = LabelColumn.of_a_run(folder.edits, folder.label_settings(), args.label_field)
+            count = export(rows, folder.edits, folder.decisions(), column, *chosen).rows
             terminal.say(f"Exported {count:,} row{'s' * (count != 1)}: {args.export}")

@@ -9,11 +9,23 @@ from mice_allennlp.labels.names import fold
 
 
 def as_list(cell: Any) -> list[Any] | None:
-    """A table holds a list as text."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
+    value = _parsed(cell)
+    if is_choices(value):
+        value = value["choices"]
+    return list(value) if isinstance(value, (list, tuple)) else None
+
+
+def is_choices(cell: Any) -> bool:
+    """Whether it is Label Studio's `{"choices": ["billing", "shipping"]}`."""
+    return isinstance(value := _parsed(cell), dict) and isinstance(value.get("choices"), list)
+
+
+def _parsed(cell: Any) -> Any:
+    """A table holds a list or an object as text."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return list(literal_eval(cell.strip()))
-    return list(cell) if isinstance(cell, (list, tuple)) else None
+            return literal_eval(cell.strip())
+    return cell
 
 
 def are_flags(items: list[Any], labels: Sized) -> bool:

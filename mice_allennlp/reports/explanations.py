@@ -188,6 +188,7 @@ class Explanations(Sequence[Explanation]):
         verdict: str | Sequence[str] | None = None,
         accepted: bool = False,
         other_labels: str | None = None,
+        label_field: str | None = None,
         force: bool = False,
     ) -> None:
         """
@@ -202,7 +203,7 @@ class Explanations(Sequence[Explanation]):
         facts = self._facts
         path = checked_target(file, self._folder, facts.get("inputs", ()), force)
         check_format(file)
-        column = LabelColumn(self._unfiltered, facts.get("label_field"), facts.get("label_map"))
+        column = LabelColumn.of_a_run(self._unfiltered, facts, label_field)
         export(path, self, self._decisions, column, verdicts, accepted, other_labels)
 
     def findings(self, audit: Mapping[str, Any] | None = None) -> Findings:

@@ -8,20 +8,29 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files import formulas
 from mice_allennlp.files.atomic import replacing
-from mice_allennlp.files.json_values import as_json
-from mice_allennlp.messages.advice import either, warn
+from mice_allennlp.files.json_values import as_json, clipped
+from mice_allennlp.messages.advice import either, option, warn
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store.decisions import Decision, Decisions
 from mice_allennlp.store.file_formats import WRITERS, as_text
 from mice_allennlp.store.label_column import LabelColumn
+from mice_allennlp.store.old_labels import OldLabels
 
 logger = logging.getLogger(__name__)
 
 OTHER_LABELS = ("keep", "contrast")
+
+
+class Exported(NamedTuple):
+    """`notices` say where the file differs from what the user may expect."""
+
+    rows: int
+    notices: list[str]
 
 
 def check_format(file: str | PathLike) -> None:
@@ -37,10 +46,10 @@ def export(
     verdicts: Collection[str] | None = None,
     accepted: bool = False,
     other_labels: str | None = None,
-) -> int:
+) -> Exported:
     """
-    Writes the flips, a probe's changes and what a person accepted. Returns how many. It goes
-    through `records` twice, and holds one at a time.
+    Writes the flips, a probe's changes and what a person accepted. It goes through `records`
+    twice, and holds one at a time.
     """
     if other_labels not in (None, *OTHER_LABELS):
         raise MiceError(f'other_labels is "{other_labels}". Use one of {quoted(OTHER_LABELS)}.')
@@ -54,10 +63,17 @@ def export(
                 label = _new_label(record, made, column) or aim
                 yield record, made.text or str(record.edited), label
 
-    if unspelled := {label for r, _, label in edits() if label and not column.can_spell(r, label)}:
-        logger.warning(
-            "The input's labels are numbers, and none stands for %s, so all are exported by name.",
-            quoted(sorted(unspelled)),
+    unspelled, keeps_labels = set(), other_labels == "keep"
+    for record, _, label in edits():
+        keeps_labels &= not label
+        if label and not column.can_spell(record, label):
+            unspelled.add(label)
+    old = OldLabels(() if keeps_labels else column.records, column)
+    notices = _of_old_labels(old, column)
+    if unspelled:
+        notices.append(
+            f"The input's labels are numbers, and none stands for {quoted(sorted(unspelled))}, "
+            "so all are exported by name."
         )
     kinds: Counter[type] = Counter()
     # A table's columns and their types are known only after its last row.
@@ -69,6 +85,8 @@ def export(
             elif other_labels == "keep":
                 cell = record.gold_label if unspelled else column.own(record)
             row = column.labelled(record, cell, label is not None) | {str(record.field): text}
+            for key in old.held:
+                row.pop(key, None)
             kinds[type(cell)] += 1
             spool.write(json.dumps([column.key(record), as_json(row)]) + "\n")
         if not kinds:
@@ -85,7 +103,12 @@ def export(
             replacing(path) as partial,
             reported_as(f"{path}: cannot write the rows so", "Use .jsonl."),
         ):
-            WRITERS[path.suffix.lower()](partial, rows)
+            changed = WRITERS[path.suffix.lower()](partial, rows)
+    if changed:
+        exact = "The formats .jsonl, .json, .parquet and .xlsx keep every text exact."
+        notices.append(formulas.notice(changed, exact))
+    for notice in notices:
+        warn(logger, notice)
     if kinds[NoneType]:
         flag = either("--other-labels keep or contrast", 'other_labels="keep" or "contrast"')
         warn(
@@ -97,7 +120,22 @@ def export(
             if other_labels
             else f"Label them in the workbench, or pass {flag}.",
         )
-    return kinds.total()
+    return Exported(kinds.total(), notices)
+
+
+def _of_old_labels(old: OldLabels, column: LabelColumn) -> list[str]:
+    def fix(keys: list[str]) -> str:
+        named = option("task.label_field", keys[0] if len(keys) == 1 else "KEY")
+        return "" if column.is_known else f" To put the new labels in that column, pass {named}."
+
+    def listed(keys: list[str]) -> str:
+        return quoted(clipped(key, 60) for key in keys[:8]) + " (and others)" * (len(keys) > 8)
+
+    found = (
+        (old.held, "Left out, for holding the labels from before the edit: {}."),
+        (old.told, "Copied unchanged, though it may tell the label from before the edit: {}."),
+    )
+    return [text.format(listed(keys)) + fix(keys) for keys, text in found if keys]
 
 
 def _is_wanted(record: Explanation, made: Decision, accepted: bool) -> bool:

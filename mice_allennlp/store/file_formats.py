@@ -1,4 +1,4 @@
-"""Writing rows in each format that data is read from, with every value as it is."""
+"""Writing rows in each format that data is read from, with every value as it is, but formulas."""
 
 import csv
 import json
@@ -7,12 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from operator import ne
 from pathlib import Path
 from tempfile import TemporaryFile
 from textwrap import indent
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
+
+from mice_allennlp.files.formulas import escaped
 
 # Each call starts from the first row, so that they need not fit in memory.
 Rows = Callable[[], Iterator[dict[str, Any]]]
@@ -45,11 +48,14 @@ def _json_array(path: Path, rows: Rows) -> None:
         file.write("\n]\n")
 
 
-def _delimited(separator: str, path: Path, rows: Rows) -> None:
+def _delimited(separator: str, path: Path, rows: Rows) -> int:
+    keys, changed = _keys(rows), 0
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, _keys(rows), delimiter=separator)
-        writer.writeheader()
-        writer.writerows({key: as_text(value) for key, value in row.items()} for row in rows())
+        writer = csv.writer(file, delimiter=separator)
+        for texts in chain([keys], ([as_text(row.get(k)) or "" for k in keys] for row in rows())):
+            writer.writerow(cells := list(map(escaped, texts)))
+            changed += sum(map(ne, cells, texts))
+    return changed
 
 
 def _parquet(path: Path, rows: Rows) -> None:
@@ -129,7 +135,8 @@ def _escaped(text: str) -> str:
     return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-WRITERS: dict[str, Callable[[Path, Rows], None]] = {
+# A format that cannot mark a cell as text returns how many cells it had to change.
+WRITERS: dict[str, Callable[[Path, Rows], int | None]] = {
     ".jsonl": _json_lines,
     ".json": _json_array,
     ".csv": partial(_delimited, ","),

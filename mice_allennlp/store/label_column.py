@@ -9,12 +9,13 @@ from typing import Any
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.json_values import as_json
-from mice_allennlp.labels.cells import are_flags, as_list
+from mice_allennlp.labels.cells import are_flags, as_list, is_choices
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.labels.names import fold, label_called, other_names
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
 from mice_allennlp.messages.errors import MiceError
 
+_LONGEST_LIST = 1000
 _CASES: tuple[Callable[[str], str], ...] = (str.lower, str.upper, str.capitalize)
 
 
@@ -27,14 +28,15 @@ class LabelColumn:
         label_field: str | None,
         label_map: Mapping[str, str] | None,
     ) -> None:
-        self._field, self._label_map = label_field, dict(label_map or {})
-        self._is_filled = self._has_lists = has_hash = is_one_output = False
+        self.records, self._field, self._label_map = records, label_field, dict(label_map or {})
+        self._is_filled = self._has_lists = self._has_choices = has_hash = is_one_output = False
         are_numbers: set[bool] = set()
         names: dict[str, str] = {}
         for record, cell in self._filled(records):
             self._is_filled, is_one_output = True, record.original_value is not None
             self._has_lists |= isinstance(cell, list)
             has_hash |= any("#" in label for label in record.original_probs or ())
+            self._has_choices |= is_choices(cell)
             if record.gold_label is not None and not record.thresholds:
                 are_numbers.add(_number(_single(cell)) is not None)
                 if len(names) <= 2:
@@ -53,6 +55,33 @@ class LabelColumn:
             for label, name in self._named_in(record, cell):
                 self._spellings.setdefault(label, name)
         self._separator = separator[0] if separator else ","
+
+    @classmethod
+    def of_a_run(
+        cls, records: Iterable[Explanation], facts: Mapping[str, Any], label_field: str | None
+    ) -> "LabelColumn":
+        """`label_field` names the column for a run that read none."""
+        column = cls(records, facts.get("label_field"), facts.get("label_map"))
+        if not label_field or fold(label_field) == fold(column._field):
+            return column
+        if column._is_filled:
+            key = column.key(next(column._filled(records))[0])
+            if fold(key) != fold(label_field):
+                raise MiceError(f'the run read its labels from "{key}", so the new ones go there.')
+        return cls(records, label_field, facts.get("label_map"))
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the user has named the column, or the rows have one of the usual name."""
+        return self._is_filled or bool(self._field)
+
+    def labels_in(self, record: Explanation, cell: Any) -> list[str]:
+        """The model's labels that any cell names; none, if it holds something else too."""
+        labels = record.original_probs or ()
+        for names in ([cell], self._items(cell) if len(str(cell)) < _LONGEST_LIST else []):
+            if None not in (found := [label_called(n, labels, self._label_map) for n in names]):
+                return list(map(str, found))
+        return []
 
     def _filled(self, records: Iterable[Explanation]) -> Iterator[tuple[Explanation, Any]]:
         cells = ((record, self.own(record)) for record in records if record.original_probs)
@@ -112,10 +141,10 @@ class LabelColumn:
         labels = list(record.original_probs or ())
         if record.thresholds:
             names = [] if are_flags(self._items(cell), labels) else self._items(cell)
-        elif record.original_value is not None:  # Its cell may be a score, which names nothing.
-            names = [_single(cell)]
+        elif record.original_value is not None or record.gold_label is None:
+            names = [_single(cell)]  # A score names nothing. The run may not have read the column.
         else:
-            return [(record.gold_label, _single(cell))] if record.gold_label is not None else []
+            return [(record.gold_label, _single(cell))]
         found = ((label_called(name, labels, self._label_map), name) for name in names)
         return [(label, name) for label, name in found if label is not None]
 
@@ -156,6 +185,8 @@ class LabelColumn:
                 items = others
             elif others == items:
                 items.append(self._spelled(record, label))
+        if self._has_choices:  # Label Studio writes a single choice bare.
+            return items[0] if len(items) == 1 else {"choices": items}
         if as_list(cell) is None:
             return self._separator.join(map(str, items))
         return items if isinstance(cell, list) else json.dumps(items, ensure_ascii=False)

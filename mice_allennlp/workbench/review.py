@@ -12,7 +12,7 @@ from mice_allennlp.files.json_values import as_json
 from mice_allennlp.labels.multi_label import NOT, opposite
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.store.decisions import CHOICES, Decision, Decisions
-from mice_allennlp.store.export import export
+from mice_allennlp.store.export import Exported, export
 from mice_allennlp.store.file_formats import WRITERS
 from mice_allennlp.store.label_column import LabelColumn
 from mice_allennlp.store.stored_run import StoredRun
@@ -137,8 +137,8 @@ class Review:
         decisions.make(record, made)
         self._decisions_read = _stamp(decisions.path)
 
-    def exported(self, body: Mapping[str, Any]) -> tuple[bytes, int]:
-        """What `mice-report --export` writes of the edits with these `keys`, and its rows."""
+    def exported(self, body: Mapping[str, Any]) -> tuple[bytes, Exported]:
+        """What `mice-report --export` writes of the edits with these `keys`."""
         suffix, keys = body.get("format", ".jsonl"), body.get("keys", self._keys)
         if suffix not in list(WRITERS):
             raise MiceError(f'the format is "{suffix}". Use one of {quoted(WRITERS)}.')
@@ -147,15 +147,17 @@ class Review:
         if not (wanted := set(map(str, keys))) <= set(self._keys):
             raise Conflict(_ANOTHER_RUN)
         records = [r for r, key in zip(self.records, self._keys, strict=True) if key in wanted]
-        column = LabelColumn(self._all, **self.folder.label_settings())
+        if not isinstance(label_field := body.get("label_field") or "", str):
+            raise MiceError("label_field is no text. Give a column's name, or leave it out.")
+        column = LabelColumn.of_a_run(self._all, self.folder.label_settings(), label_field)
         accepted, other_labels = bool(body.get("accepted")), body.get("other_labels")
         with TemporaryDirectory() as folder:
             file = Path(folder, f"edits{suffix}")
             try:
-                rows = export(file, records, self.decisions, column, None, accepted, other_labels)
+                done = export(file, records, self.decisions, column, None, accepted, other_labels)
             except MiceError as error:
                 raise MiceError(str(error).removeprefix(f"{file}: ")) from error
-            return file.read_bytes(), rows
+            return file.read_bytes(), done
 
     def _read_records(self) -> None:
         self._records_read = _stamp(self.folder.edits.path)

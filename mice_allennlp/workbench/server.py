@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.files.json_values import as_json
+from mice_allennlp.messages.advice import for_command
 from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.messages.extras import extra
 from mice_allennlp.reports.page import environment
@@ -175,8 +176,9 @@ class Workbench:
         return {"text": await self._about_an_edit(questions.another, request, is_quick=False)}
 
     async def _export(self, request: Any) -> Any:
-        data, rows = self.review.exported(await _body(request))
-        headers = {**_HEADERS, "X-Rows": str(rows)}
+        data, done = self.review.exported(await _body(request))
+        notices = json.dumps([for_command(each) for each in done.notices])
+        headers = {**_HEADERS, "X-Rows": str(done.rows), "X-Notices": notices}
         return self._response(data, 200, headers, "application/octet-stream")
 
     async def _about_an_edit(self, question: Callable, request: Any, is_quick: bool) -> Any:

@@ -58,9 +58,10 @@ def test_a_folder_that_cannot_be_reported_gets_a_message_and_no_change(
 
 
 def test_no_cell_of_the_table_is_a_formula(allennlp, tmp_path):
-    texts = ["=1+1", "+a", "-a", "@a", "\t=a", "\r\n =a", 'café, "x"\nmore', "y" * 40_000]
+    texts = ["=1+1", "+a", "-a", "@a(1)", "\t=a", "\r\n =a", 'café, "x"\nmore', "y" * 40_000]
     run = write_run(tmp_path / "run", [flip(t + " good", t + " bad", id=t) for t in texts])
-    assert allennlp("mice-report", run, "--csv", "table.csv").status == 0
+    done = allennlp("mice-report", run, "--csv", "table.csv")
+    assert done.status == 0 and "18 cells got an apostrophe" in done.err
     assert (tmp_path / "table.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with open(tmp_path / "table.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))

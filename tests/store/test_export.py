@@ -128,6 +128,8 @@ def test_a_label_of_prodigys_is_replaced_where_it_stands_and_not_left_rejected()
         ("rude#spam", "not rude", "spam"),
         ("['rude']", "spam", '["rude", "spam"]'),
         ([1, 0], "spam", [1, 1]),
+        ({"choices": ["rude", "spam"]}, "not spam", "rude"),
+        ('{"choices": ["rude"]}', "spam", {"choices": ["rude", "spam"]}),
     ],
 )
 def test_a_multi_label_row_keeps_its_other_labels(cell, contrast, expected):
@@ -161,6 +163,8 @@ def test_every_value_reads_back_as_it_was(suffix):
     ]
     swapped(rows).export(f"out.{suffix}")
     expected = [{**row, "text": f"awful {row['note']}"} for row in rows]
+    if suffix in ("csv", "tsv"):
+        expected[3]["note"] = "'=1+1"
     if suffix in ("csv", "tsv", "xlsx"):
         expected = [{key: str(value) for key, value in row.items()} for row in expected]
     assert [row for _, row in RowSource(f"out.{suffix}")] == expected
@@ -205,3 +209,85 @@ def test_a_data_frames_index_comes_through_a_run(allennlp):
     allennlp("mice-report", "p", "--export", "out.csv")
     lines = Path("out.csv").read_text().splitlines()
     assert list(csv.reader(lines)) == [["", "text", "label"], ["7", "awful", ""]]
+
+
+FORMULAS = [
+    *("=1+1", "=name", " =A1", "\ufeff=A1", "＝A1", "+A1", "-2+3", "-A1&B1", '+"a"&"b"', "@A1"),
+    *("@SUM(1,2)", "+SUM (1,2)", '-a LEN("b")', "-1+prog|' x'!A0", "+[book.xlsx]Sheet!A1"),
+    "+SUM(1;2)",
+]
+PROSE = [
+    *("@user thanks", "@user thanks!! (really)", "@user1 see you at 5", "-1", "+1", "-0.5"),
+    *("-1e-05", "-5%", "+1 agreed", "- a point", ":)", "-", "-_-", "--", "a = f(b)", "so;-)"),
+    *("a list:\n- one\n- two", "title\n====="),
+]
+# Where cells end at a semicolon or a tab, each of these holds a second cell.
+INSIDE = {"a;=LEN(A1)": "a;'=LEN(A1)", "a\t=1+1": "a\t'=1+1", "a\n@SUM(1)": "a\n'@SUM(1)"}
+
+
+@pytest.mark.parametrize("suffix, delimiter", [("csv", ","), ("tsv", "\t")])
+def test_only_what_a_spreadsheet_would_run_is_changed(allennlp, suffix, delimiter):
+    texts = [*FORMULAS, *PROSE, *INSIDE]
+    rows = [flip("a", text, input={"text": "a", "=key": -1}, field="text") for text in texts]
+    told = allennlp("mice-report", write_run(Path("run"), rows), "--export", f"out.{suffix}").err
+    with open(f"out.{suffix}", encoding="utf-8", newline="") as file:
+        header, *found = csv.reader(file, delimiter=delimiter)
+    expected = [*("'" + each for each in FORMULAS), *PROSE, *INSIDE.values()]
+    assert header == ["text", "'=key"] and found == [[each, "-1"] for each in expected]
+    assert f"{len(FORMULAS) + len(INSIDE) + 1} cells got an apostrophe" in told
+    assert ".jsonl, .json, .parquet and .xlsx" in told
+
+
+def exported(columns, labels=LABELS, **options):
+    """Of six rows that the model takes for the second label, and six for the first."""
+    texts = ["great"] * 6 + ["awful"] * 6
+    rows = [{"text": t, **{k: v[i // 6] for k, v in columns.items()}} for i, t in enumerate(texts)]
+    swapped(rows, labels).export("out.jsonl", **{"other_labels": "contrast", **options})
+    return toys.read_rows(Path("out.jsonl"))[0]
+
+
+@pytest.mark.parametrize(
+    "columns, labels",
+    [
+        ({"topic": ["Positive", "Negative"]}, LABELS),
+        ({"topic": [["positive"], ["negative"]]}, LABELS),
+        ({"topic": [1, 0]}, ["0", "1"]),
+        ({"label": ["positive", "negative"], "topic": ["positive", "negative"]}, LABELS),
+        ({"positive": [1, 0]}, LABELS),
+    ],
+)
+def test_another_column_with_the_old_label_is_left_out(columns, labels, caplog):
+    row = exported({**columns, "shop": ["a", "a"]}, labels)
+    assert row == {"text": "awful", "label": labels[0], "shop": "a"}
+    assert (
+        f'Left out, for holding the labels from before the edit: "{[*columns][-1]}"' in caplog.text
+    )
+
+
+@pytest.mark.parametrize(
+    "columns, labels, is_told",
+    [
+        ({"topic": ["P", "N"]}, LABELS, True),
+        ({"topic": ["P", "P"]}, LABELS, True),
+        ({"label": ["positive", "negative"], "topic": [5, 1]}, LABELS, True),
+        ({"label": ["1", "0"], "topic": [1, 1]}, ["0", "1"], False),
+    ],
+)
+def test_a_column_that_may_tell_the_old_label_is_kept_and_named(columns, labels, is_told, caplog):
+    assert exported(columns, labels)["topic"] == columns["topic"][0]
+    assert ('may tell the label from before the edit: "topic"' in caplog.text) == is_told
+
+
+def test_rows_that_keep_their_labels_keep_every_column():
+    row = exported({"topic": ["Positive", "Negative"]}, other_labels="keep")
+    assert row == {"text": "awful", "topic": "Positive"}
+
+
+def test_the_advised_flag_puts_the_new_labels_in_the_users_column(allennlp):
+    swapped([{"text": "great", "topic": "Positive"}]).save("run")
+    command = "mice-report", "run", "--export", "out.jsonl", "--other-labels", "contrast"
+    assert "pass --label-field topic." in allennlp(*command).err
+    assert allennlp(*command, "--label-field", "topic", "--force").err == ""
+    assert toys.read_rows(Path("out.jsonl")) == [{"text": "awful", "topic": "Negative"}]
+    with pytest.raises(MiceError, match='read its labels from "label"'):
+        swapped([{"text": "great", "label": "positive"}]).export("o.jsonl", label_field="topic")

@@ -320,6 +320,21 @@ def test_exporting_from_the_page(review):
     user.sees("#exported", "Exported 3 rows to edits.csv.")
 
 
+def test_an_export_says_what_it_changed_and_takes_the_column_of_the_labels(review):
+    row = {"text": GREAT, "topic": "positive"}
+    user = review([flip(GREAT, "=1+1", input=row, field="text")])
+    user.page.click("#open-export")
+    for name, value in {"edits": "all", "other_labels": "contrast", "format": ".csv"}.items():
+        user.page.select_option(f"#export [name={name}]", value)
+    user.page.click("#export .primary")
+    user.sees("#exported", 'before the edit: "topic"')
+    user.sees("#exported", "1 cell got an apostrophe")
+    user.page.fill("[name=label_field]", "topic")
+    with user.page.expect_download() as download:
+        user.page.click("#export .primary")
+    assert download.value.path().read_text().split() == ["text,topic", "'=1+1,negative"]
+
+
 def test_trying_a_row_can_be_undone(review):
     user = review([flip(f"{GREAT} {MARKUP}", AWFUL, id=MARKUP)])
     page = user.page

@@ -4,7 +4,7 @@ import { hasLabel, matching, run } from "./list.js";
 
 // `settled` stores what is still on its way to the server.
 export function startExport(settled) {
-  const { edits, other_labels, format } = byId("export").elements;
+  const { edits, other_labels, label_field, format } = byId("export").elements;
   const say = (text) => (byId("exported").textContent = text);
   format.append(...run.formats.map((suffix) => new Option(suffix)));
   byId("close-export").addEventListener("click", () => byId("exporting").close());
@@ -19,12 +19,13 @@ export function startExport(settled) {
   byId("export").addEventListener("submit", async (event) => {
     event.preventDefault();
     const keys = (edits.value === "listed" ? matching() : run.edits).map(({ key }) => key);
-    const body = { keys, accepted: edits.value === "accepted", other_labels: other_labels.value || null, format: format.value };
+    const body = { keys, accepted: edits.value === "accepted", other_labels: other_labels.value || null, label_field: label_field.value, format: format.value };
     try {
       const response = await send("export", body);
       const link = element("a", { href: URL.createObjectURL(await response.blob()), download: `edits${body.format}` });
       link.click();
-      say(`Exported ${counted(Number(response.headers.get("X-Rows")), "row")} to ${link.download}.`);
+      const rows = counted(Number(response.headers.get("X-Rows")), "row");
+      say([`Exported ${rows} to ${link.download}.`, ...JSON.parse(response.headers.get("X-Notices"))].join(" "));
     } catch (error) {
       say(sentence(error.message));
     }
