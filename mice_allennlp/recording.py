@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ logger = logging.getLogger(__name__)
 MAX_ROW_CHARACTERS, SHOWN_CHARACTERS = 200_000, 1000
 # A flip is narrow if its label leads the next by less. With two labels, that is under 0.6.
 NARROW_LEAD = 0.2
+FEW_LABELS = 10
 
 
 def refusal(example: Example) -> str | None:
@@ -173,6 +175,26 @@ def with_edit(record: Explanation, edit: Edit, after: Prediction, label: str) ->
     """For an edit that no search made."""
     status = "flipped" if after.gives(label) else "not_flipped"
     return replace(with_contrast(record, label), status=status, **scored_fields(edit, after, label))
+
+
+def with_few_labels(record: Explanation, *wanted: str | None) -> Explanation:
+    """With the scores of the likeliest labels, of those that it names, and of those `wanted`."""
+    before, after = record.original_probs or {}, record.edited_probs or {}
+    if len(before) <= FEW_LABELS:
+        return record
+    named = (*wanted, record.gold_label, record.original_label, record.contrast_label)
+    kept = {name if name in before else opposite(name, before) for name in filter(None, named)}
+    kept.update(nlargest(FEW_LABELS, before, lambda x: max(before[x], after.get(x, 0))))
+
+    def few(scores: dict[str, float] | None) -> dict[str, float] | None:
+        return scores and {label: score for label, score in scores.items() if label in kept}
+
+    return replace(
+        record,
+        original_probs=few(before),
+        edited_probs=few(record.edited_probs),
+        thresholds=few(record.thresholds),
+    )
 
 
 def with_costs(record: Explanation, scorer: Scorer, started: float) -> Explanation:

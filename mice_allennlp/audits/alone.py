@@ -2,30 +2,29 @@
 
 import copy
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import log
 from statistics import fmean
-from typing import Any
 
-from mice_allennlp.audits.errors import Finding
 from mice_allennlp.audits.survey import Survey
-from mice_allennlp.audits.trials import tried
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.findings.audit import Alone
+from mice_allennlp.findings.intervals import share_interval
 from mice_allennlp.probes import Variant
-from mice_allennlp.reports.intervals import share_interval
 from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks.text_pair import inference_label
 from mice_allennlp.text.edits import Change, Edit
+from mice_allennlp.trials.trial import Trial
 
 _CHARACTERS = 300_000
 # Many models fail on an empty text.
 _BLANK = "."
 
 
-def alone(survey: Survey) -> Iterator[Finding]:
+def alone(survey: Survey) -> Iterator[tuple[Alone, list[Explanation]]]:
     """With each text blanked in turn; then with all of them, which leaves the options."""
-    model, task, inputs = survey.model, survey.task, survey.sample[0].example.inputs
+    scoring, task, inputs = survey.scoring, survey.task, survey.sample[0].example.inputs
     texts = [key for key, value in inputs.items() if isinstance(value, str)]
     if len(inputs) == 1:
         return
@@ -43,40 +42,39 @@ def alone(survey: Survey) -> Iterator[Finding]:
         rest = dict.fromkeys(keys[1:], _BLANK)
         examples = [reader.example(row.row) for row in usable]
         examples = [replace(each, inputs={**each.inputs, **rest}) for each in examples]
-        changes = [
-            (replace(row, example=each, answer=answer), _blanked(each.text))
-            for row, each, answer in zip(usable, examples, model.predict(examples), strict=True)
+        trials = [
+            Trial(replace(row, example=each, answer=answer), _blanked(each.text), "blank")
+            for row, each, answer in zip(usable, examples, scoring.predict(examples), strict=True)
             if answer
         ]
-        if records := [each.record for each in tried(model, changes, "blank")]:
+        if records := [each.record for each in scoring.results(trials)]:
             records.sort(key=lambda r: (r.flipped or r.is_mistake, -max(r.edited_probs.values())))  # type: ignore[union-attr]
             kept = [names[key] for key in inputs if key not in keys]
-            parts = {"inputs": kept, "blanked": [names[key] for key in keys]}
-            yield {**parts, **accuracy(records), "full": full}, records
+            yield measured(records, kept, [names[key] for key in keys], full), records
 
 
 def _blanked(text: str) -> Variant:
     return Variant(Edit(text, (Change(0, len(text), _BLANK),)), "blank")
 
 
-def accuracy(records: Sequence[Explanation]) -> dict[str, Any]:
+def measured(
+    records: Sequence[Explanation], inputs: list[str], blanked: list[str], full: float
+) -> Alone:
     """With no gold labels, the model's answer to the whole row stands in for them."""
     share = fmean(_right(records))
     low, high = share_interval(share, len(records))
     chance = max(Counter(map(_wanted, records)).values()) / len(records)
-    return {
-        "rows": len(records),
-        "against": "gold" if records[0].gold_label else "model",
-        "accuracy": share,
-        "interval": [low, high],
-        "chance": chance,
-        "is_finding": low > chance,
-    }
-
-
-def lead(figures: Mapping[str, Any]) -> float:
-    """Over chance, if it is clear."""
-    return figures["accuracy"] - figures["chance"] if figures["is_finding"] else 0.0
+    return Alone(
+        inputs=inputs,
+        blanked=blanked,
+        rows=len(records),
+        against="gold" if records[0].gold_label else "model",
+        accuracy=share,
+        interval=(low, high),
+        chance=chance,
+        is_finding=low > chance,
+        full=full,
+    )
 
 
 def _right(records: Sequence[Explanation]) -> list[bool]:

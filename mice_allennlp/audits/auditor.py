@@ -1,164 +1,204 @@
-"""An audit's steps in their order, from rows to `audit.json` and its records."""
+"""An audit's steps in their order, from rows to its findings and their records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TypeVar
 
-from mice_allennlp.audits import cues, errors, screening
-from mice_allennlp.audits.alone import alone, lead
+from mice_allennlp.audits import choosing, cues, screening
+from mice_allennlp.audits.alone import alone
+from mice_allennlp.audits.candidate import Candidate, words_of
+from mice_allennlp.audits.confusions import confusions
 from mice_allennlp.audits.cues import Tested
-from mice_allennlp.audits.errors import EXAMPLES
+from mice_allennlp.audits.doubts import doubtful
+from mice_allennlp.audits.families import Likeness
 from mice_allennlp.audits.gates import Gates
-from mice_allennlp.audits.meaning import Meaning
+from mice_allennlp.audits.kinds import Kinds
 from mice_allennlp.audits.probing import probed
-from mice_allennlp.audits.suggestions import suggestions
+from mice_allennlp.audits.suggestions import Holders, suggestions
 from mice_allennlp.audits.survey import Survey
-from mice_allennlp.audits.trials import LEAST_EFFECT, push
+from mice_allennlp.audits.tracing import trace
+from mice_allennlp.audits.training_rows import Labelled, TrainingRows
 from mice_allennlp.config.settings import AuditSettings
-from mice_allennlp.dataset_readers import PlacedRow
-from mice_allennlp.explanation import FORMAT_VERSION, Explanation
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.findings import audit
+from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding, flip, push
+from mice_allennlp.findings.finding import EXAMPLES, Finding
 from mice_allennlp.maskers import Masker
+from mice_allennlp.probes.cue import Cue
 from mice_allennlp.reports.progress import tracked
 
-# With fewer rows to test on, an audit also shows the cues that it cannot be sure of.
-_FEW = 60
-# A cue in fewer rows than this ranks lower.
-_COMMON, _MANY_ERRORS = 10, 50
-# In characters: for one cue's test, for its errors, and for the rows without a pattern.
-_TEST, _ON_ERRORS, _WITHOUT = 40_000, 15_000, 100_000
+# With fewer rows to test on, an audit shows every cue that it cannot be sure of. With more, it
+# shows those that seem this strong.
+_FEW, _WORTH_A_DOUBT = 60, 0.05
+# In characters: for one cue's test, for its errors, and for the rows without it.
+_TEST, _ON_ERRORS, _WITHOUT = 40_000, 30_000, 60_000
+# The cues that are taken out of all their rows, beside the patterns.
+_LEADING = 5
+
+Found = TypeVar("Found", bound=Finding)
 
 
 @dataclass(frozen=True)
 class Auditor:
-    """`rows` are those of the `survey`. `language` is theirs, if it is not English."""
+    """
+    `rows` are all those of the `survey`, and `language` is theirs. `words` are those for each label,
+    and `named` are the cues on which the user has given their word.
+    """
 
-    rows: Iterable[tuple[int, PlacedRow]]
+    rows: Iterable[Labelled]
     survey: Survey
+    training: TrainingRows | None
     masker: Masker
-    meaning: Meaning
+    kinds: Kinds
+    likeness: Likeness
     gates: Gates
     effort: AuditSettings
-    language: str | None
+    language: str
+    words: Mapping[str, str]
+    named: list[str]
     records: list[Explanation] = field(default_factory=list)
 
-    def audit(self) -> dict[str, Any]:
-        """The contents of `audit.json`. It fills the `records` that they point into."""
-        survey, model = self.survey, self.survey.model
-        suggested, candidates = [], []
-        if self.effort.cues:
-            suggested = suggestions(survey, self.masker)
-            candidates = screening.screened(survey, suggested)
-            candidates = screening.patterns(survey) + candidates[: 2 * self.effort.cues]
-            self.meaning.name_kinds(candidates)
-        chosen = cues.chosen(survey, candidates, self.effort.cues)
+    def audit(self) -> audit.AuditFindings:
+        """It fills the `records` that the findings point into."""
+        survey, gates = self.survey, self.gates
+        suggested = self._suggested()
+        chosen = self._chosen(suggested)
         found = self._ranked(self._tested(chosen))
-
-        findings: dict[str, Any] = {"format_version": FORMAT_VERSION}
-        findings["cues"] = list(map(self._cue, found))
-        commands = {each["text"]: each["command"] for each in findings["cues"]}
-        findings["confusions"] = [
-            self._stored(f, own, commands[f["cues"][0]] if f["cues"] else None)
-            for f, own in errors.confusions(survey, found)
-        ]
-        doubts = errors.doubtful(survey, found, self.meaning)
-        findings["doubtful"] = [self._stored(f, own) for f, own in doubts]
+        cue_findings = [self._cue(each, place) for place, each in enumerate(found)]
         views = list(alone(survey))
-        ahead = max((lead(figures) for figures, _ in views), default=0)
-        findings["alone"] = [
-            self._stored(f, own, self.gates.for_alone(ahead) if lead(f) or not ahead else None)
-            for f, own in views
-        ]
-        probes = probed(survey, self.meaning.is_sentiment, self.language)
-        findings["probes"] = [self._stored(f, own, self.gates.for_probe(f)) for f, own in probes]
-        findings["tested"] = {
-            "rows": survey.rows,
-            "skipped": survey.skipped,
-            "failed": len(survey.failed),
-            "causes": survey.failed.lines(),
-            "labelled": survey.labelled,
-            "errors": survey.wrong,
-            "suggesting_rows": len(survey.suggesting),
-            "testing_rows": len(survey.testing),
-            "candidates": len(suggested),
-            "cues": len(chosen),
-            "least_effect": LEAST_EFFECT,
-            "predictor": list(self.gates.model),
-            "predictor_calls": model.calls,
-            "judged": self.meaning.was_asked,
-            "few": len(survey.testing) < _FEW,
-            "labels": survey.labels,
-        }
-        return findings
+        ahead = max((each.lead for each, _ in views), default=0)
+        for each, _ in views:
+            each.command = gates.for_alone(ahead) if each.lead or not ahead else None
+        probes = list(probed(survey, bool(chosen) and self.kinds.follow_ratings(), self.language))
+        for probe, _ in probes:
+            probe.command = gates.for_probe(probe)
+        return audit.AuditFindings(
+            cues=cue_findings,
+            confusions=[self._stored(*each) for each in confusions(survey, found)],
+            doubtful=[self._stored(*each) for each in doubtful(survey, found, self.kinds)],
+            labels=survey.tally.labels(),
+            slices=survey.slices.found(),
+            alone=[self._stored(*each) for each in views],
+            probes=[self._stored(*each) for each in probes],
+            tested=self._size(len(suggested), len(chosen)),
+        )
 
-    def _tested(self, chosen: list[screening.Candidate]) -> list[Tested]:
+    def _suggested(self) -> dict[str, Holders]:
+        """The user's own cues take the place of any with the same words."""
+        training = self.training.sample if self.training else []
+        found = suggestions(self.survey, self.masker, training) if self.effort.cues else {}
+        named = [cue for cue in map(Cue, self.named) if not cue.is_pattern]
+        taken = {words_of(cue.text) for cue in named}
+        rows: Holders = [*self.survey.sample, *training]
+        return {
+            **{text: holders for text, holders in found.items() if words_of(text) not in taken},
+            **{cue.text: [row for row in rows if cue.spans(row.text)] for cue in named},
+        }
+
+    def _chosen(self, suggested: Mapping[str, Holders]) -> list[Candidate]:
+        if not (self.effort.cues or self.named):
+            return []
+        survey, count, language = self.survey, self.effort.cues, self.language
+        trained_on = len(self.training.sample) if self.training else 0
+        screened = screening.screened(survey, suggested, trained_on, self.named)
+        sure = [*screening.patterns(survey), *(x for x in screened if x.cue.text in self.named)]
+        for each in sure:
+            self.kinds.name(each)
+        others = [each for each in screened if each not in sure]
+        judged = choosing.judged(others, self.kinds, self.likeness, self.words, language, count)
+        return choosing.chosen([*sure, *judged], self.likeness, language, count)
+
+    def _tested(self, chosen: list[Candidate]) -> list[Tested]:
         survey = self.survey
         # A label alone tells less than a probability, so it takes more rows.
-        scale = 1 if survey.model.classifier.has_probabilities else 2
-        size = self.effort.rows or scale * survey.affordable(_TEST, 36, 90)
+        scale = 1 if survey.scoring.classifier.has_probabilities else 2
+        size = self.effort.rows or scale * survey.affordable(_TEST, 36, 120)
         found: dict[str, Tested] = {}
         for candidate in tracked("Testing cues", chosen):
             tested = cues.test(survey, candidate, size, len(chosen))
-            if not tested or tested.figures["effect"] < LEAST_EFFECT:
+            if not (tested and self._is_worth_telling(tested.finding)):
                 continue
             rival = found.get(candidate.cue.text)  # A pattern is told with one label.
-            is_stronger = not rival or rival.figures["effect"] < tested.figures["effect"]
-            if is_stronger and (tested.figures["holds"] or len(survey.testing) < _FEW):
-                most = survey.affordable(_ON_ERRORS, 12, 200)
+            if not rival or rival.finding.strength < tested.finding.strength:
+                tested.finding.is_minor = candidate.is_minor(self.language, tested.finding.strength)
+                most = survey.affordable(_ON_ERRORS, 24, 2000)
                 tested.on_errors = cues.on_errors(survey, candidate, most)
                 found[candidate.cue.text] = tested
+        trace(list(found.values()), self.rows, self.training)
         return list(found.values())
 
-    def _ranked(self, found: list[Tested]) -> list[Tested]:
-        """By effect, which counts double for shortcuts and cues behind errors. Reasons go last."""
-        for each in found:
-            each.figures["rows"] = 0
-        for _, (_, row) in tracked("Counting cues", self.rows) if found else ():
-            text = self.survey.task.example(row).text
-            for each in found:
-                each.figures["rows"] += bool(each.candidate.cue.spans(text))
+    def _is_worth_telling(self, cue: CueFinding) -> bool:
+        needs_no_more = cue.holds or len(self.survey.testing) < _FEW
+        least = LEAST_EFFECT if needs_no_more else _WORTH_A_DOUBT
+        return cue.basis == "user" or (
+            cue.strength >= least and (cue.holds or cue.effect > LEAST_EFFECT)
+        )
 
-        def rank(each: Tested) -> tuple[bool, bool, float]:
-            kind, figures = each.candidate.kind, each.figures
-            # Among many errors, almost any change fixes one.
-            matters = kind == "shortcut" or len(each.fixes()) > (self.survey.wrong >= _MANY_ERRORS)
-            weight = figures["effect"] * min(figures["rows"], _COMMON) ** 0.5 * (1 + matters)
-            return not figures["holds"], kind == "reason", -weight
+    def _ranked(self, found: list[Tested]) -> list[Tested]:
+        """By what each decides. Function words, and then reasons, follow the rest."""
+        trained_on = self.training.rows if self.training else 1
+
+        def rank(each: Tested) -> tuple[bool, bool, bool, float]:
+            cue = each.finding
+            in_training = max((cue.train_rows or {}).values(), default=0) / trained_on
+            reach = max(cue.rows / self.survey.rows, in_training)
+            weight = reach**0.5 * (cue.effect + cue.flip_rate)
+            return not cue.holds, cue.kind == "reason", cue.is_minor, -weight
 
         return sorted(found, key=rank)
 
-    def _cue(self, found: Tested) -> dict[str, Any]:
+    def _cue(self, found: Tested, place: int) -> CueFinding:
         """Its records are those of its test, and then those of the other errors that it fixes."""
-        candidate, fixes = found.candidate, found.fixes()
-        cue, label, kind = candidate.cue, candidate.label, candidate.kind
-        most = self.survey.affordable(_WITHOUT, 60, 500)
-        figures = {
-            **{"text": cue.text, "label": label, "kind": kind, **found.figures},
-            **{"form": cue.form, "where": candidate.where()},
-            "instances": [
-                each.partition("\n")[0] for each in cue.instances[:EXAMPLES] if cue.is_pattern
-            ],
-            "errors": len(found.on_errors),
-            "fixed": len(fixes),
-            "without": cues.without(self.survey, cue, most) if cue.is_pattern else None,
-        }
+        cue, fixes = found.finding, found.fixes()
+        cue.errors, cue.fixed = len(found.on_errors), len(fixes)
+        if cue.form == "pattern" or (place < _LEADING and cue.kind != "reason"):
+            most = self.survey.affordable(_WITHOUT, 60, 1500)
+            cue.without = cues.without(self.survey, found.candidate, most)
+        cue.command = self.gates.for_cue(cue)
         fixed = {(each.row.index, each.record.group) for each in fixes}
-        own = {(t.row.index, t.record.group): t.record for t in found.trials + fixes}
+        own = {(r.row.index, r.record.group): r.record for r in found.results + fixes}
         for key, record in own.items():
-            is_fault = kind == "shortcut" or (kind is None and key in fixed)
-            should_move = kind == "reason" and record.flipped
-            own[key] = replace(
-                record, expects="stay" if is_fault else "move" if should_move else None
-            )
+            moves = "move" if flip(record, cue.label) > 0 else None
+            own[key] = replace(record, expects=moves if cue.kind == "reason" else "stay")
         keys, start = list(own), len(self.records)
         clearest = sorted(
-            keys, key=lambda k: (k not in fixed, not own[k].flipped, -push(own[k], label))
+            keys, key=lambda k: (k not in fixed, not own[k].flipped, -push(own[k], cue.label))
         )
-        stored = self._stored(figures, list(own.values()), self.gates.for_cue(figures))
-        return stored | {"examples": [start + keys.index(key) for key in clearest[:EXAMPLES]]}
+        self._stored(cue, list(own.values()))
+        cue.examples = [start + keys.index(key) for key in clearest[:EXAMPLES]]
+        return cue
 
-    def _stored(self, figures: dict, own: list[Explanation], command: str | None = None) -> dict:
+    def _stored(self, finding: Found, own: list[Explanation]) -> Found:
         """Adds a finding's `own` records, the clearest first, and says where they stand."""
         lines = range(len(self.records), len(self.records) + len(own))
         self.records.extend(own)
-        places = {"examples": list(lines[:EXAMPLES]), "records": [lines.start, lines.stop]}
-        return {**figures, **places, "command": command}
+        finding.examples, finding.records = list(lines[:EXAMPLES]), (lines.start, lines.stop)
+        return finding
+
+    def _size(self, candidates: int, tested: int) -> audit.Tested:
+        survey, scoring, training = self.survey, self.survey.scoring, self.training
+        failed_edits = scoring.failures - survey.failed_calls
+        return audit.Tested(
+            rows=survey.rows,
+            skipped=survey.skipped,
+            too_long=survey.too_long,
+            failed=len(survey.failed),
+            causes=survey.failed.lines(),
+            failed_edits=failed_edits,
+            edit_failure=scoring.last_failure if failed_edits else None,
+            labels=survey.labels,
+            labelled=survey.tally.labelled,
+            errors=survey.tally.errors,
+            suggesting_rows=len(survey.suggesting),
+            testing_rows=len(survey.testing),
+            few=len(survey.testing) < _FEW,
+            train_rows=dict(training.sizes.most_common()) if training else None,
+            in_training=sum(row.text in training for row in self.rows) if training else 0,
+            candidates=candidates,
+            cues=tested,
+            least_effect=LEAST_EFFECT,
+            judged=self.kinds.questions > 0,
+            unjudged_because=self.kinds.unjudged_because,
+            predictor=list(self.gates.model),
+            predictor_calls=scoring.calls,
+        )

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from math import floor
 from typing import Any
 
-from mice_allennlp.audits.alone import lead
 from mice_allennlp.audits.probing import LIMITS
-from mice_allennlp.messages.advice import flags
-from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.reports.intervals import share_interval
+from mice_allennlp.findings.audit import ProbeFinding
+from mice_allennlp.findings.cues import CueFinding
+from mice_allennlp.findings.intervals import share_interval
+from mice_allennlp.messages.advice import flag, flags
 
 
 @dataclass(frozen=True)
@@ -23,24 +23,16 @@ class Gates:
     folder: str
     of_the_data: Sequence[str]
 
-    def for_cue(self, cue: dict[str, Any]) -> str | None:
-        """
-        A reason must go on flipping the rows that it flips now. Any other cue must flip fewer rows
-        than it surely does now.
-        """
-        out, into, text = cue["taken_out"], cue["put_in"], cue["text"]
-        option = [f"--cue={text}"] if text.startswith("-") else ["--cue", text]
-        if cue["kind"] == "reason":
-            words = ["mice-compare", self.folder, *self.model, *option]
-            return _command(words, text, LIMITS["move"]) if out["flips"] + into["flips"] else None
-        if cue["without"]:
-            rate = _at_least(cue["without"]["changed"], cue["without"]["rows"])
-        else:
-            rate = max(_at_least(half["flips"], half["rows"]) for half in (out, into))
-        return self._probe(option, text, min(LIMITS["stay"], floor(rate * 100) / 100))
+    def for_cue(self, cue: CueFinding) -> str | None:
+        """A reason must go on flipping the rows that it flips now. Any other cue must stop."""
+        option = flag("--cue", cue.text)
+        if cue.kind != "reason":
+            return self._probe(option, cue.text, limit_for(cue))
+        words = ["mice-compare", self.folder, *self.model, *option]
+        return _command(words, cue.text, LIMITS["move"]) if cue.flip_rate else None
 
-    def for_probe(self, probe: dict[str, Any]) -> str:
-        return self._probe(["--probe", probe["name"]], probe["name"], LIMITS[probe["expects"]])
+    def for_probe(self, probe: ProbeFinding) -> str:
+        return self._probe(["--probe", probe.name], probe.name, LIMITS[probe.expects])
 
     def for_alone(self, ahead: float) -> str:
         """An input that is `ahead` of chance must lose half of that; another must not get far."""
@@ -53,6 +45,18 @@ class Gates:
     @property
     def _given(self) -> list[str]:
         return [self.model[0], self.data, *self.model[1:], *self.of_the_data]
+
+
+def limit_for(cue: CueFinding) -> float:
+    """
+    The share of flips that its test allows: fewer than there surely are now. Any change to a text
+    flips a few rows, so a repair that ends two thirds of many flips passes.
+    """
+    counts = [(half.flips, half.rows) for half in (cue.taken_out, cue.put_in)]
+    if cue.form == "pattern" and cue.without:
+        counts = [(cue.without.changed, cue.without.rows)]
+    now = max(share_interval(flips / rows, rows)[0] for flips, rows in counts if rows)
+    return floor(100 * min(now, max(LIMITS["stay"], now / 3))) / 100
 
 
 def model_words(
@@ -77,19 +81,8 @@ def with_model(command: str, first: Sequence[str], second: Sequence[str]) -> str
     return shlex.join(words)
 
 
-def worst(findings: Mapping[str, Any]) -> float:
-    """What `mice-audit --fail-above` tests: a shortcut's effect, or an input's lead over chance."""
-    if causes := findings["tested"]["causes"]:
-        raise MiceError(f"not every row has a result. {causes[0]} Remove the cause and repeat it.")
-    effects = [c["effect"] for c in findings["cues"] if c["kind"] == "shortcut" and c["holds"]]
-    return max([0.0, *effects, *map(lead, findings["alone"])])
-
-
-def _at_least(count: int, total: int) -> float:
-    return share_interval(count / total, total)[0] if total else 0.0
-
-
 def _command(words: list[str], name: str, limit: float) -> str:
     """It is run again on each new model, so it gets a folder of its own to replace."""
-    folder = "mice_runs/test_" + ("_".join(re.findall(r"\w+", name.lower()))[:40] or "cue")
-    return shlex.join([*words, "-s", folder, "--force", "--fail-above", f"{round(limit, 2):g}"])
+    short = "_".join(re.findall(r"\w+", name.lower()))[:30].strip("_") or "cue"
+    options = ["-s", f"mice_runs/test_{short}", "--force", "--fail-above", f"{round(limit, 2):g}"]
+    return shlex.join([*words, *options])

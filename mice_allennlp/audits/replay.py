@@ -1,15 +1,19 @@
 """An audit's findings, measured again on a second model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace as changed
+from typing import Literal, TypeVar
 
-from mice_allennlp.audits.alone import accuracy
-from mice_allennlp.audits.errors import EXAMPLES
-from mice_allennlp.audits.gates import with_model
-from mice_allennlp.audits.probing import flips
-from mice_allennlp.audits.trials import LEAST_EFFECT, effect
+from msgspec.structs import replace
+
+from mice_allennlp.audits import alone, probing
+from mice_allennlp.audits.gates import limit_for, with_model
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.findings.audit import Alone, AuditFindings, ProbeFinding
+from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding, Earlier, measured
+from mice_allennlp.findings.finding import EXAMPLES, Finding
+
+Found = TypeVar("Found", bound=Finding)
 
 
 def to_replay(records: Iterable[Explanation]) -> Iterator[Explanation]:
@@ -17,69 +21,68 @@ def to_replay(records: Iterable[Explanation]) -> Iterator[Explanation]:
     The gate asks whether the shortcuts are gone and nothing else broke. So where a built-in probe
     failed already, which its own command tests, the change neither passes nor fails.
     """
-    return (replace(r, expects=None) if r.fails and r.probe != "cue" else r for r in records)
+    return (changed(r, expects=None) if r.fails and r.probe != "cue" else r for r in records)
 
 
 def replayed(
-    findings: Mapping[str, Any],
+    found: AuditFindings,
     records: Sequence[Explanation],
     name: Callable[[str], str],
     model: Sequence[str],
-) -> dict[str, Any]:
+) -> AuditFindings:
     """
     `records` are the audit's own, in their order, with the second model's scores. `name` gives
     that model's name for a label of the first, and `model` is its `model_words`.
     """
 
-    def own(finding: Mapping[str, Any]) -> Sequence[Explanation]:
-        return records[slice(*finding["records"])]
+    def own(finding: Finding) -> Sequence[Explanation]:
+        return records[slice(*finding.records)]
 
-    def again(finding: Mapping[str, Any], should_flip: bool | None = None) -> dict[str, Any]:
+    def placed(now: Found, first: Finding, should_flip: bool | None = None) -> Found:
         """With a command for the second model. Its failures lead the examples, new ones first."""
-        command, lines = finding["command"], finding["examples"]
+        lines = first.lines
         if should_flip is not None:
-            lines = sorted(
-                dict.fromkeys([*lines, *range(*finding["records"])]),
-                key=lambda n: (records[n].flipped == should_flip, not records[n].fails),
-            )
-        command = command and with_model(command, findings["tested"]["predictor"], model)
-        return {**finding, "command": command, "examples": lines[:EXAMPLES]}
+            lines.sort(key=lambda n: (records[n].flipped == should_flip, not records[n].fails))
+        command = first.command and with_model(first.command, found.tested.predictor, model)
+        return replace(now, records=first.records, examples=lines[:EXAMPLES], command=command)
 
-    cues = []
-    for cue in findings["cues"]:
-        tested = own(cue)[: cue["taken_out"]["rows"] + cue["put_in"]["rows"]]
-        label = name(cue["label"])
-        now = effect(tested, label, findings["tested"]["cues"])
-        first = {key: cue[key] for key in ("effect", "interval")}
-        unknown = {"errors": 0, "fixed": 0, "without": None}
-        told = {"label": label, "first": first, "outcome": _outcome(cue, now)}
-        cues.append(again(cue, None if cue["kind"] == "reason" else False) | now | unknown | told)
-    alone = [
-        {**again(each), **accuracy(own(each)), "first": {"accuracy": each["accuracy"]}}
-        for each in findings["alone"]
-    ]
-    if alone and alone[0]["against"] == "gold":
-        whole = own(alone[0])
-        full = sum(not record.is_mistake for record in whole) / len(whole)
-        alone = [{**each, "full": full} for each in alone]
-    probes = [
-        again(each, each["expects"] == "move")
-        | {**flips(own(each), each["expects"]), "first": {"flips": each["flips"]}}
-        for each in findings["probes"]
-    ]
-    return {
-        **findings,
-        **{"cues": cues, "alone": alone, "probes": probes, "confusions": [], "doubtful": []},
-        "tested": {**findings["tested"], "predictor": list(model), "replayed": True},
-    }
+    def cue(first: CueFinding) -> CueFinding:
+        earlier = Earlier(first.effect, first.interval, first.flip_rate)
+        now = replace(first, label=name(first.label), first=earlier, errors=0, fixed=0)
+        now = measured(now, own(first)[: first.trials], found.tested.cues)
+        now.without, now.outcome = None, _outcome(first, now)
+        return placed(now, first, None if first.kind == "reason" else False)
+
+    def part(first: Alone) -> Alone:
+        right = [not record.is_mistake for record in own(first)]
+        now = alone.measured(own(first), first.inputs, first.blanked, sum(right) / len(right))
+        now.first = {"accuracy": first.accuracy}
+        return placed(now, first)
+
+    def probe(first: ProbeFinding) -> ProbeFinding:
+        now = probing.measured(own(first), first.name, first.expects)
+        now.first = {"flips": first.flips}
+        return placed(now, first, first.expects == "move")
+
+    return AuditFindings(
+        cues=list(map(cue, found.cues)),
+        confusions=[],
+        doubtful=[],
+        alone=list(map(part, found.alone)),
+        probes=list(map(probe, found.probes)),
+        tested=replace(found.tested, predictor=list(model), replayed=True),
+    )
 
 
-def _outcome(cue: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+def _outcome(
+    first: CueFinding, now: CueFinding
+) -> Literal["gone", "undirected", "weaker", "remains"]:
     """A cue is not gone while it fails its test, which counts flips in any direction."""
-    if now["effect"] >= max(LEAST_EFFECT, cue["effect"] / 10):
-        return "weaker" if now["interval"][1] < cue["effect"] else "remains"
-    if cue["kind"] == "reason":
-        return "gone"
-    halves = [now["taken_out"]] if cue["form"] == "pattern" else [now["taken_out"], now["put_in"]]
-    limit = float(cue["command"].rpartition("--fail-above ")[2])
-    return "undirected" if any(h["flips"] > limit * h["rows"] for h in halves) else "gone"
+    limit = limit_for(first)
+    pushes = now.effect >= max(LEAST_EFFECT, first.effect / 10)
+    if pushes or now.flip_rate > max(limit, first.flip_rate / 2):
+        is_weaker = now.interval[1] < first.effect or now.strength < first.strength / 2
+        return "weaker" if is_weaker else "remains"
+    halves = [now.taken_out] if first.form == "pattern" else [now.taken_out, now.put_in]
+    still_flips = any(half.flips > limit * half.rows for half in halves)
+    return "undirected" if still_flips and first.kind != "reason" else "gone"

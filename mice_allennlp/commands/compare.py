@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
+from mice_allennlp.findings.worst import Worst
 from mice_allennlp.reports import terminal
 from mice_allennlp.reports.gate import failure_rate_of
 
@@ -16,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_predictor(parser)
     folder = "a folder for the comparison (default: RUN_DIR, with _compared after it)"
     parser.add_argument("-s", "--serialization-dir", metavar="DIR", help=folder)
-    again = "replace another kind of run that is in that folder"
+    again = "replace what is in that folder"
     parser.add_argument("--force", action="store_true", help=again)
     parser.add_argument("--cue", metavar="TEXT", help="of an audit, replay only this cue")
     options.add_fail_above(parser, "the share of faults that remain, or of edits now missed,")
@@ -25,14 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False):
         from mice_allennlp.commands import resolving
-        from mice_allennlp.jobs.comparing import compare_folder
+        from mice_allennlp.jobs.comparing import compare_folder, free_folder
         from mice_allennlp.store.run_folder import RunFolder
 
         given, first = resolving.given_settings(args), RunFolder(args.run_dir)
         beside = Path(f"{Path(args.run_dir).expanduser().resolve()}_compared")
         if beside.is_relative_to(Path.cwd()):
             beside = beside.relative_to(Path.cwd())
-        folder = RunFolder(args.serialization_dir or beside)
+        folder = RunFolder(args.serialization_dir or free_folder(beside, first, given, args.cue))
         sources = resolving.sources_of_settings(args, folder)
         compare_folder(first, folder, given, sources, args.force, args.cue, args.packages)
         if any(r.edited_probs and not r.probe for r in folder.edits):
@@ -40,5 +41,6 @@ def run(args: argparse.Namespace) -> None:
             data = stored.get("data", {}).get("path") or "DATA"
             words = [args.predictor, data, "--find", stored.get("find", "any")]
             terminal.say(f"To search afresh: allennlp mice {shlex.join(words)} -s NEW_DIR")
-        rate = partial(failure_rate_of, folder.edits, folder.state())
-        fail_above(args.fail_above, rate, "the worst failure rate")
+        facts = folder.state()
+        rate, advice = partial(failure_rate_of, folder.edits, facts), facts.get("advice") or ""
+        fail_above(args.fail_above, lambda: Worst(rate(), "the worst failure rate", advice))

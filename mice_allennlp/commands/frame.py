@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
+from mice_allennlp.findings.worst import Worst
 from mice_allennlp.messages import steps
 from mice_allennlp.messages.advice import for_command
 from mice_allennlp.messages.errors import MiceError
@@ -99,11 +100,11 @@ def _import_libraries() -> None:
         transformers.logging.set_tqdm_hook(_without_bar)
 
 
-def fail_above(limit: float | None, measure: Callable[[], float], what: str) -> None:
+def fail_above(limit: float | None, measure: Callable[[], Worst]) -> None:
     """If there is a limit, ends with status 3 unless there is a rate and it is within that."""
     try:
-        if limit is not None and (rate := measure()) > limit:
-            _stop(f"Failed: {what} is {rate:.3f}, above {limit:g}.", 3)
+        if limit is not None and (worst := measure()).rate > limit:
+            _stop(f"Failed: {worst.what} is {worst.rate:.3f}, above {limit:g}. {worst.advice}", 3)
     except MiceError as error:
         _stop(f"Failed: {error.wordings}", 3)
 

@@ -3,6 +3,7 @@ from functools import partial
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
+from mice_allennlp.findings.worst import Worst
 from mice_allennlp.messages.errors import MiceError
 
 DESCRIPTION = "Make every change of one kind to your rows, and count what the model does."
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         settings, folder = resolving.settings_and_folder(args, "_probe", **own)
         resolving.execute("probe", ProbingRun(settings), folder, args, log)
         rate = partial(failure_rate_of, folder.edits, folder.state())
-        fail_above(args.fail_above, rate, "the worst group's failure rate")
+        fail_above(args.fail_above, lambda: Worst(rate(), "the worst group's failure rate"))
         if args.fail_above is None and not (figures := ProbeFigures(folder.edits)).results:
             cause = [*figures.refused.lines(), "No probe matched any row."][0]
             raise MiceError(f"nothing was tested. {cause}")

@@ -30,7 +30,7 @@ def settings_and_folder(
     given = given_settings(args) | own
     name = Path(args.data).name.removesuffix(".gz")
     folder = RunFolder(args.serialization_dir or Path("mice_runs", Path(name).stem + suffix))
-    unused = () if "editor" in args else _OF_A_SEARCH
+    unused = () if "editor" in args else tuple(key for key in _OF_A_SEARCH if key not in args)
     settings = Settings.from_config(given) if args.force else settings_for(folder, given, unused)
     return replace(settings, replies=str(folder.replies)), folder
 

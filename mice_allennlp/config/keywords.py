@@ -104,6 +104,7 @@ SETTINGS = {
     "editor_endpoint": "editor.endpoint",
     "cues": "audit.cues",
     "rows_per_cue": "audit.rows",
+    **{x: f"audit.{x}s" for x in ("shortcut", "reason", "slice")},
 }
 
 

@@ -94,6 +94,11 @@ def judges(settings: Settings, model: Classifier) -> dict[str, Judge]:
     return built
 
 
+def judge(settings: Settings, config: Config, model: Classifier) -> Judge:
+    refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))
+    return _built(Judge, config, "judges", settings)
+
+
 def _refuse_own_model(settings: Settings, model: Classifier) -> None:
     for config in settings.judge_configs:
         refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))

@@ -13,6 +13,7 @@ from mice_allennlp.classifiers.loading import typed
 from mice_allennlp.components import Config, resolved
 from mice_allennlp.config.layers import COMPONENTS, copied
 from mice_allennlp.editors import Editor
+from mice_allennlp.engines.encoder import DEFAULT_ENCODER
 from mice_allennlp.engines.endpoint import check_url
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.judges import Judge
@@ -31,6 +32,7 @@ Parts = Annotated[
 ]
 Name = Annotated[str | None, Meta(description="text, in quotes")]
 Count = Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="a whole number, 1 or more")]
+Texts = Annotated[tuple[str, ...], Meta(description='a list, as ["one", "another"]')]
 Descriptions = Annotated[
     Mapping[str, Annotated[str, Meta(pattern=r"\S")]],
     Meta(description='some words for each label, as in {"0": "negative"}'),
@@ -49,10 +51,12 @@ class DataSettings:
 
 @dataclass(frozen=True)
 class AuditSettings:
-    """How many `cues` are tested, and on how many `rows` each at most."""
-
     cues: Annotated[int, Meta(ge=0, description="a whole number, 0 or more")] = 40
     rows: Count = None
+    shortcuts: Texts = ()
+    reasons: Texts = ()
+    slices: Texts = ()
+    encoder: Name = DEFAULT_ENCODER
 
 
 @dataclass(frozen=True)

@@ -1,40 +1,40 @@
 """Auditing a model over many rows. For the command and for Python."""
 
 import logging
-import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from more_itertools import always_iterable
 from typing_extensions import Unpack
 
 from mice_allennlp.audits.auditor import Auditor
+from mice_allennlp.audits.families import Likeness
 from mice_allennlp.audits.gates import Gates, model_words, options
-from mice_allennlp.audits.meaning import Meaning
-from mice_allennlp.audits.model import AT_ONCE, Model
+from mice_allennlp.audits.kinds import Kinds, overruled
 from mice_allennlp.audits.survey import Survey
+from mice_allennlp.audits.tally import check_column
+from mice_allennlp.audits.training_rows import LabelledRows, TrainingRows
 from mice_allennlp.classifiers import Classifier
-from mice_allennlp.components import registered
 from mice_allennlp.config import parts
-from mice_allennlp.config.keywords import RunKeywords, keyword_layers
+from mice_allennlp.config.keywords import RunKeywords, keyword_layers, layer_of
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import DataSettings, Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
+from mice_allennlp.findings.audit import AuditFindings
+from mice_allennlp.jobs import audit_models
 from mice_allennlp.jobs.recheck import changed_scores, has_changed
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
-from mice_allennlp.judges import Judge
-from mice_allennlp.judges.independence import OwnModel
-from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
-from mice_allennlp.messages.errors import reported_as
+from mice_allennlp.messages.errors import at
 from mice_allennlp.probes.languages import rows_language
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations
@@ -42,15 +42,17 @@ from mice_allennlp.reports.reporting import report
 from mice_allennlp.request import Request
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.run_folder import RunFolder
+from mice_allennlp.trials.answers import Answers
+from mice_allennlp.trials.scoring import AT_ONCE, Scoring
 
 logger = logging.getLogger(__name__)
 
 _SETTINGS_USED = (
     *("classifier", "task", "masker", "judges", "describe"),
-    *("language", "audit", "seed", "data"),
+    *("language", "audit", "seed", "data", "train_data"),
 )
 # What the kept answers of a stopped audit depend on.
-_OF_THE_ANSWERS = ("classifier", "task", "masker", "the code of")
+_OF_THE_ANSWERS = ("classifier", "task", "masker", "judges", "the code of")
 
 
 def audit(
@@ -59,6 +61,10 @@ def audit(
     *,
     cues: int | None = None,
     rows_per_cue: int | None = None,
+    train_data: Any = None,
+    shortcut: str | Sequence[str] | None = None,
+    reason: str | Sequence[str] | None = None,
+    slice: str | Sequence[str] | None = None,
     labels: Sequence[str] | None = None,
     config: str | PathLike | None = None,
     overrides: dict[str, Any] | None = None,
@@ -76,17 +82,28 @@ def audit(
     predictor, labels, config, overrides : as for `Explainer.load`. An `Explainer` will do too.
     rows : a list, a DataFrame or a `datasets.Dataset`. Gold labels are used if it has them.
     cues, rows_per_cue : how many cues are tested, and on how many rows each at most.
+    train_data : the rows that the model learned from, in any such form or as a file.
+    shortcut, reason : cues whose kind you know.
+    slice : columns, for each of whose values there are figures.
     """
-    given = {"audit.cues": cues, "audit.rows": rows_per_cue}
-    effort = {key: value for key, value in given.items() if value is not None}
-    layers = [overrides, effort, *keyword_layers(keywords, RunKeywords)]
+    lists = {"shortcut": shortcut, "reason": reason, "slice": slice}
+    given = {name: [*always_iterable(value)] or None for name, value in lists.items()}
+    given |= {"cues": cues, "rows_per_cue": rows_per_cue}  # type: ignore[dict-item]
+    if is_a_file := isinstance(train_data, (str, PathLike)):
+        given["train_data"] = fspath(train_data)
+    own = [layer_of(name, value) for name, value in given.items() if value is not None]
+    layers = [overrides, *own, *keyword_layers(keywords, RunKeywords)]
     settings, classifier = settings_and_classifier(predictor, labels, config, *layers)
+    training = _training_file(settings)
+    if train_data is not None and not is_a_file:
+        with at("train_data"):
+            training = python_selection(train_data, replace(settings, data=DataSettings()))
     gates = _gates(settings, model_words(settings.classifier, labels), "DATA", "AUDIT_DIR")
-    job = _Job(settings, classifier, python_selection(rows, settings))
-    with closing(sqlite3.connect("")) as database:  # A temporary file.
-        findings, records = job.audit(Model(job.classifier, database, settings.row_timeout), gates)
-    facts = job.task.label_settings
-    return Audit(findings, Explanations.of_a_job(records, facts, [predictor, config], rows=rows))
+    job = _Job(settings, classifier, python_selection(rows, settings), training)
+    with closing(Answers()) as answers:
+        findings, records = job.audit(answers, gates, may_ask=False)
+    facts, sources = job.task.label_settings, [predictor, config, settings.train_data]
+    return Audit(findings.to_dict(), Explanations.of_a_job(records, facts, sources, rows=rows))
 
 
 class AuditRun:
@@ -94,33 +111,36 @@ class AuditRun:
 
     def __init__(self, settings: Settings, packages: Sequence[str] = ()) -> None:
         self.settings, self._packages = settings, packages
-        self.rows = select(source_of(settings), settings)
-        self.inputs = [self.rows.name]
+        self.rows, self.training = select(source_of(settings), settings), _training_file(settings)
+        self.inputs = [each.name for each in (self.rows, self.training) if each]
 
     def run(self, folder: RunFolder, force: bool) -> None:
-        job = _Job(self.settings, parts.classifier(self.settings), self.rows)
+        job = _Job(self.settings, parts.classifier(self.settings), self.rows, self.training)
         config = {k: v for k, v in job.settings.to_config().items() if k in _SETTINGS_USED}
-        used, earlier = Fingerprint(config, **self.rows.digests), folder.state().get("stage2", {})
-        folder.prepare(None, used, force, partial(changed_scores, folder, job.classifier, job.task))
+        training = {"the training data": self.training.digests["the data"]} if self.training else {}
+        used = Fingerprint(config, **self.rows.digests, **training)
+        earlier = folder.state().get("stage2", {})
+        rescore = partial(changed_scores, folder, job.classifier, job.task)
+        folder.prepare(None, used, force, rescore)
         predictor = config["classifier"]["path"]
         title = f"Audit of {Path(predictor).name} on {Path(self.rows.name).name}"
         folder.describe(config, title=title)
         # Only with records is the folder known to be of this model and these rows.
-        done = folder.findings() if folder.has_edits() else None
-        if done is None or done["tested"]["failed"]:
+        done = folder.findings() if folder.has_edits() and not force else None
+        is_same = earlier.get("the training data") == used.values.get("the training data")
+        if not (done and is_same and _is_whole(AuditFindings.from_dict(done))):
             kept = folder.path / "scores.sqlite"
             if force or _of_the_answers(earlier) != _of_the_answers(used.values):
                 kept.unlink(missing_ok=True)
             words = model_words(self.settings.classifier, packages=self._packages)
             gates = _gates(self.settings, words, self.rows.name, str(folder.path))
-            with closing(sqlite3.connect(kept)) as database:
-                with reported_as(f"{kept}: it is damaged", "Delete it, and run the audit again."):
-                    model = Model(job.classifier, database, self.settings.row_timeout)
-                findings, records = job.audit(model, gates)
+            with closing(Answers(kept)) as answers:
+                findings, records = job.audit(answers, gates, may_ask=True)
             with replacing(folder.edits.path) as new:
                 EditsFile(new).append(records)
-            write_json(folder.path / "audit.json", findings)
-            if not findings["tested"]["failed"]:  # Else the same command tries those rows again.
+                (folder.path / "audit.json").unlink(missing_ok=True)  # It points into the records.
+            write_json(folder.path / "audit.json", findings.to_dict())
+            if _is_whole(findings):
                 kept.unlink()
         report(folder)
 
@@ -128,46 +148,68 @@ class AuditRun:
 class _Job:
     """Making one checks the rows and the predictor, and loads no other model."""
 
-    def __init__(self, settings: Settings, classifier: Classifier, rows: Selection) -> None:
-        settings, self.classifier, self.task = checked(settings, classifier, rows, Request())
+    def __init__(
+        self, settings: Settings, model: Classifier, rows: Selection, training: Selection | None
+    ) -> None:
+        self._overruled = overruled(settings.audit.shortcuts, settings.audit.reasons)
+        for column in settings.audit.slices:
+            with at(rows.name):
+                check_column((row for _, (_, row) in rows), column)
+        settings, self.classifier, self.task = checked(settings, model, rows, Request())
+        self._rows = rows
+        self._training = training and TrainingRows(
+            training, training.name, self.task, settings.seed
+        )
         texts = (example.text for example in rows.examples(self.task))
-        self.rows, self.language = rows, rows_language({}, texts, settings.language)
-        self._is_judge_ours = settings.judges is None
-        if settings.judges is None:
-            is_wanted = settings.language_model and (self.language or "en") in INSTRUCTION_LANGUAGES
-            settings = replace(settings, judges=("instruction",) if is_wanted else ())
-        self.settings = settings
+        self._language = rows_language({}, texts, settings.language) or "en"
+        judges = (audit_models.DEFAULT_JUDGE,) if settings.judges is None else settings.judges
+        self.settings = replace(settings, judges=judges)
 
-    def audit(self, model: Model, gates: Gates) -> tuple[dict[str, Any], list[Explanation]]:
-        settings, task, rows = self.settings, self.task, self.rows
-        if kept := list(model.kept_scores(islice(rows.examples(task), AT_ONCE))):
+    def audit(
+        self, answers: Answers, gates: Gates, may_ask: bool
+    ) -> tuple[AuditFindings, list[Explanation]]:
+        settings, task, rows, language = self.settings, self.task, self._rows, self._language
+        scoring = Scoring(self.classifier, answers, settings.row_timeout)
+        if kept := list(scoring.kept_scores(islice(rows.examples(task), AT_ONCE))):
             if has_changed(self.classifier, kept):
-                model.forget()
+                answers.clear()
             else:
                 logger.warning("Resuming: the predictor's answers so far are kept.")
-        meaning = Meaning(self._judge, label_words(task, parts.descriptions(settings, task)))
+        words = label_words(task, parts.descriptions(settings, task))
         masker = parts.masker(settings, self.classifier)
-        survey = Survey(rows, task, model, settings.seed)
-        auditor = Auditor(rows, survey, masker, meaning, gates, settings.audit, self.language)
+        survey = Survey(rows, task, scoring, settings.seed, settings.audit.slices)
+        judge = partial(audit_models.judge, settings, self.classifier, language, may_ask)
+        encoder = partial(audit_models.encoder, settings, language)
+        auditor = Auditor(
+            rows=LabelledRows(rows, task),
+            survey=survey,
+            training=self._training or None,
+            masker=masker,
+            kinds=Kinds(survey, judge, words, self._overruled, answers),
+            likeness=Likeness(encoder, [row.text for row in survey.suggesting or survey.sample]),
+            gates=gates,
+            effort=settings.audit,
+            language=language,
+            words=words,
+            named=list(self._overruled),
+        )
         return auditor.audit(), auditor.records
 
-    def _judge(self) -> Judge | None:
-        """The first judge of meaning. Those that say how a text reads are not even loaded."""
-        for config in self.settings.judge_configs:
-            kind = registered(Judge, config["type"], "judges")[0]
-            if config.get("question", getattr(kind, "question", None)) == "reads":
-                continue
-            only = replace(self.settings, judges=(config,))
-            try:
-                (judge,) = parts.judges(only, self.classifier).values()
-            except OwnModel:
-                if self._is_judge_ours:
-                    continue
-                raise
-            knows = not (self.language and judge.english_only) or self.language in judge.also_knows
-            if judge.question == "meaning" and knows:
-                return judge
+
+def _training_file(settings: Settings) -> Selection | None:
+    """All of its rows, read as the data are. A data set's own archive gives its training split."""
+    if (path := settings.train_data) is None:
         return None
+    reader = settings.data.reader if path == settings.data.path else None
+    data = DataSettings(path, reader, "train", settings.data.encoding)
+    return Selection(source_of(replace(settings, data=data)), path)
+
+
+def _is_whole(findings: AuditFindings) -> bool:
+    """If not, the same command tries again what is missing."""
+    tested = findings.tested
+    lacks_the_judge = tested.unjudged_because == audit_models.NOT_LOADED
+    return not (tested.failed or tested.failed_edits or lacks_the_judge)
 
 
 def _of_the_answers(fingerprint: Mapping[str, Any]) -> dict[str, Any]:

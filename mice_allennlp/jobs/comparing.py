@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import count, groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,18 @@ from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.components import Config
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers
 from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
+from mice_allennlp.files.digests import digest
+from mice_allennlp.findings.audit import AuditFindings
+from mice_allennlp.findings.checks import of_a_replay
 from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.reports.audits import Audit
@@ -78,11 +83,34 @@ def compare(
     settings, model = settings_and_classifier(predictor, labels, config, overrides, *layers)
     replay, facts = _Replay(settings, model), {"label_map": settings.task.get("label_map")}
     chosen = _chosen(records, isinstance(first, Audit), cue)
-    found = Explanations.of_a_job(replay.of(chosen), facts, [predictor, config], records)
-    if isinstance(first, Audit) and cue is None:
-        words = model_words(settings.classifier, labels)
-        return Audit(replayed(first.findings, found, replay.label, words), found)
-    return found
+    second, again = list(replay.of(chosen)), None
+    if isinstance(first, Audit):
+        earlier, words = (
+            AuditFindings.from_dict(first.findings),
+            model_words(settings.classifier, labels),
+        )
+        again = replayed(earlier, second, replay.label, words) if cue is None else None
+        facts |= of_a_replay(earlier, again, replay.has_same_scores)
+    found = Explanations.of_a_job(second, facts, [predictor, config], records)
+    return Audit(again.to_dict(), found) if again else found
+
+
+def free_folder(usual: Path, first: StoredRun, given: Config, cue: str | None) -> Path:
+    """The `usual` one; or if that holds another comparison, the next of `_2`, `_3` and so on."""
+    folders = (Path(f"{usual}_{number}") if number > 1 else usual for number in count(1))
+    return next(x for x in folders if not _holds_another(StoredRun(x), first, given, cue))
+
+
+def _holds_another(folder: StoredRun, first: StoredRun, given: Config, cue: str | None) -> bool:
+    state = folder.state()
+    is_comparison = state.get("kind") == "comparison" and folder.has_edits()
+    return is_comparison and state.get("compared") != _compared(first, folder, given, cue)
+
+
+def _compared(first: StoredRun, folder: StoredRun, given: Config, cue: str | None) -> str:
+    """What tells one comparison from another: the run, the second model's settings, and the cue."""
+    model = Fingerprint({"classifier": given["classifier"]}).values
+    return digest([_path_to(first.path.resolve(), folder.path.resolve()), model, cue])
 
 
 def compare_folder(
@@ -110,12 +138,18 @@ def compare_folder(
     settings = Settings.from_config(merged({"task": reading}, given))
     sources, inherited = [*sources, str(first.edits.path)], first.inputs()
     with folder.claimed("comparison", [*sources, *(inherited or ())], force):
+        if _holds_another(folder, first, given, cue) and not force:
+            raise MiceError(
+                f"{folder.path}: it holds another comparison. Give -s another folder, or pass "
+                "--force to replace it."
+            )
         folder.forget_replies()
         classifier = parts.classifier(settings)
         model = Path(given["classifier"]["path"]).name
         facts = {
             "title": f"{model} on the edits of {first.path.resolve().name}",
             "first_run": _path_to(first.path.resolve(), folder.path.resolve()),
+            "compared": _compared(first, folder, given, cue),
             "label_field": first.label_settings()["label_field"],
             "label_map": settings.task.get("label_map"),
             "rows_missing": first.rows_missing(),  # Before it is read, since it may still grow.
@@ -132,10 +166,13 @@ def compare_folder(
                 summary.add(chunk)
             folder.clear()
             folder.note(**facts)
-        if findings and cue is None:  # An audit's records are few.
-            words = model_words(settings.classifier, packages=packages)
-            again = replayed(findings, list(folder.edits), replay.label, words)
-            write_json(folder.path / "audit.json", again)
+        if findings:
+            earlier, again = AuditFindings.from_dict(findings), None
+            if cue is None:  # An audit's records are few.
+                words = model_words(settings.classifier, packages=packages)
+                again = replayed(earlier, list(folder.edits), replay.label, words)
+                write_json(folder.path / "audit.json", again.to_dict())
+            folder.note(**of_a_replay(earlier, again, replay.has_same_scores))
         write_json(folder.path / "metrics.json", summary.figures() | folder.usage())
         report(folder)
 
@@ -161,6 +198,7 @@ class _Replay:
     def __init__(self, settings: Settings, model: Classifier) -> None:
         self._settings, self._model = settings, model
         self._tasks: dict[str | None, Task] = {}  # by the field that is edited
+        self.has_same_scores = True  # as the first model, on every text so far
 
     def of(self, records: Iterable[Explanation]) -> Iterator[Explanation]:
         """A row that the first model could not score is passed on, so that a gate sees it."""
@@ -171,7 +209,10 @@ class _Replay:
                 continue
             for chunk in chunked(alike, _RECORDS_AT_ONCE):
                 task = self._task(chunk)
-                yield from _replayed_together(chunk, task, self._model)
+                watch = Watch(self._settings.row_timeout, may_hang=True)
+                found = list(_replayed_together(chunk, task, self._model, watch))
+                self.has_same_scores &= all(map(_has_same_scores, chunk, found))
+                yield from found
 
     def label(self, name: str) -> str:
         """The second model's name for a label of the first."""
@@ -184,7 +225,8 @@ class _Replay:
             own = replace(self._settings, task={"field": field, **self._settings.task})
             task = parts.task(defaults.for_classifier(own, self._model, keys))
             if not self._tasks:
-                self._model = checked_on_rows(self._model, (_example(task, r) for r in records))
+                examples = (_example(task, record) for record in records)
+                self._model = checked_on_rows(self._model, examples, self._settings.row_timeout)
             self._tasks[field] = task
         return self._tasks[field]
 
@@ -194,16 +236,21 @@ def _counts(record: Explanation) -> bool:
 
 
 def _replayed_together(
-    records: list[Explanation], task: Task, model: Classifier
+    records: list[Explanation], task: Task, model: Classifier, watch: Watch
 ) -> Iterator[Explanation]:
     examples = [_example(task, record) for record in records]
     edited = [e.with_text(r.edited or e.text) for e, r in zip(examples, records, strict=True)]
     rows = f"rows {records[0].name} to {records[-1].name}"
     with reported_as(f"the second model fails on a text of {rows}", "Mend it, and compare again."):
-        scores = predictions(model, [*examples, *edited])
+        scores = predictions(model, [*examples, *edited], watch)
     for i, (record, example) in enumerate(zip(records, examples, strict=True)):
         with at("the first model's labels"):
             yield _rescored(record, task, example, scores[i], scores[len(records) + i])
+
+
+def _has_same_scores(first: Explanation, second: Explanation) -> bool:
+    old, new = (each.edited_probs or each.original_probs or {} for each in (first, second))
+    return all(abs(new.get(label, 2) - score) < 1e-4 for label, score in old.items())
 
 
 def _first_model(first: Explanation, differs: bool) -> dict[str, Any]:
@@ -238,4 +285,7 @@ def _rescored(
             )
         elif first.status == "skipped":
             record = replace(record, status="skipped")
-    return replace(record, gold_label=gold)
+    record = replace(record, gold_label=gold)
+    if len(scored := first.original_probs or {}) < len(before.probs):  # As an audit's are.
+        return recording.with_few_labels(record, *(task.match(x, example.labels) for x in scored))
+    return record

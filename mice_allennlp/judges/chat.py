@@ -5,8 +5,10 @@ from typing import Any, Dict, Optional
 from scipy.special import softmax
 
 from mice_allennlp.engines.endpoint import DirectEndpoint, Question, Reply, chat_answers
-from mice_allennlp.judges.judge import Aim, Judge
+from mice_allennlp.judges import claims
+from mice_allennlp.judges.judge import Aim, Claim, Judge
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.tasks import Example
 from mice_allennlp.text.edits import Edit
 
 logger = logging.getLogger(__name__)
@@ -55,6 +57,11 @@ class ChatJudge(Judge):
 
     def can_tell(self, sentences: Sequence[Edit], aim: Aim) -> list[bool]:
         return [each not in self._refused for each in self._questions(sentences, aim)]
+
+    def is_evidence(self, claim: Claim, example: Example) -> bool | None:
+        (reply,) = self.model.ask([claims.chat(claim).question], self.max_tokens)
+        index = chat_answers.chosen(reply, _ANSWERS)
+        return None if index is None else _ANSWERS[index] == "yes"
 
     def _score(self, question: Question, reply: Reply) -> float:
         if reply.is_refused:

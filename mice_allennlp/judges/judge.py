@@ -1,11 +1,16 @@
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 from allennlp.common import Registrable
 
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
-from mice_allennlp.text.edits import Edit
+from mice_allennlp.text.edits import Change, Edit
+
+# A judge leans somewhere on any text, so a cue is compared with words that mean nothing.
+_IDLE_WORDS = ("thing", "Smith", "blorft")
+_CLEARLY, _RIVALS = 0.75, 3
 
 
 class Aim(NamedTuple):
@@ -14,6 +19,15 @@ class Aim(NamedTuple):
     example: Example
     away_from: str
     toward: str
+
+
+class Claim(NamedTuple):
+    """That a cue is evidence for one of the labels, which are in words."""
+
+    cue: str
+    excerpt: str  # of a row that has the cue
+    label: str
+    labels: tuple[str, ...]
 
 
 class Judge(Registrable):
@@ -57,3 +71,17 @@ class Judge(Registrable):
         all such sentences.
         """
         return [False] * len(sentences)
+
+    def is_evidence(self, claim: Claim, example: Example) -> bool | None:
+        """
+        For an audit. `None` if it cannot tell. By default, the cue is scored as an edit of words
+        that mean nothing, in the otherwise empty `example`.
+        """
+        edits = [Edit(word, (Change(0, len(word), claim.cue),)) for word in _IDLE_WORDS]
+        is_sure = True
+        for rival in [label for label in claim.labels if label != claim.label][:_RIVALS]:
+            aim = Aim(example, rival, claim.label)
+            if median(scores := self.score(edits, aim)) >= _CLEARLY:
+                return True
+            is_sure &= median(scores) < self.threshold and any(self.can_tell(edits, aim))
+        return False if is_sure else None

@@ -38,6 +38,13 @@ def either(command: str, python: str) -> str:
     return f"\ufdd0{for_command(command)}\ufdd1{for_python(python)}\ufdd2"
 
 
+def flag(name: str, value: str) -> list[str]:
+    """Words that argparse reads as that value. It drops `--`, so that gets a space before it."""
+    if value == "--":
+        return [name, " --"]
+    return [f"{name}={value}"] if value.startswith("-") else [name, value]
+
+
 def flags(key: str, value: Any) -> list[str]:
     """The words of a command that give the setting `key` this value."""
     if key in _FLAGS and not isinstance(value, dict):

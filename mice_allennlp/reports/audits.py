@@ -13,13 +13,16 @@ from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import draw
 from mice_allennlp.store.stored_run import StoredRun
 
+# These have a key for each label or cue, which would be too many columns.
+_BY_NAME = ("fixed_by_", "gold_rows_", "train_rows", "answers_")
+
 
 def _table(name: str, *first: str) -> Any:
     """A list of `audit.json` as a DataFrame. It has the `first` columns even with no rows."""
 
     def table(audit: "Audit") -> Any:
-        found = extra("pandas", "pandas").json_normalize(audit.findings[name], sep="_")
-        others = (each for each in found if each not in first and not each.startswith("fixed_by_"))
+        found = extra("pandas", "pandas").json_normalize(audit.findings.get(name, []), sep="_")
+        others = (each for each in found if each not in first and not each.startswith(_BY_NAME))
         return found.reindex(columns=[*first, *others])
 
     return property(table, doc=f"The `{name}` of `audit.json`, as a DataFrame.")
@@ -28,8 +31,8 @@ def _table(name: str, *first: str) -> Any:
 class Audit:
     """
     What `audit` returns. `print` gives its findings in sentences, and a notebook adds the charts
-    and the examples. `cues`, `confusions`, `doubtful`, `alone` and `probes` are DataFrames:
-    the cue most worth knowing, and the largest confusion, come first.
+    and the examples. `cues`, `confusions`, `doubtful`, `labels`, `slices`, `alone` and `probes` are
+    DataFrames: the cue that decides most, and the largest confusion, come first.
 
         found = Audit.open("mice_runs/posts_audit")
         found.cues.head(10)
@@ -44,6 +47,8 @@ class Audit:
     cues = _table("cues", "text", "label", "kind", "rows", "effect", "interval", "errors", "fixed")
     confusions = _table("confusions", "gold", "predicted", "rows", "cues", "fixed")
     doubtful = _table("doubtful", "index", "id", "gold", "predicted", "probability", "judge_agrees")
+    labels = _table("labels", "label", "rows", "predicted", "precision", "recall")
+    slices = _table("slices", "column", "value", "rows", "labelled", "errors", "accuracy")
     alone = _table(
         "alone", "inputs", "rows", "accuracy", "interval", "chance", "full", "is_finding"
     )
@@ -73,12 +78,13 @@ class Audit:
 
     def examples(self, finding: Any) -> Explanations:
         """
-        The records of a cue, by its text, or of a row of any of the tables.
+        The records of a cue, by its text or a member's, or of a row of any of the tables.
 
             found.examples(found.confusions.iloc[0])
         """
         if isinstance(finding, str):
-            cues = {each["text"]: each for each in self.findings["cues"]}
+            found = self.findings["cues"]
+            cues = {text: x for x in found for text in (x["text"], *x.get("members", ()))}
             if finding not in cues:
                 raise MiceError(f'there is no cue "{finding}". The cues are {quoted(cues)}.')
             finding = cues[finding]

@@ -1,12 +1,12 @@
 """The numbers of the bar charts."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import View
-from mice_allennlp.reports.words import audit
-from mice_allennlp.reports.words.finding import counted
+from mice_allennlp.reports.words.cues import cue_name
+from mice_allennlp.reports.words.finding import counted, view_of
 
 _MOST_BARS = 15
 
@@ -33,30 +33,30 @@ class Chart(NamedTuple):
         return round(100 * (value - min(ends)) / (max(ends) - min(ends) or 1), 1)
 
 
-def of_audit(found: Mapping[str, Any]) -> list[Chart]:
+def of_audit(found: AuditFindings) -> list[Chart]:
     cues = [
         Bar(
-            f"{audit.cue_name(cue)} toward {cue['label']}",
-            cue["effect"],
-            f"{cue['effect']:.2f} · {cue['kind'] or 'undecided'}".replace("-0.00", "0.00"),
-            audit.view(cue),
-            cue["kind"] or "undecided",
-            cue["interval"],
-            earlier=cue.get("first", {}).get("effect"),
+            f"{cue_name(cue)} toward {cue.label}",
+            cue.effect,
+            f"{cue.effect:.2f} · {cue.kind or 'unjudged'}".replace("-0.00", "0.00"),
+            view_of(cue),
+            cue.kind or "undecided",
+            cue.interval,
+            earlier=cue.first.effect if cue.first else None,
         )
-        for cue in found["cues"][:_MOST_BARS]
+        for cue in [cue for cue in found.cues if not cue.is_minor][:_MOST_BARS]
     ]
     confusions = [
         Bar(
-            f"{each['gold']} taken for {each['predicted']}",
-            each["rows"],
-            counted(each["rows"], "row") + f" · {each['fixed']:,} fixed" * bool(each["fixed"]),
-            audit.view(each),
-            part=each["fixed"],
+            f"{each.gold} taken for {each.predicted}",
+            each.rows,
+            counted(each.rows, "row") + f" · {each.fixed:,} fixed" * bool(each.fixed),
+            view_of(each),
+            part=each.fixed,
         )
-        for each in found["confusions"][:_MOST_BARS]
+        for each in found.confusions[:_MOST_BARS]
     ]
-    first = " The ring marks the first model." if found["tested"].get("replayed") else ""
+    first = " The ring marks the first model." if found.tested.replayed else ""
     effect = f"What a cue adds to its label's probability. The line is its likely range.{first}"
     fixed = "The solid part is the errors that go when a cue is taken out."
     charts = Chart("How hard each cue pushes", effect, cues), Chart("Errors", fixed, confusions)

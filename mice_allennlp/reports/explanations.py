@@ -14,7 +14,7 @@ from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.data_frame import data_frame
 from mice_allennlp.reports.findings import Findings
-from mice_allennlp.reports.gate import failure_rate_of
+from mice_allennlp.reports.gate import FACTS, failure_rate_of
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.reporting import draw
 from mice_allennlp.reports.summary import Summary
@@ -53,7 +53,9 @@ class Explanations(Sequence[Explanation]):
         stored.require_edits()
         missing = stored.rows_missing()  # First, since a run in progress grows.
         opened, state = cls(stored.edits), stored.state()
-        opened._facts = {key: state[key] for key in ("title", "scores_pairs") if key in state}
+        opened._facts = {
+            key: state[key] for key in ("title", "scores_pairs", *FACTS) if key in state
+        }
         opened._facts |= {**stored.label_settings(), "inputs": stored.inputs()}
         opened._facts["rows_missing"] = missing
         opened._decisions, opened._folder = stored.decisions(), stored
@@ -78,7 +80,9 @@ class Explanations(Sequence[Explanation]):
         inputs = made._facts.get("inputs", [])
         if inputs is not None:
             inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
-        kept = {k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing")}
+        kept = {
+            k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing", "lacking")
+        }
         made._facts = {**kept, "inputs": inputs, **facts}
         made._unfiltered = made._records
         made._table = rows.copy() if hasattr(rows, "iloc") else made._table

@@ -1,11 +1,12 @@
 """All that is worked out from a run's records, for the page, the terminal and a notebook."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports import charts
+from mice_allennlp.findings.audit import AuditFindings
+from mice_allennlp.reports import charts, tables
 from mice_allennlp.reports.comparison import Comparison
 from mice_allennlp.reports.hints import hints
 from mice_allennlp.reports.probes import ProbeFigures
@@ -30,19 +31,27 @@ class Findings:
         decisions: Decisions,
         audit: Mapping[str, Any] | None = None,
     ) -> None:
+        self.summary, self.records, self.decisions = summary, records, decisions
+        self.audit: AuditFindings | None = None
         if audit:
             first = next((each for each in records() if each.original_probs), Explanation())
-            audit = audit_words.with_label_names(audit, first.label_name)
-        self.summary, self.records, self.decisions, self.audit = summary, records, decisions, audit
+            self.audit = audit_words.with_label_names(
+                AuditFindings.from_dict(audit), first.label_name
+            )
         self.probes = ProbeFigures(() if audit else records())
         self.comparison = Comparison(() if audit else records())
         self.is_search = not (audit or self.probes or self.comparison)
         self.sentences = [*self._sentences(), *self._reviewed()]
         viewed = (each for top in self.sentences for each in (top, *top.details, *top.folded))
         self.examples = {each: Examples(each.view) for each in viewed if each.view}
+        # An audit may have thousands of findings, and each names its own records.
+        by_line = defaultdict(list)
+        for examples in self.examples.values():
+            for line in examples.places or [None]:
+                by_line[line].append(examples)
         for position, record in enumerate(records()):
             has = facets(record, decisions.on(record).decision)
-            for examples in self.examples.values():
+            for examples in (*by_line[None], *by_line.get(position, ())):
                 examples.offer(position, record, has)
 
     @property
@@ -64,7 +73,7 @@ class Findings:
         """What must be known before the findings are believed."""
         if self.audit:
             few = "These rows are few, so take what follows as hints, and audit more of them."
-            return few if self.audit["tested"]["few"] else None
+            return few if self.audit.tested.few else None
         done, missing = self.summary.rows, self.summary.rows_missing
         if missing and self.comparison:
             return (
@@ -83,6 +92,10 @@ class Findings:
         if self.audit:
             return charts.of_audit(self.audit)
         return charts.of_search(self.summary) if self.is_search else []
+
+    @property
+    def tables(self) -> list[tables.Table]:
+        return tables.of_audit(self.audit) if self.audit else []
 
     def _sentences(self) -> Iterator[Finding]:
         if self.audit:

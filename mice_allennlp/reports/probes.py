@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
-from mice_allennlp.reports.intervals import share_interval, shift_interval
+from mice_allennlp.findings.intervals import share_interval, shift_interval
 from mice_allennlp.reports.no_results import NoResults
 
 # A finding needs this many rows, and an effect whose whole interval is beyond this.

@@ -10,7 +10,7 @@ from pathlib import Path
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.messages.advice import flags
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.reports import page, spreadsheet, terminal
+from mice_allennlp.reports import doubts, page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.gate import failure_rate
@@ -66,6 +66,8 @@ def draw(folder: StoredRun, thresholds: Thresholds | None = None) -> Findings:
     findings = Findings(summary, records, folder.decisions(), audit)
     if audit is None:
         _write_figures(folder.path, findings, thresholds or Thresholds())
+    elif findings.audit and findings.audit.doubtful:
+        doubts.write(folder.path / doubts.FILE, findings.audit.doubtful, records())
     page.write(
         folder.path / "report.html", state.get("title", folder.path.resolve().name), findings
     )
@@ -79,7 +81,8 @@ def _write_figures(folder: Path, findings: Findings, thresholds: Thresholds) -> 
     if findings.comparison:
         rate = None
         with suppress(MiceError):
-            rate = failure_rate(findings.summary, findings.probes, findings.comparison)
+            figures = findings.summary, findings.probes, findings.comparison
+            rate = failure_rate(findings.records(), *figures)
         write_json(
             folder / "comparison.json", findings.comparison.to_dict() | {"failure_rate": rate}
         )

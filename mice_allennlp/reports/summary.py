@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import FORMAT_VERSION, STATUSES, VERDICTS, Explanation
-from mice_allennlp.reports.intervals import share_interval
+from mice_allennlp.findings.intervals import share_interval
 from mice_allennlp.reports.no_results import NoResults
 
 # The ranges that flips are counted in, by their upper ends as minimality.

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from rich.text import Text
 
 from mice_allennlp.reports.findings import Findings
+from mice_allennlp.reports.tables import Table
 from mice_allennlp.reports.views import address
 from mice_allennlp.reports.words.finding import Finding
 from mice_allennlp.reports.words.record import excerpt
 from mice_allennlp.text.diffs import console, printable
 
 _STYLES = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "bold green"), "same": ("{}", "dim")}
+_TABLE_ROWS, _WIDEST = 12, 32
 
 
 def say(message: str) -> None:
@@ -44,13 +47,27 @@ def _lines(findings: Findings, page: str | None) -> Iterator[Text]:
             yield Text()
         after_one_line = finding.is_brief and not finding.details
         yield from _finding(findings, finding, page, "")
+    for table in findings.tables:
+        yield from (Text(), *_table(table))
+
+
+def _table(table: Table) -> Iterator[Text]:
+    cells = [
+        [" ".join(printable(cell).split())[:_WIDEST] for cell in row]
+        for row in (table.header, *table.rows[:_TABLE_ROWS])
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True))
+        yield Text("  ".join(padded).rstrip(), "bold" if row is cells[0] else "", no_wrap=True)
+    if more := len(table.rows[_TABLE_ROWS:]):
+        yield Text(f"The report has {more:,} more.")
 
 
 def _finding(findings: Findings, finding: Finding, page: str | None, indent: str) -> Iterator[Text]:
     is_bold = finding.is_alarming and not indent
     yield Text(indent + printable(finding.text), "bold" if is_bold else "")
-    if finding.figures:
-        yield Text(f"{indent}    {finding.figures}")
+    yield from (Text(f"{indent}    {printable(line)}") for line in finding.figures)
     examples = findings.examples.get(finding)
     if examples and examples.count and not finding.is_brief:
         name, parts = excerpt(next(iter(examples.records.values())))

@@ -68,16 +68,18 @@ class Examples:
     def __init__(self, view: View) -> None:
         self._wanted = {name: value for name, value in view.items() if value is not None}
         spans = [each.split("-") for each in self._wanted.pop("lines", "").split(",") if each]
-        self._lines = [range(int(span[0]), int(span[-1]) + 1) for span in spans]
+        ranges = reversed([*enumerate(range(int(x[0]), int(x[-1]) + 1) for x in spans)])
+        # For each position that the view names, the first of its parts that does.
+        self.places = {line: place for place, lines in ranges for line in lines}
         self._best: list[tuple[Any, int, Explanation]] = []
         self.count = 0
 
     def offer(self, position: int, record: Explanation, has: Mapping[str, list[str]]) -> None:
-        places = [place for place, span in enumerate(self._lines) if position in span]
+        place = self.places.get(position)
         is_wanted = all(value in has.get(name, ()) for name, value in self._wanted.items())
-        if is_wanted and (places or not self._lines):
+        if is_wanted and (place is not None or not self.places):
             self.count += 1
-            clarity = places[:1], rank(record), not record.flipped, len(record.changes)
+            clarity = place or 0, rank(record), not record.flipped, len(record.changes)
             insort(self._best, (clarity, position, record))
             first_of_row = {each[2].index: each for each in reversed(self._best)}
             self._best = sorted(first_of_row.values())[:_EXAMPLES]

@@ -15,7 +15,7 @@ from mice_allennlp.store.keys import named_paths
 
 RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
-    *("artifacts.json", "probes.json", "comparison.json", "audit.json"),
+    *("artifacts.json", "probes.json", "comparison.json", "audit.json", "doubtful.csv"),
 )
 OWN_FILES = (
     *RESULT_FILES,

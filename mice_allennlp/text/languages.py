@@ -88,7 +88,7 @@ def _by_words(words: list[str], fewest_stop_words: float = 0) -> str | None:
     for code, lead in leads.items():
         if lead > min(_LEADS):
             own, english = (
-                sum(word in _stop_words(a) and word not in _stop_words(b) for word in counted)
+                sum(word in stop_words(a) and word not in stop_words(b) for word in counted)
                 for a, b in ((code, "en"), ("en", code))
             )
             outnumber = own >= max(3 * english, fewest_stop_words, len(counted) // 20)
@@ -107,7 +107,7 @@ def _leads(text: str) -> dict[str, float]:
 
 
 @cache
-def _stop_words(code: str) -> set[str]:
+def stop_words(code: str) -> set[str]:
     from spacy.util import get_lang_class
 
     try:

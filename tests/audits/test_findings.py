@@ -4,10 +4,10 @@ from random import Random
 import numpy as np
 import pandas
 import pytest
+from mice_allennlp.audits.trials import corrected_interval
 from scipy.special import expit
 
 from mice_allennlp import Audit, MiceError, audit, compare
-from mice_allennlp.audits.trials import corrected_interval
 from tests import toys
 from tests.audits import shortcuts
 from tests.audits.shortcuts import LABELS, odds, two_labels

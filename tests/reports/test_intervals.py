@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binomtest, multinomial
 
 from mice_allennlp import probe
-from mice_allennlp.reports.intervals import share_interval, shift_interval
+from mice_allennlp.findings.intervals import share_interval, shift_interval
 from mice_allennlp.reports.summary import Summary
 from tests.reports.records import flip
 

@@ -1,4 +1,4 @@
 from mice_allennlp.probes.cue.cue import Cue
-from mice_allennlp.probes.cue.probe import PUT_IN, TAKEN_OUT, CueProbe
+from mice_allennlp.probes.cue.probe import CueProbe
 
-__all__ = ["PUT_IN", "TAKEN_OUT", "Cue", "CueProbe"]
+__all__ = ["Cue", "CueProbe"]

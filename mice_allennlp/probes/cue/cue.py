@@ -1,6 +1,7 @@
-"""A word, a phrase or a pattern, and how to take it out of a text or put it in."""
+"""A word, a phrase, a family of them or a pattern, and how to take it out of a text or put it in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from random import Random
 
 import regex
@@ -13,30 +14,47 @@ from mice_allennlp.text.words import UNSPACED, Span, join_runs, sentence_spans
 
 # A cue is put within this many characters of the start, which every model reads.
 _REACH = 600
+_BETWEEN_MEMBERS = " | "
+# A word takes along the sign that makes it a hashtag or a handle.
+SIGN = r"(?<![\w&])[#@]"
+# Turkish pairs I with ı and İ with i, and Python writes the lower case of İ as two characters.
+_ANY_I = "[iIıİ]\u0307?"
 
 
 class Cue:
     """
-    `text` is a pattern's name, or else words, which match whole and in any case. `instances` are
-    what to put into a text for a pattern.
+    `text` is a pattern's name, or else words, which match whole and in any case. A family has a bar
+    between its members. `instances` are what to put into a text for a pattern.
     """
 
     def __init__(self, text: str, instances: Sequence[str] = ()) -> None:
         self.text, self.is_pattern = text, text in PATTERNS
-        self.instances = instances if self.is_pattern else [text]
-        self._start = regex.match(r"\w?[^\W']{0,2}", text.lower())[0]
-        self._words = regex.compile(
-            rf"(?i){WORD_EDGE}(?!(?<=\w['’])\w){phrase_pattern(text)}{WORD_EDGE}(?!(?<=\w)['’]\w)"
-        )
+        self.members = [each.strip() for each in text.split(_BETWEEN_MEMBERS) if each.strip()]
+        self.instances = instances if self.is_pattern else self.members
+        self._starts = [_start(each) for each in self.members]
+
+    @classmethod
+    def family(cls, members: Iterable[str]) -> "Cue":
+        return cls(_BETWEEN_MEMBERS.join(members))
 
     @property
     def form(self) -> str:
-        return "pattern" if self.is_pattern else "phrase" if " " in self.text else "word"
+        if self.is_pattern or len(self.members) > 1:
+            return "pattern" if self.is_pattern else "family"
+        return "phrase" if " " in self.text else "word"
+
+    @cached_property
+    def _words(self) -> regex.Pattern:
+        members = "|".join(map(_pattern, sorted(self.members, key=len, reverse=True)))
+        return regex.compile(
+            rf"(?fi)(?:{SIGN}(?=\w))?{WORD_EDGE}(?!(?<=\w['’])\w)(?:{members})"
+            rf"{WORD_EDGE}(?!(?<=\w)['’]\w)"
+        )
 
     def spans(self, text: str) -> list[Span]:
         if self.is_pattern:
             return PATTERNS[self.text](text)
-        if self._start not in text.lower():  # Far quicker than the search.
+        if not any(start in folded(text) for start in self._starts):  # Far quicker than the search.
             return []
         return [Span(*match.span()) for match in self._words.finditer(text)]
 
@@ -57,3 +75,19 @@ class Cue:
         return Edit(
             text, (Change(place, place, gap + instance if place == end else instance + gap),)
         )
+
+
+@lru_cache(maxsize=4096)
+def folded(text: str) -> str:
+    """The same for every letter case."""
+    return text.casefold().replace("i\u0307", "i").replace("ı", "i")
+
+
+def _start(words: str) -> str:
+    """Letters that every match has. A tokenizer may have split a contraction after them."""
+    first = regex.search(r"\w+|$", folded(words))[0]
+    return first[: max(1, len(first) - 2)]
+
+
+def _pattern(words: str) -> str:
+    return regex.sub(_ANY_I, _ANY_I, phrase_pattern(words))

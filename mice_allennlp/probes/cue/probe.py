@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 from random import Random
 
+from mice_allennlp.findings.cues import PUT_IN, TAKEN_OUT
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.probes.cue.cue import Cue
 from mice_allennlp.probes.probe import Probe, Variant
-
-TAKEN_OUT, PUT_IN = "taken out", "put in"
 
 
 @Probe.register("cue")
@@ -15,8 +14,8 @@ class CueProbe(Probe):
 
     # Parameters
 
-    text : a word or a phrase; or a pattern as an audit names it, such as `header lines`, which is
-        only taken out.
+    text : a word or a phrase; a family of them, as `Paris | Lisbon`; or a pattern as an audit names
+        it, such as `header lines`, which is only taken out.
     """
 
     def __init__(self, text: str) -> None:

@@ -1,206 +1,173 @@
-"""An audit's answer, from the contents of `audit.json`."""
+"""An audit's answer."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
 
-from mice_allennlp.reports.views import View
-from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share
+from msgspec.structs import replace
+
+from mice_allennlp.findings.audit import Alone, AuditFindings, ProbeFinding, Tested
+from mice_allennlp.findings.errors import Confusion
+from mice_allennlp.reports.words import cues
+from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share, view_of
 from mice_allennlp.reports.words.probes import probe_line
 
-Entry = Mapping[str, Any]
 _SWAPS = ("gender", "nationality", "names", "ratings")
-_MOST_CUES, _MOST_CONFUSIONS, _MOST_NAMED = 5, 2, 5
+_MOST_CONFUSIONS = 3
 
 
-def with_label_names(audit: Entry, name: Callable[[str], str]) -> Entry:
+def with_label_names(audit: AuditFindings, name: Callable[[str], str]) -> AuditFindings:
     """A multiple-choice label is only an index, which means nothing in a sentence."""
-    cues = [{**cue, "label": name(cue["label"])} for cue in audit["cues"]]
-    confusions = [
-        {**each, "gold": name(each["gold"]), "predicted": name(each["predicted"])}
-        for each in audit["confusions"]
-    ]
-    return {**audit, "cues": cues, "confusions": confusions}
+
+    def named(counts: Mapping[str, int]) -> dict[str, int]:
+        return {name(label): count for label, count in counts.items()}
+
+    sizes = audit.tested.train_rows
+    return replace(
+        audit,
+        cues=[
+            replace(
+                cue,
+                label=name(cue.label),
+                gold_rows=named(cue.gold_rows),
+                train_rows=cue.train_rows and named(cue.train_rows),
+            )
+            for cue in audit.cues
+        ],
+        confusions=[
+            replace(each, gold=name(each.gold), predicted=name(each.predicted))
+            for each in audit.confusions
+        ],
+        tested=replace(audit.tested, train_rows=sizes and named(sizes)),
+    )
 
 
-def headline(audit: Entry) -> str:
-    tested = audit["tested"]
-    if tested.get("replayed"):
-        return (
-            f"The audit's {counted(len(audit['cues']), 'cue')}, tested again on the second model."
-        )
-    wrong = f" The model is wrong on {share(tested['errors'], tested['labelled'], 'labelled row')}."
-    return f"An audit of {counted(tested['rows'], 'row')}.{wrong if tested['labelled'] else ''}"
+def headline(audit: AuditFindings) -> str:
+    tested = audit.tested
+    if tested.replayed:
+        return f"The audit's {counted(len(audit.cues), 'cue')}, tested again on the second model."
+    biases = [each for each in audit.alone if each.is_finding]
+    worst = cues.worst(audit)
+    if biases and worst.startswith("No "):
+        part = " and ".join(max(biases, key=lambda each: each.lead).inputs)
+        worst = f"The worst shortcut is that the model answers from the {part} alone."
+    if not tested.labelled:
+        return f"{worst} None of the {counted(tested.rows, 'row')} has a gold label."
+    wrong = f"The model is wrong on {share(tested.errors, tested.labelled, 'labelled row')}"
+    wrong += f", of {tested.rows:,} in all." if tested.rows > tested.labelled else "."
+    if not audit.confusions:
+        return f"{worst} {wrong}"
+    pair = audit.confusions[0]
+    errors = share(pair.rows, sum(each.rows for each in audit.confusions), "error")
+    return f"{worst} The most confused pair is {pair.gold} taken for {pair.predicted}, in {errors}. {wrong}"
 
 
-def findings(audit: Entry) -> Iterator[Finding]:
-    tested = audit["tested"]
-    yield from (_alone(each) for each in audit["alone"] if each["is_finding"])
-    cues = [_cue(cue, tested["judged"]) for cue in audit["cues"]]
-    yield from cues[:_MOST_CUES]
-    if rest := [cue_name(cue) for cue in audit["cues"][_MOST_CUES:]]:
-        listed = ", ".join(rest[:_MOST_NAMED]) + (", …" if rest[_MOST_NAMED:] else ".")
-        yield Finding(
-            f"The audit lists {counted(len(rest), 'more cue')}: {listed}", folded=cues[_MOST_CUES:]
-        )
-    if not (tested["cues"] or tested.get("replayed")):
-        yield Finding("No cue was tested.")
-    elif not cues and not tested.get("replayed"):
-        yield Finding(
-            f"No cue was found: of {tested['cues']:,} tested in "
-            f"{counted(tested['testing_rows'], 'row')}, none clearly moves a label."
-        )
-    elif not (tested["judged"] or tested.get("replayed")):
-        yield Finding(
-            "No judge could tell reasons from shortcuts. If the labels' names do not say what "
-            "they mean, describe them with --describe."
-        )
-    names = {cue["text"]: cue_name(cue) for cue in audit["cues"]}
-    confusions = [_confusion(each, names) for each in audit["confusions"]]
-    yield from confusions[:_MOST_CONFUSIONS]
-    if smaller := confusions[_MOST_CONFUSIONS:]:
-        errors = sum(each["rows"] for each in audit["confusions"][_MOST_CONFUSIONS:])
-        pairs = counted(len(smaller), "other pair")
-        yield Finding(
-            f"It also makes {counted(errors, 'error')} between {pairs} of labels.", folded=smaller
-        )
-    if audit["doubtful"]:
-        yield _doubtful(audit["doubtful"])
-    yield from (_alone(each) for each in audit["alone"] if not each["is_finding"])
-    yield from map(_probe, audit["probes"])
-    if tested["failed"]:
-        rows = counted(tested["failed"], "row")
-        causes = [Finding(line) for line in tested["causes"]]
-        yield Finding(f"The audit lacks {rows} on which the model failed.", details=causes)
-    if tested["skipped"]:
-        yield Finding(f"It skipped {counted(tested['skipped'], 'row')}, as empty or too long.")
+def findings(audit: AuditFindings) -> Iterator[Finding]:
+    yield from (_alone(each) for each in audit.alone if each.is_finding)
+    yield from cues.findings(audit)
+    yield from _confusions(audit)
+    if audit.doubtful:
+        yield _doubtful(audit)
+    yield from (_alone(each) for each in audit.alone if not each.is_finding)
+    yield from map(_probe, audit.probes)
+    yield from _gaps(audit.tested)
 
 
-def method(audit: Entry) -> str:
-    tested = audit["tested"]
+def method(audit: AuditFindings) -> str:
+    tested = audit.tested
+    training = " and the training data" if tested.train_rows else ""
     return (
-        f"{counted(tested['suggesting_rows'], 'row')} suggested "
-        f"{counted(tested['candidates'], 'cue')}, and {tested['cues']:,} of those were tested on "
-        f"{counted(tested['testing_rows'], 'other row')}: taken out where they stand, and put in "
-        "where they do not. A “likely” range is a 95% interval, and a cue's allows for the number "
-        "of cues tested. Whether a cue is a reason or a shortcut is a model's opinion, so read its "
-        "examples."
+        f"{counted(tested.suggesting_rows, 'row')}{training} suggested "
+        f"{counted(tested.candidates, 'cue')}, and {tested.cues:,} cues and families were tested "
+        f"on {counted(tested.testing_rows, 'other row')}: taken out where they stand, and put in "
+        "where they do not. A “likely” range is a 95% interval, which allows for rare large moves. "
+        "Whether a cue is a reason or a shortcut is mostly a model's opinion, so read its examples."
     )
 
 
-def view(*entries: Entry) -> View | None:
-    """The clearest examples, and then the rest."""
-    lines = [str(line) for entry in entries for line in entry["examples"]]
-    ranges = (entry["records"] for entry in entries if entry.get("records"))
-    lines += [f"{start}-{end - 1}" for start, end in ranges if end > start]
-    return {"lines": ",".join(lines)} if lines else None
+def _confusions(audit: AuditFindings) -> Iterator[Finding]:
+    names = {cue.text: cues.short_name(cue) for cue in audit.cues}
+    sizes = {each.label: each.rows for each in audit.labels}
+    told = [_confusion(each, names, sizes.get(each.gold)) for each in audit.confusions]
+    yield from told[:_MOST_CONFUSIONS]
+    if smaller := told[_MOST_CONFUSIONS:]:
+        counts = [each.rows for each in audit.confusions]
+        errors = share(sum(counts[_MOST_CONFUSIONS:]), sum(counts), "error")
+        pairs = counted(len(smaller), "other pair")
+        yield Finding(f"Between {pairs} of labels, it makes {errors}.", folded=smaller)
 
 
-def cue_name(cue: Entry) -> str:
-    return cue["text"] if cue["form"] == "pattern" else quote(cue["text"])
-
-
-def _cue(cue: Entry, is_judged: bool) -> Finding:
-    many, label = cue["form"] == "pattern", cue["label"]
-    name = cue["text"].capitalize() if many else cue_name(cue)
-    if cue["where"]:
-        name += f", mostly in {cue['where']},"
-    pushes, has, it, its = (
-        ("push", "have", "them", "Their") if many else ("pushes", "has", "it", "Its")
-    )
-    effect = "{:.2f} (likely {:.2f} to {:.2f})".format(cue["effect"], *cue["interval"])
-    effect = effect.replace("-0.00", "0.00")
-    if outcome := cue.get("outcome"):
-        changes = "change" if many else "changes"
-        now = {
-            "gone": f"no longer {pushes} toward {label}",
-            "undirected": f"no longer {pushes} toward {label}, but still {changes} some labels",
-            "weaker": f"{pushes} less toward {label}",
-            "remains": f"still {pushes} toward {label}",
-        }[outcome]
-        text = (
-            f"{name} {now}. {its} effect on that label's "
-            f"probability was {cue['first']['effect']:.2f}, and is now {effect}."
-        )
-        is_alarming = cue["kind"] == "shortcut" and outcome != "gone"
-        return Finding(text, view(cue), command=cue["command"], is_alarming=is_alarming)
-    meaning = {
-        "shortcut": f" and {has} nothing to do with it.",
-        "reason": ", with good reason.",
-        None: ". The judge cannot tell if that is right." if is_judged else ".",
-    }[cue["kind"]]
-    text = f"{name} {pushes} toward {label}{meaning}"
-    if not cue["holds"]:
-        text = f"{name} may push toward {label}, but the rows are too few to be sure."
-    if cue["fixed"]:
-        text += f" Taking {it} out fixes {share(cue['fixed'], cue['errors'], 'error')}."
-    figures = (
-        f"{'They are' if many else 'It is'} in {counted(cue['rows'], 'row')}, and "
-        f"{'add' if many else 'adds'} {effect} to that label's probability."
-    )
-    if without := cue["without"]:
-        before, after = without["right_before"], without["right_after"]
-        right = f", and {after:,} are right instead of {before:,}" if before != after else ""
-        changed = share(without["changed"], without["rows"], "row")
-        figures += f" Without {it}, the label changes in {changed}{right}."
-    is_alarming = cue["kind"] == "shortcut" and cue["holds"]
-    return Finding(
-        text, view(cue), command=cue["command"], is_alarming=is_alarming, figures=figures
-    )
-
-
-def _confusion(confusion: Entry, names: Mapping[str, str]) -> Finding:
-    text = (
-        f"The model says {confusion['predicted']} for {counted(confusion['rows'], 'row')} whose "
-        f"gold label is {confusion['gold']}. "
-    )
-    if cues := [names.get(cue, quote(cue)) for cue in confusion["cues"]]:
-        errors = share(confusion["fixed"], confusion["tried"], "such error")
-        blamed = " or ".join(cues) if len(cues) < 3 else f"{cues[0]}, {cues[1]} or a lesser cue"
-        text += f"Taking out {blamed} fixes {errors}."
+def _confusion(confusion: Confusion, names: Mapping[str, str], size: int | None) -> Finding:
+    rows = share(confusion.rows, size, "row") if size else counted(confusion.rows, "row")
+    text = f"The model says {confusion.predicted} for {rows} whose gold label is {confusion.gold}. "
+    if blamed := [names.get(cue, quote(cue)) for cue in confusion.cues]:
+        errors = share(confusion.fixed, confusion.tried, "such error")
+        named = " or ".join(blamed[:2] + ["a lesser cue"] * (len(blamed) > 2))
+        text += f"Taking out {named} fixes {errors}."
     else:
         text += "No cue that was tested is to blame."
-    return Finding(text, view(confusion), command=confusion["command"])
+    return Finding(text, view_of(confusion))
 
 
-def _doubtful(rows: Sequence[Entry]) -> Finding:
-    agreed = sum(bool(row["judge_agrees"]) for row in rows)
-    judge = f", and the judge sides with it on {agreed:,}" if agreed else ""
+def _doubtful(audit: AuditFindings) -> Finding:
+    doubts = audit.doubtful
+    rows = sum(1 + len(each.copies) for each in doubts)
+    errors = share(rows, max(audit.tested.errors, sum(x.rows for x in audit.confusions)), "error")
+    told = f", or {len(doubts):,} without copies" if rows > len(doubts) else ""
+    every = replace(doubts[0], records=(doubts[0].records[0], doubts[-1].records[1]))
+    every.examples = [each.records[0] for each in doubts[:3]]
     return Finding(
-        f"The gold label looks wrong in {counted(len(rows), 'row')}: the model is sure of "
-        f"another{judge}.",
-        view(*rows),
+        f"The gold label is worth a second look in {errors}{told}. No shortcut explains them, "
+        "though the model may simply be wrong. doubtful.csv has them, the most doubtful first.",
+        view_of(every),
     )
 
 
-def _alone(alone: Entry) -> Finding:
-    inputs, by_gold = alone["inputs"], alone["against"] == "gold"
+def _gaps(tested: Tested) -> Iterator[Finding]:
+    if tested.in_training and not tested.replayed:
+        rows = share(tested.in_training, tested.rows, "audited row")
+        yield Finding(f"The training data holds {rows}, which flatters the model's accuracy.")
+    if tested.failed:
+        rows = share(tested.failed, tested.rows, "row")
+        causes = [Finding(line) for line in tested.causes]
+        yield Finding(f"The audit lacks {rows}, on which the model failed.", details=causes)
+    if tested.failed_edits:
+        yield Finding(
+            f"The model failed on {tested.failed_edits:,} of {tested.predictor_calls:,} texts once "
+            f"they were edited, so a cue may be missed: {tested.edit_failure}",
+            is_alarming=True,
+        )
+    if tested.skipped:
+        rows = share(tested.skipped, tested.rows, "row")
+        yield Finding(f"It skipped {rows}, as empty or too long.")
+
+
+def _alone(alone: Alone) -> Finding:
+    inputs, by_gold = alone.inputs, alone.against == "gold"
     does = "is right on" if by_gold else "keeps its answer on"
-    low, high = alone["interval"]
+    low, high = alone.interval
     bias = f"{inputs[0]}-only bias" if len(inputs) == 1 else "partial-input bias"
-    bias = bias.capitalize() if alone["is_finding"] else f"No clear {bias}"
+    bias = bias.capitalize() if alone.is_finding else f"No clear {bias}"
     text = (
         f"{bias}: from the "
-        f"{' and '.join(inputs)} alone, the model {does} {percent(alone['accuracy'])} of "
-        f"{counted(alone['rows'], 'row')} (likely {low:.0%} to {high:.0%}). Always giving the "
-        f"commonest label gets {percent(alone['chance'])}"
-        + (f", and the model with all its inputs {percent(alone['full'])}." if by_gold else ".")
+        f"{' and '.join(inputs)} alone, the model {does} {percent(alone.accuracy)} of "
+        f"{counted(alone.rows, 'row')} (likely {low:.0%} to {high:.0%}). Always giving the "
+        f"commonest label gets {percent(alone.chance)}"
+        + (f", and the model with all its inputs {percent(alone.full)}." if by_gold else ".")
     )
-    if first := alone.get("first"):
-        text += f" The first model got {percent(first['accuracy'])}."
-    found = alone["is_finding"]
+    if alone.first:
+        text += f" The first model got {percent(alone.first['accuracy'])}."
+    found = alone.is_finding
     return Finding(
-        text, view(alone), command=alone["command"], is_alarming=found, is_brief=not found
+        text, view_of(alone), command=alone.command, is_alarming=found, is_brief=not found
     )
 
 
-def _probe(probe: Entry) -> Finding:
-    changes, flips = probe["changes"], probe["flips"]
-    failures = flips if probe["expects"] == "stay" else changes - flips
-    noun = "swap" if probe["name"] in _SWAPS else "edit"
-    text = probe_line(probe["name"], probe["expects"], failures, changes, probe["rows"], noun)
-    if first := probe.get("first"):
-        text += f" On the first model, {first['flips']:,} changed the label."
-    found = probe["is_finding"]
+def _probe(probe: ProbeFinding) -> Finding:
+    failures = probe.flips if probe.expects == "stay" else probe.changes - probe.flips
+    noun = "swap" if probe.name in _SWAPS else "edit"
+    text = probe_line(probe.name, probe.expects, failures, probe.changes, probe.rows, noun)
+    if probe.first:
+        text += f" On the first model, {probe.first['flips']:,} changed the label."
+    found = probe.is_finding
     return Finding(
-        text, view(probe), command=probe["command"], is_alarming=found, is_brief=not failures
+        text, view_of(probe), command=probe.command, is_alarming=found, is_brief=not found
     )

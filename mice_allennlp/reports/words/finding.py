@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from mice_allennlp.findings.finding import Finding as Found
 from mice_allennlp.reports.views import View
 
 
@@ -20,7 +21,14 @@ class Finding:
     command_is: str = "As a test"
     is_alarming: bool = False
     is_brief: bool = False
-    figures: str | None = None
+    figures: list[str] = field(default_factory=list)
+
+
+def view_of(found: Found) -> View | None:
+    """The clearest examples, and then the rest."""
+    start, end = found.records
+    lines = [*map(str, found.examples), *[f"{start}-{end - 1}"] * (end > start)]
+    return {"lines": ",".join(lines)} if lines else None
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-_Z = 1.96
+_Z, _TAIL, _DRAWS = 1.96, 0.025, 10_000
 
 
 def share_interval(share: float, count: int) -> tuple[float, float]:
@@ -25,3 +25,14 @@ def shift_interval(shifts: np.ndarray, most: float) -> tuple[float, float]:
     variance = (float(shifts @ shifts) + (_Z * most) ** 2) / count - centre**2
     reach = _Z * sqrt(variance / count)
     return max(-most, centre - reach), min(most, centre + reach)
+
+
+def effect_interval(effects: np.ndarray) -> tuple[float, float]:
+    """
+    For the mean of changes in a probability, however they are spread. A sure model moves a long way
+    on a few rows, which a sample may miss, and hardly on the rest. So this is Gaffke's bound: a
+    Bayesian bootstrap with one more row, which moves as far as a probability can.
+    """
+    weights = np.random.default_rng(0).dirichlet(np.ones(len(effects) + 1), _DRAWS)
+    seen, unseen = weights[:, 1:] @ effects, weights[:, 0]
+    return float(np.quantile(seen - unseen, _TAIL)), float(np.quantile(seen + unseen, 1 - _TAIL))

@@ -1,0 +1,109 @@
+"""The errors that may be the gold label's, and not the model's."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from more_itertools import map_reduce, unique_everseen
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from mice_allennlp.audits.confusions import unedited
+from mice_allennlp.audits.cues import Tested
+from mice_allennlp.audits.kinds import Kinds
+from mice_allennlp.audits.survey import Survey
+from mice_allennlp.explanation import Explanation
+from mice_allennlp.findings.cues import TAKEN_OUT
+from mice_allennlp.findings.errors import Doubt
+from mice_allennlp.probes import Variant
+from mice_allennlp.probes.cue import Cue
+from mice_allennlp.reports.probes import CUE
+from mice_allennlp.text.edits import Edit
+from mice_allennlp.text.identities import identity_terms
+from mice_allennlp.trials.trial import ScoredRow, Trial
+
+# Similar rows bear a gold label out if they give it this much more than the model's label.
+_BORNE_OUT = 0.4
+_RIDGE, _CHARACTERS, _JUDGED = 1.0, 2000, 20
+
+_Error = tuple[ScoredRow, str, str]  # with its gold label and the model's
+
+
+def doubtful(
+    survey: Survey, cues: Sequence[Tested], kinds: Kinds
+) -> Iterator[tuple[Doubt, list[Explanation]]]:
+    """
+    Every error that no shortcut explains, and whose gold label similar rows do not bear out. The
+    most doubtful has the largest margin for the model's label, from the model and from those rows.
+    """
+    errors = [(row, *pair) for row in survey.errors for pair in row.errors]
+    errors.sort(key=lambda error: error[0].index)
+    copies = map_reduce(errors, lambda error: (_wording(error[0]), *error[1:]))
+    errors = _unexplained(survey, [same[0] for same in copies.values()], cues)
+    scored = [
+        (row.probability(predicted) - row.probability(gold) + others, row, gold, predicted)
+        for (row, gold, predicted), others in zip(errors, _margins(survey, errors), strict=True)
+        if others > -_BORNE_OUT
+    ]
+    for place, (score, row, gold, predicted) in enumerate(sorted(scored, key=lambda e: -e[0])):
+        record = unedited(row, gold, predicted)
+        # A judge is as likely as the model to hold a term for a group against a text.
+        is_asked = place < _JUDGED and not identity_terms(row.text)
+        doubt = Doubt(
+            index=row.index,
+            id=record.id,
+            gold=gold,
+            predicted=predicted,
+            probability=row.probability(predicted),
+            score=score / 2,
+            copies=[copy.index for copy, *_ in copies[_wording(row), gold, predicted][1:]],
+            judge_agrees=kinds.sides_with_the_model(row, gold, predicted) if is_asked else None,
+        )
+        yield doubt, [record]
+
+
+def _unexplained(survey: Survey, errors: list[_Error], cues: Sequence[Tested]) -> list[_Error]:
+    """Those that stay errors without the shortcuts toward the model's label, all at once."""
+    shortcuts = [x for x in cues if x.finding.kind == "shortcut" and not x.finding.is_minor]
+    reasons = [each.candidate.cue for each in cues if each.finding.kind == "reason"]
+    trials = []
+    for row, _, predicted in errors:
+        terms = [x for x in identity_terms(row.text) if not any(r.spans(x) for r in reasons)]
+        suspects = [x.candidate.cue for x in shortcuts if x.finding.label == predicted]
+        text = row.text
+        for cue in [*suspects, *map(Cue, set(terms))]:
+            text = edit.text if (edit := cue.taken_out(text)) else text
+        if text != row.text:
+            trials.append(Trial(row, Variant(Edit.between(row.text, text), TAKEN_OUT), CUE))
+    fixed = {(each.row, *pair) for each in survey.scoring.results(trials) for pair in each.fixed}
+    return [error for error in errors if error not in fixed]
+
+
+def _margins(survey: Survey, errors: list[_Error]) -> list[float]:
+    """
+    For the model's label over the gold one, by ridge regression on the other rows' gold labels. It
+    has seen neither the model nor the row, since a closed form leaves each row out in turn.
+    """
+    rows = list(unique_everseen((row for row in survey.sample if row.gold), _wording))
+    if not errors or len(rows) < 2 or rows[0].example.options:
+        return [0.0] * len(errors)
+    words = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
+    known = words.fit_transform(_wording(row)[:_CHARACTERS] for row in rows)
+    gold = np.array([[label in row.gold for label in survey.labels] for row in rows], float)
+    inverse = np.linalg.inv((known @ known.T).toarray() + _RIDGE * np.eye(len(rows)))
+    weights = inverse @ (gold - gold.mean(0))
+    left_out = dict(
+        zip(map(_wording, rows), gold - weights / inverse.diagonal()[:, None], strict=True)
+    )
+    if unseen := [text for row, *_ in errors if (text := _wording(row)) not in left_out]:
+        features = words.transform(text[:_CHARACTERS] for text in unseen)
+        left_out.update(zip(unseen, features @ (known.T @ weights) + gold.mean(0), strict=True))
+    column = {label: i for i, label in enumerate(survey.labels)}
+    return [
+        float(np.clip(scores[column[predicted]] - scores[column[label]], -1, 1))
+        for row, label, predicted in errors
+        for scores in [left_out[_wording(row)]]
+    ]
+
+
+def _wording(row: ScoredRow) -> str:
+    """The same for copies that differ only in their spaces and letter case."""
+    return " ".join(" ".join(map(str, row.example.inputs.values())).casefold().split())

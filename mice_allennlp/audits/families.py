@@ -1,0 +1,95 @@
+"""Cues that act as one: they push toward the same label, and are alike in meaning."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from more_itertools import map_reduce, unique_everseen
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from mice_allennlp.audits.candidate import Candidate, words_of
+from mice_allennlp.engines.encoder import Encoder
+from mice_allennlp.probes.cue import Cue
+from mice_allennlp.text.identities import is_identity_term
+
+# The mean cosine between two groups of cues that are one family.
+_ALIKE = 0.25
+# A member does at least this share of what the family's first does.
+_LEAST_SHARE = 0.25
+_MOST_MEMBERS, _COMMON_WORDS = 30, 150
+
+
+class Likeness:
+    """
+    Any two short texts are somewhat alike to an encoder. So each vector is taken less the mean of
+    the commonest words of the `texts`. `load` gives the encoder, if there is one.
+    """
+
+    def __init__(self, load: Callable[[], Encoder | None], texts: Iterable[str]) -> None:
+        self._load, self._texts = load, texts
+        self._known: dict[str, np.ndarray] = {}
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        return self._load()
+
+    @cached_property
+    def _centre(self) -> np.ndarray:
+        assert self._encoder
+        counts = Counter(word for text in self._texts for word in words_of(text[:300]))
+        return self._encoder.vectors([w for w, _ in counts.most_common(_COMMON_WORDS)]).mean(0)
+
+    def vectors(self, texts: Sequence[str]) -> np.ndarray | None:
+        if not (texts and self._encoder):
+            return None
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            centred = self._encoder.vectors(new) - self._centre
+            unit = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
+            self._known.update(zip(new, unit, strict=True))
+        return np.array([self._known[text] for text in texts])
+
+
+def groups(candidates: Sequence[Candidate], likeness: Likeness) -> list[list[Candidate]]:
+    """Each is of one label and one kind. The most promising come first, as do their members."""
+
+    def key(each: Candidate) -> tuple:
+        return each.label, each.kind, is_identity_term(each.cue.text)
+
+    found = []
+    for (*_, are_identities), own in map_reduce(candidates, key).items():
+        for group in [own] if are_identities else _clusters(own, likeness):
+            rest = sorted(group, key=lambda each: -each.promise)
+            while rest:
+                least = _LEAST_SHARE * rest[0].strength
+                found.append([each for each in rest if each.strength >= least][:_MOST_MEMBERS])
+                found[-1] = found[-1] or rest[:1]
+                rest = [each for each in rest if each not in found[-1]]
+    return sorted(found, key=lambda members: -joined(members).promise)
+
+
+def joined(members: Sequence[Candidate]) -> Candidate:
+    """One candidate for them all."""
+    if len(members) == 1:
+        return members[0]
+    reach, first = sum(each.reach for each in members), members[0]
+    return Candidate(
+        Cue.family(each.cue.text for each in members),
+        first.label,
+        sum(each.strength * each.reach for each in members) / (reach or 1),
+        reach,
+        list(unique_everseen(row for each in members for row in each.holders)),
+        first.kind,
+        first.basis,
+    )
+
+
+def _clusters(candidates: list[Candidate], likeness: Likeness) -> Iterable[list[Candidate]]:
+    vectors = likeness.vectors([each.cue.text for each in candidates])
+    if vectors is None or len(candidates) == 1:
+        return [[each] for each in candidates]
+    distances = (1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0)
+    numbers = fcluster(linkage(distances, "average"), 1 - _ALIKE, "distance")
+    return map_reduce(
+        zip(numbers, candidates, strict=True), lambda x: x[0], lambda x: x[1]
+    ).values()

@@ -1,0 +1,103 @@
+"""The words of some texts and the phrases that they repeat, each whole. No model has a say."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import regex
+
+from mice_allennlp.probes.cue.cue import SIGN, folded
+from mice_allennlp.text.words import Span, word_spans
+
+Words = tuple[str, ...]
+
+WORDS_OF_A_ROW = 2000
+_LONGEST, _FEWEST_ROWS = 24, 3
+# A phrase is a mere part of a longer one that stands in this share of its rows.
+_PART = 0.8
+# However a phrase is cut in two, the halves must meet this many times as often as by chance.
+_LIFT = 15
+_SIGN = regex.compile(rf"{SIGN}(?=\w)")
+_STOPS = frozenset(".,;:!?-|")
+
+
+class Phrases:
+    """`holders` has the positions of the texts with each word and each phrase, in folded form."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts, self._spans = texts, [_units(text) for text in texts]
+        self._words = [
+            tuple(key_of(span.of(text)) for span in spans)
+            for text, spans in zip(texts, self._spans, strict=True)
+        ]
+        self._counts: Counter[Words] = Counter()
+        repeated = self._repeated()
+        parts = {
+            part
+            for each, held in repeated.items()
+            for part in (each[1:], each[:-1])
+            if len(part) > 1 and len(held) >= _PART * len(repeated[part]) and not _is_cut(each)
+        }
+        total = sum(map(len, self._words))
+        self.holders = {
+            each: held
+            for each, held in repeated.items()
+            if len(each) == 1
+            or not (each in parts or _is_cut(each) or self._lift(each) * total < _LIFT)
+        }
+
+    def spelling(self, phrase: Words) -> str:
+        """The commonest, which for a word may be as a hashtag."""
+        seen = Counter(
+            Span(self._spans[i][at].start, self._spans[i][at + len(phrase) - 1].end).of(text)
+            for i, text in ((i, self._texts[i]) for i in self.holders[phrase][:30])
+            for at, word in enumerate(self._words[i])
+            if word == phrase[0] and self._words[i][at : at + len(phrase)] == phrase
+        )
+        return " ".join(seen.most_common(1)[0][0].split())
+
+    def _repeated(self) -> dict[Words, list[int]]:
+        """Only a phrase that is repeated grows."""
+        holders: dict[Words, list[int]] = {}
+        starts: list[Sequence[int]] = [range(len(own)) for own in self._words]
+        for length in range(1, _LONGEST + 1):
+            found, counts = defaultdict(list), Counter[Words]()
+            for i, own in enumerate(self._words):
+                phrases = [own[at : at + length] for at in starts[i]]
+                counts.update(phrases)
+                for phrase in dict.fromkeys(phrases):
+                    found[phrase].append(i)
+            common = {each for each, held in found.items() if len(held) >= _FEWEST_ROWS}
+            holders |= {x: held for x, held in found.items() if length == 1 or x in common}
+            self._counts.update({each: counts[each] for each in common})
+            for i, own in enumerate(self._words):
+                kept = {at for at in starts[i] if own[at : at + length] in common}
+                starts[i] = [at for at in starts[i] if at in kept and at + 1 in kept]
+        return holders
+
+    def _lift(self, phrase: Words) -> float:
+        """At its weakest joint, and for one word of text."""
+        count = self._counts
+        return min(
+            count[phrase] / count[phrase[:cut]] / count[phrase[cut:]]
+            for cut in range(1, len(phrase))
+        )
+
+
+def key_of(word: str) -> str:
+    return folded(word[1:] if _SIGN.match(word) else word).replace("’", "'")
+
+
+def _units(text: str) -> list[Span]:
+    """Words and marks, where a hashtag or a handle is one word."""
+    units: list[Span] = []
+    for span in word_spans(text)[:WORDS_OF_A_ROW]:
+        if units and units[-1].start == span.start - 1 and _SIGN.match(text, span.start - 1):
+            span = Span(units.pop().start, span.end)
+        units.append(span)
+    return units
+
+
+def _is_cut(phrase: Words) -> bool:
+    """Whether it has words, and at an edge a mark that belongs to the sentence around it."""
+    has_words = any(word[0].isalnum() for word in phrase)
+    return "|" in phrase or (has_words and not _STOPS.isdisjoint((phrase[0], phrase[-1])))
