@@ -15,6 +15,7 @@ from mice_allennlp.classifiers.self_check import WrongAnswers, checked_predictio
 from mice_allennlp.concurrency.lazy import NotLoaded
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.json_values import clipped
+from mice_allennlp.files.paths import without_folders
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.messages.errors import describe
@@ -217,4 +218,4 @@ def or_error(work: Callable[[], list[Explanation]], record: Explanation) -> list
         raise
     except Exception as error:
         logger.info("Row %d failed", record.index, exc_info=True)
-        return [replace(record, status="error", message=describe(error))]
+        return [replace(record, status="error", message=without_folders(describe(error)))]

@@ -20,7 +20,7 @@ from mice_allennlp.audits.tracing import trace
 from mice_allennlp.audits.training_rows import Labelled, TrainingRows
 from mice_allennlp.config.settings import AuditSettings
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.findings import audit
+from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding, flip, push
 from mice_allennlp.findings.finding import EXAMPLES, Finding
 from mice_allennlp.maskers import Masker
@@ -58,7 +58,7 @@ class Auditor:
     named: list[str]
     records: list[Explanation] = field(default_factory=list)
 
-    def audit(self) -> audit.AuditFindings:
+    def audit(self) -> AuditFindings:
         """It fills the `records` that the findings point into."""
         survey, gates = self.survey, self.gates
         suggested = self._suggested()
@@ -72,7 +72,7 @@ class Auditor:
         probes = list(probed(survey, bool(chosen) and self.kinds.follow_ratings(), self.language))
         for probe, _ in probes:
             probe.command = gates.for_probe(probe)
-        return audit.AuditFindings(
+        return AuditFindings(
             cues=cue_findings,
             confusions=[self._stored(*each) for each in confusions(survey, found)],
             doubtful=[self._stored(*each) for each in doubtful(survey, found, self.kinds)],
@@ -80,7 +80,7 @@ class Auditor:
             slices=survey.slices.found(),
             alone=[self._stored(*each) for each in views],
             probes=[self._stored(*each) for each in probes],
-            tested=self._size(len(suggested), len(chosen)),
+            tested=self._scope(len(suggested), len(chosen)),
         )
 
     def _suggested(self) -> dict[str, Holders]:
@@ -175,10 +175,10 @@ class Auditor:
         finding.examples, finding.records = list(lines[:EXAMPLES]), (lines.start, lines.stop)
         return finding
 
-    def _size(self, candidates: int, tested: int) -> audit.Tested:
+    def _scope(self, candidates: int, tested: int) -> Scope:
         survey, scoring, training = self.survey, self.survey.scoring, self.training
         failed_edits = scoring.failures - survey.failed_calls
-        return audit.Tested(
+        return Scope(
             rows=survey.rows,
             skipped=survey.skipped,
             too_long=survey.too_long,

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
+from mice_allennlp.files.paths import without_folders
 from mice_allennlp.findings.worst import Worst
 from mice_allennlp.messages import steps
 from mice_allennlp.messages.advice import for_command
@@ -45,12 +46,17 @@ class _Notices(logging.Handler):
             tqdm.write(printable(message), file=sys.stderr)
 
 
+class _Shareable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return without_folders(super().format(record))
+
+
 class Log(MemoryHandler):
     """Everything else. It is held back until the run has a folder to write it in."""
 
     def write_to(self, path: Path | str) -> None:
         target = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
-        target.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        target.setFormatter(_Shareable("%(asctime)s %(levelname)s %(name)s: %(message)s"))
         self.setTarget(target)
         self.flush()
 

@@ -80,7 +80,8 @@ def sources_of_settings(args: argparse.Namespace, folder: RunFolder) -> list[str
 
 
 def execute(kind: str, run: Any, folder: RunFolder, args: argparse.Namespace, log: Log) -> None:
-    with folder.claimed(kind, [*run.inputs, *sources_of_settings(args, folder)], args.force):
+    inputs = [*run.inputs, *sources_of_settings(args, folder)]
+    with folder.claimed(kind, inputs, args.force, args.packages):
         log.write_to(folder.log)
         if args.force:
             folder.forget_replies()

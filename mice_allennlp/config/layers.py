@@ -18,6 +18,7 @@ from mice_allennlp.components import Config, parameters, without_defaults
 from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import METHODS
 from mice_allennlp.files.archives import local_path
+from mice_allennlp.files.paths import located, with_paths
 from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
 from mice_allennlp.searchers import Searcher
@@ -51,7 +52,9 @@ def read_config(location: str) -> Config:
     with reported_as(f"{location}: it is not a jsonnet file of settings", fix):
         config = dict(Params.from_file(path).as_dict(quiet=True))
     with at(location):
-        return migrated_config(config, location)
+        config = migrated_config(config, location)
+    is_of_a_run = (path.parent / "run.json").exists()
+    return with_paths(config, lambda name: located(name, path.parent)) if is_of_a_run else config
 
 
 def merged(*layers: Mapping[str, Any]) -> Config:

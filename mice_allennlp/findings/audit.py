@@ -43,7 +43,7 @@ class ProbeFinding(Finding, kw_only=True):
     first: dict[str, int] | None = None
 
 
-class Tested(Struct, kw_only=True):
+class Scope(Struct, kw_only=True):
     """The size of an audit, and what it lacks."""
 
     rows: int
@@ -80,7 +80,7 @@ class AuditFindings(Struct, kw_only=True):
     slices: list[Slice] = []
     alone: list[Alone]
     probes: list[ProbeFinding]
-    tested: Tested
+    tested: Scope
 
     @classmethod
     def from_dict(cls, findings: Mapping[str, Any]) -> "AuditFindings":

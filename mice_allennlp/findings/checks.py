@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from mice_allennlp.findings.audit import AuditFindings, Tested
+from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.cues import CueFinding
 from mice_allennlp.findings.worst import Worst
 from mice_allennlp.messages.advice import flag
@@ -33,7 +33,7 @@ def worst(found: AuditFindings) -> Worst:
     return max([Worst(0.0, "the worst shortcut's effect"), *rates])
 
 
-def lacking(tested: Tested) -> str | None:
+def lacking(tested: Scope) -> str | None:
     """Why no check can pass on this audit, if none can."""
     if tested.causes:
         return f"not every row has a result. {tested.causes[0]} Remove the cause and audit again."
@@ -55,7 +55,7 @@ def lacking(tested: Tested) -> str | None:
     return None
 
 
-def _of_a_cue(cue: CueFinding, tested: Tested) -> Worst:
+def _of_a_cue(cue: CueFinding, tested: Scope) -> Worst:
     name = f'the {"shortcut" if cue.kind else "unjudged cue"} "{cue.text}"'
     what = f"the {'flip rate' if cue.flip_rate > cue.effect else 'effect'} of {name}"
     advice = f"If it is a reason for {cue.label}, pass {shlex.join(flag('--reason', cue.text))}."

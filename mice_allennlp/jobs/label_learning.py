@@ -12,6 +12,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor, RewriteEditor
 from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.files.digests import digest
+from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.jobs.stage1 import Stage1
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.messages.steps import announce
@@ -45,7 +46,8 @@ class LabelLearning(Stage1):
                 lambda *note: editor().describe(*note),
             )
         file.parent.mkdir(parents=True, exist_ok=True)
-        Notes(resolved(Editor, self.settings.editor, "editor")["path"], found).write(file)
+        config = shareable_config(resolved(Editor, self.settings.editor, "editor"))
+        Notes(config["path"], found).write(file)
 
 
 def learns_labels(settings: Settings, classifier: Classifier, task: Task) -> bool:

@@ -29,6 +29,7 @@ _KEYWORDS = {
     "classifier.predictor": "predictor_name",
     "describe": "describe",
 }
+_PLAIN_LABEL = re.compile(r"[^\s,-](?:[^,]*[^\s,])?")
 _PYTHON = {"true": "True", "false": "False", "null": "None"}
 # Unicode sets these three code points aside for a program's own use.
 _CHOICE = re.compile("\ufdd0([^\ufdd0-\ufdd2]*)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
@@ -47,8 +48,15 @@ def flag(name: str, value: str) -> list[str]:
 
 def flags(key: str, value: Any) -> list[str]:
     """The words of a command that give the setting `key` this value."""
-    if key in _FLAGS and not isinstance(value, dict):
-        return [_FLAGS[key], *map(str, value if isinstance(value, list) else [value])]
+    if key in _FLAGS and isinstance(value, list):
+        labels = list(map(str, value))
+        # The flag would take a dash for another flag, and split a lone label at its commas.
+        if all(map(_PLAIN_LABEL.fullmatch, labels)):
+            return [_FLAGS[key], *labels]
+    elif key in _FLAGS and not isinstance(value, dict):
+        return (
+            [f"{_FLAGS[key]}={value}"] if str(value).startswith("-") else [_FLAGS[key], str(value)]
+        )
     return ["-o", json.dumps({key: value}, ensure_ascii=False)]
 
 

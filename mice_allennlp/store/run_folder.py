@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from filelock import FileLock, Timeout
 
 from mice_allennlp.files.atomic import PARTIAL, write_json
+from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store import replies
 from mice_allennlp.store.keys import input_paths
@@ -31,6 +32,7 @@ class RunFolder(StoredRun):
     # Of the run that has claimed the folder.
     _kind: str
     _inputs: Sequence[str]
+    _packages: Sequence[str]
 
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
@@ -48,13 +50,16 @@ class RunFolder(StoredRun):
 
     def describe(self, config: Config, **facts: Any) -> None:
         inputs = input_paths(config, self._inputs) | set(self.state().get("inputs", ()))
-        self.note(**facts, inputs=sorted(inputs))
-        write_json(self.path / "config.json", {"format_version": FOLDER_VERSION, **config})
+        self.note(**facts, inputs=sorted(inputs), packages=list(self._packages))
+        stored = {"format_version": FOLDER_VERSION, **shareable_config(config)}
+        write_json(self.path / "config.json", stored)
 
     @contextmanager
-    def claimed(self, kind: str, inputs: Sequence[str], force: bool) -> Iterator[None]:
+    def claimed(
+        self, kind: str, inputs: Sequence[str], force: bool, packages: Sequence[str] = ()
+    ) -> Iterator[None]:
         """Makes the folder this run's alone. The lock goes with the process, however it ends."""
-        self._kind, self._inputs = kind, inputs
+        self._kind, self._inputs, self._packages = kind, inputs, packages
         if self.path.exists() and not self.path.is_dir():
             raise MiceError(f"{self.path}: it is a file. Give -s a folder.")
         if clash := [file for file in inputs if self.owns(file)]:

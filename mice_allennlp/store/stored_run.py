@@ -1,5 +1,6 @@
 """Reading a run folder. It needs no model library."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from mice_allennlp.explanation import Explanation, check_version
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.files.paths import ELSEWHERE, located, shareable, with_paths
 from mice_allennlp.messages.errors import MiceError, at, reported_as
 from mice_allennlp.store import migrations, replies
 from mice_allennlp.store.decisions import Decisions
@@ -40,21 +42,45 @@ class StoredRun:
             state = json.loads(self.state_file.read_bytes())
             _ = state["format_version"]  # Another program's run.json has none.
             with at(self.path):
-                return {"kind": "saved run", **migrations.migrated_state(state)}
+                state = {"kind": "saved run", **migrations.migrated_state(state)}
+            if state.get("inputs"):
+                state["inputs"] = self._absolute(state["inputs"], state.get("place"))
+        return state
 
     def note(self, **facts: Any) -> None:
         self._write_state(self.state() | facts)
 
     def _write_state(self, state: dict[str, Any]) -> None:
+        if state.get("inputs"):
+            inputs = sorted(set(map(self._relative, state["inputs"])))
+            state = {**state, "inputs": inputs, "place": self._place()}
         write_json(self.state_file, {**state, "format_version": migrations.FOLDER_VERSION})
+
+    def _relative(self, source: str) -> str:
+        """Of an input that shares no folder with the run, only the name is kept."""
+        path, here = Path(source), self.path.resolve()
+        stored = shareable(path, here)
+        is_near = path.parts[:2] == here.parts[:2] or not stored.startswith("../")
+        return stored if is_near and ELSEWHERE not in path.parts else f"{ELSEWHERE}/{path.name}"
+
+    def _absolute(self, inputs: list[str], place: str | None) -> list[str]:
+        """Once the folder has moved, its paths may lead to other files. Then names count too."""
+        if place not in (None, self._place()):
+            inputs = [*inputs, *(f"{ELSEWHERE}/{Path(each).name}" for each in inputs)]
+        here = self.path.resolve()
+        return sorted({os.path.normpath(here / os.path.expanduser(each)) for each in inputs})
+
+    def _place(self) -> str:
+        """Enough to tell that the folder has moved, and too little to tell where it was."""
+        return hashlib.sha256(os.fsencode(self.path.resolve().parent)).hexdigest()[:4]
 
     def stored_config(self) -> dict[str, Any]:
         """What `config.json` holds. It is read as JSON, since jsonnet could read other files."""
-        file = self.path / "config.json"
+        if not (file := self.path / "config.json").exists():
+            return {}
         with reported_as(f"{file}: it is damaged", "Restore it, or delete it."), at(file):
-            return (
-                migrations.migrated_config(json.loads(file.read_bytes())) if file.exists() else {}
-            )
+            config = migrations.migrated_config(json.loads(file.read_bytes()))
+        return with_paths(config, lambda name: located(name, self.path))
 
     def findings(self) -> dict[str, Any] | None:
         """What `audit.json` holds, if the run is an audit or a replay of one."""

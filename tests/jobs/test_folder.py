@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import Explanations
+from mice_allennlp.store.stored_run import StoredRun
 from tests import toys
 
 MODEL = ["tests.toys:counting", "--labels", "negative", "positive"]
@@ -79,13 +80,13 @@ def test_the_folder_lists_what_was_read(allennlp, bert, monkeypatch):
         return {str(Path(name).resolve()) for name in names}
 
     read = paths("rows.jsonl", "settings.json", "words.json", toys.__file__)
-    assert set(state("source")["inputs"]) == read
+    assert set(StoredRun("source").inputs()) == read
     assert allennlp("mice-probe", MODEL[0], "rows.jsonl", *MODEL[1:], "-s", "source").status == 0
-    assert set(state("source")["inputs"]) == read
+    assert set(StoredRun("source").inputs()) == read
     allennlp(*COMMANDS["evaluation"], "-s", "pairs")
-    assert set(state("pairs")["inputs"]) == read - paths("words.json") | paths("edited.jsonl")
+    assert set(StoredRun("pairs").inputs()) == read - paths("words.json") | paths("edited.jsonl")
 
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     assert allennlp("mice-compare", "../source", bert, "-s", "second").status == 0
-    assert set(state("second")["inputs"]) == read | paths(bert, "../source/edits.jsonl")
+    assert set(StoredRun("second").inputs()) == read | paths(bert, "../source/edits.jsonl")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from allennlp.training.metrics import Metric
@@ -12,7 +13,8 @@ from mice_allennlp.config.resuming.migrations import digest_of_release_1
 from mice_allennlp.config.resuming.trust import is_safe_to_resolve
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
-from mice_allennlp.files.digests import code_digest, model_digest
+from mice_allennlp.files.digests import bytes_digest, code_digest, digest, model_digest
+from mice_allennlp.files.paths import is_absolute_path, with_paths
 from mice_allennlp.judges import Judge
 from mice_allennlp.probes import Probe
 from mice_allennlp.store.keys import MODEL_KEYS, flat
@@ -37,9 +39,12 @@ class Fingerprint:
         self.keys = config.keys()
         self.settings = settings_that_count(config)
         self.values = dict(self.settings)
+        files = _other_paths(config)
         for key, value in self.settings.items():
             if _names_model(key, value):
                 self.values[key] = {"contents": model_digest(value)}
+            elif key in files:
+                self.values[key] = {"contents": _file_digest(Path(value).expanduser())}
             if module := self._users_module(key, value):
                 self.values[f"the code of {module}"] = {"contents": code_digest(module)}
         self.values.update({name: {"contents": value} for name, value in contents.items()})
@@ -83,9 +88,10 @@ class Fingerprint:
 
     def _is_same(self, key: str, old: Any) -> bool:
         setting = self.settings.get(key)
-        return old == self.values.get(key) or (
-            _names_model(key, setting) and is_same_model(str(setting), old)
-        )
+        if _names_model(key, setting):
+            return is_same_model(str(setting), old)
+        # A path may be stored as it was typed.
+        return old == self.values.get(key) or (key in self.settings and old == setting)
 
 
 def is_same_model(location: str, stored: Any) -> bool:
@@ -127,6 +133,22 @@ def _spelled_out(config: Config) -> Config:
         n: resolved(COMPONENTS[n], reader[n], n) for n in ("classifier", "task") if n in reader
     }
     return {"stage1": {**config["stage1"], "dataset_reader": {**reader, **parts}}}
+
+
+def _other_paths(config: Mapping[str, Any]) -> set[str]:
+    """The keys of the settings that hold a path, such as one in an archive's `overrides`."""
+
+    def hidden(text: str) -> str | None:
+        is_path = text.startswith(("./", "../", "~/")) and Path(text).expanduser().exists()
+        return None if is_path or is_absolute_path(text) else text
+
+    rest = dict(flat(with_paths(config, hidden)))
+    return {key for key, value in flat(config) if isinstance(value, str) and rest[key] is None}
+
+
+def _file_digest(path: Path) -> str:
+    """A folder may be a cache that grows, so it counts by its place."""
+    return bytes_digest([path]) if path.is_file() else digest(str(path.resolve()))
 
 
 def _names_model(key: str, value: Any) -> bool:

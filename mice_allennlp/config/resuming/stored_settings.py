@@ -11,6 +11,7 @@ from mice_allennlp.config.resuming.fingerprints import is_same_model
 from mice_allennlp.config.resuming.trust import class_paths, require_confirmed
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
+from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.store.keys import flat
 from mice_allennlp.store.run_folder import RunFolder
 
@@ -90,7 +91,8 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
     for key in ("classifier", "task", "seed"):
         config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
     editor, named_path = config.get("editor", {}), given.get("editor", {}).get("path")
-    is_another_editor = named_path not in (None, editor.get("path"))
+    named_path, stored_path = shareable_config([named_path, editor.get("path")])
+    is_another_editor = named_path not in (None, stored_path)
     tunes_again = editor.get("type") == "t5" and given.keys() & {"train_data", "stage1"}
     # What Stage 1 made is no setting.
     if fingerprint.get("editor.path") is None or tunes_again:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mice_allennlp.explanation import FORMAT_VERSION, check_version
 from mice_allennlp.files.atomic import write_json
+from mice_allennlp.files.paths import located
 from mice_allennlp.messages.errors import reported_as
 
 NOTES_FILE = "labels.json"
@@ -32,7 +33,7 @@ class Notes(NamedTuple):
                 label: LabelNote(each["description"], tuple(each["words"]), tuple(each["examples"]))
                 for label, each in found["labels"].items()
             }
-            return cls(str(found["model"]), labels)
+            return cls(located(str(found["model"]), Path(path).expanduser()), labels)
 
     def write(self, path: Path) -> None:
         labels = {label: note._asdict() for label, note in self.labels.items()}

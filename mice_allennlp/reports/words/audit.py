@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from mice_allennlp.findings.audit import Alone, AuditFindings, ProbeFinding, Tested
+from mice_allennlp.findings.audit import Alone, AuditFindings, ProbeFinding, Scope
 from mice_allennlp.findings.errors import Confusion
 from mice_allennlp.reports.words import cues
 from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share, view_of
@@ -121,7 +121,7 @@ def _doubtful(audit: AuditFindings) -> Finding:
     )
 
 
-def _gaps(tested: Tested) -> Iterator[Finding]:
+def _gaps(tested: Scope) -> Iterator[Finding]:
     if tested.in_training and not tested.replayed:
         rows = share(tested.in_training, tested.rows, "audited row")
         yield Finding(f"The training data holds {rows}, which flatters the model's accuracy.")

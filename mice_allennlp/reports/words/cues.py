@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mice_allennlp.findings.audit import AuditFindings, Tested
+from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.cues import CueFinding
 from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share, view_of
 
@@ -80,7 +80,7 @@ def _is_plural(cue: CueFinding) -> bool:
     return cue.form in ("pattern", "family")
 
 
-def _cue(cue: CueFinding, tested: Tested) -> Finding:
+def _cue(cue: CueFinding, tested: Scope) -> Finding:
     name = cue.text.capitalize() if cue.form == "pattern" else cue_name(cue)
     name += f", mostly in {cue.where}," if cue.where else ""
     text = _again(cue, name) if cue.first else _claim(cue, name)
@@ -112,7 +112,7 @@ def _claim(cue: CueFinding, name: str) -> str:
     return f"{name} {pushes} toward {cue.label}{kind}{fixes * bool(cue.fixed)}"
 
 
-def _figures(cue: CueFinding, tested: Tested) -> str:
+def _figures(cue: CueFinding, tested: Scope) -> str:
     are, adds, it = ("They are", "add", "them") if _is_plural(cue) else ("It is", "adds", "it")
     decided = share(round(cue.flip_rate * cue.trials), cue.trials, "trial")
     text = (
@@ -128,7 +128,7 @@ def _figures(cue: CueFinding, tested: Tested) -> str:
     return text
 
 
-def _sources(cue: CueFinding, tested: Tested) -> Iterator[str]:
+def _sources(cue: CueFinding, tested: Scope) -> Iterator[str]:
     are = "they are" if _is_plural(cue) else "it is"
     if cue.train_rows is not None and (sizes := tested.train_rows):
         counts = cue.train_rows
