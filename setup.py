@@ -49,7 +49,7 @@ OURS = [
     "safetensors",
     "tqdm",
     "typing-extensions>=4.1",
-    "xllamacpp",
+    "xllamacpp>=2026.10.11549,<2026.11",  # It follows llama.cpp, which renames settings often.
 ]
 EXTRAS = {
     "openai": ["openai"],
