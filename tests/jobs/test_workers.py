@@ -5,11 +5,14 @@ import multiprocessing
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+import ray
 from ray.cluster_utils import Cluster
 
+from mice_allennlp import MiceError
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.uploads import local_models
 from tests import toys
@@ -78,10 +81,18 @@ def test_a_dead_local_worker_is_replaced_and_its_row_redone(mice, tmp_path, monk
         ([{"CPU": 6}, {"CPU": 6}], 3, (3, 3, 0)),
         ([{"CPU": 4}, {"CPU": 8}], None, (2, 4, 0)),
         ([{"CPU": 4, "GPU": 2}, {"CPU": 8, "GPU": 1}], None, (3, 0, 1)),
+        ([{"CPU": 0.5}, {}, {"CPU": 2.5}], None, (1, 2, 0)),
+        ([{"GPU": 0.5}, {"GPU": 1.5}], None, (1, 0, 1)),
     ],
 )
 def test_cores_and_gpus_are_divided_fairly(nodes, workers, expected):
-    assert share(nodes, workers, use_gpus=True) == expected
+    assert share(nodes, workers, use_gpus="GPU" in nodes[0]) == expected
+
+
+@pytest.mark.parametrize("use_gpus, cause", [(False, "no free CPU"), (True, "only 0 are free")])
+def test_a_cluster_with_nothing_free_is_not_waited_for(use_gpus, cause):
+    with pytest.raises(MiceError, match=cause):
+        share([{"CPU": 0.5, "GPU": 0.5}, {}], None, use_gpus)
 
 
 @pytest.fixture
@@ -90,7 +101,7 @@ def cluster(monkeypatch, tmp_path):
     monkeypatch.setenv("MICE_TEST_FUSE", str(tmp_path / "fuse"))
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
-    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
+    node = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
     # Ray's API server, which actors do not need, would ask cloud metadata addresses where it is.
     monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *args, **kwargs: None)
     cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
@@ -112,3 +123,19 @@ def test_on_a_cluster_models_travel_and_a_dead_workers_row_is_redone(mice, clust
     assert done.status == 0 and "A worker died" in done.err and not (tmp_path / "fuse").exists()
     assert edits("run") == edits("one")
     assert json.loads(Path("run/metrics.json").read_text())["complete"]
+
+
+@pytest.mark.slow
+def test_on_a_shared_cluster_workers_take_the_cores_that_are_free(cluster, bert, data):
+    """Another job holds one of each node's two cores. The limit only ends a wait for ever."""
+    ray.init(cluster)
+    try:
+        ray.get(ray.util.placement_group([{"CPU": 1}] * 2, "STRICT_SPREAD").ready())
+        while ray.available_resources()["CPU"] > 2:  # The nodes report it a moment later.
+            time.sleep(0.05)
+        command = [sys.executable, "-m", "mice_allennlp", bert, data, "-s", "run", "--limit", "1"]
+        command += ["--find", "cause", "--ray-address", cluster, "--workers", "1"]
+        subprocess.run(command, check=True, timeout=600)
+    finally:
+        ray.shutdown()
+    assert [each["status"] != "error" for each in edits("run")] == [True]

@@ -37,8 +37,11 @@ class _RemoteWorker(Worker):
 
 class Actors:
     def __init__(self, ray: Any, config: Config, count: int | None, packages: Sequence[str]):
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        each = share(nodes, count, config["cuda_device"] != -1)
+        # Ray documents this for developers. Its top level gives only the whole cluster's sum.
+        from ray._private.state import available_resources_per_node
+
+        use_gpus = config["cuda_device"] != -1 and "GPU" in ray.cluster_resources()
+        each = share(list(available_resources_per_node().values()), count, use_gpus)
         self.size = each.workers
         self.deaths: tuple[type[BaseException], ...] = (
             ray.exceptions.RayActorError,

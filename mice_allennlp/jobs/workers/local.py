@@ -29,7 +29,7 @@ class Processes:
 
     def __init__(self, config: Config, count: int | None, packages: Sequence[str]) -> None:
         here = {"CPU": torch.get_num_threads(), "GPU": gpu_count()}
-        self.share = share([here], count, config["cuda_device"] != -1)
+        self.share = share([here], count, config["cuda_device"] != -1 and here["GPU"] > 0)
         self.size, self.config, self.packages = self.share.workers, config, packages
         self.executors: dict[int, ProcessPoolExecutor] = {}
         # Closing the second end ends every child, and so does this process's death.
