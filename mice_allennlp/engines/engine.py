@@ -1,11 +1,18 @@
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
+
+from jinja2 import TemplateError
 
 from mice_allennlp.engines.endpoint import Question
 from mice_allennlp.engines.endpoint.direct import OVERRIDE, marked
+from mice_allennlp.messages.errors import MiceError
 
 # Whatever opens one of a model's control tokens, such as <|im_end|>, </think> or [INST].
 _OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]+\])")
+# For a chat template. An edit must not depend on the day.
+_VARIABLES = {"add_generation_prompt": True, "enable_thinking": False, "strftime_now": lambda _: ""}
 
 
 class Chat(NamedTuple):
@@ -25,6 +32,16 @@ class Chat(NamedTuple):
         """For a model with that chat template."""
         return (marked(self.question) if OVERRIDE in template else self.question).messages()
 
+    def prompt(self, template: str, render: Callable[..., str]) -> str:
+        """
+        `render` fills in the template, from messages and variables. If it refuses a system's
+        message, or leaves it out, the instruction opens the user's first turn.
+        """
+        with suppress(TemplateError):
+            if self.instruction.strip() in (found := render(self.messages(template), **_VARIABLES)):
+                return found
+        return render(self.question.messages(has_system=False), **_VARIABLES)
+
 
 class Engine:
     """Runs an instruction model."""
@@ -32,3 +49,11 @@ class Engine:
     def reply(self, chat: Chat, max_tokens: int) -> str:
         """The likeliest reply, with no thinking. It is empty if it was cut off or refused."""
         raise NotImplementedError
+
+
+def end_tokens(saved: int | list[int] | None, tokenizers: int | None) -> list[int]:
+    """Those that were `saved` for generating, and the tokenizer's own. Tuning may change either."""
+    listed = [tokenizers, *(saved if isinstance(saved, list) else [saved])]
+    if not (found := [token for token in dict.fromkeys(listed) if token is not None]):
+        raise MiceError("the editor names no end token. Give it one in generation_config.json.")
+    return found

@@ -1,13 +1,14 @@
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
-from transformers import AutoModelForCausalLM
+import transformers
 
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import padded, torch_device
-from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.engines.engine import Chat, Engine, end_tokens
 from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer
 from mice_allennlp.messages.errors import MiceError
 
@@ -20,8 +21,8 @@ class _Request(NamedTuple):
 
 class TransformersEngine(Engine):
     """
-    Any causal language model with a chat template, run by `generate` as it was saved. The requests
-    that threads make while it is busy are answered together, as the next batch.
+    Any causal language model with a chat template, run by `generate`. The requests that threads
+    make while it is busy are answered together, as the next batch.
     """
 
     def __init__(self, name: str, cuda_device: int) -> None:
@@ -32,20 +33,26 @@ class TransformersEngine(Engine):
                 f"{name}: it has no chat template that this version of transformers can read. "
                 "Give an instruction model, or a GGUF file of one."
             )
-        self.model = load_model(AutoModelForCausalLM, name, "editor")
+        self.model = load_model(transformers.AutoModelForCausalLM, name, "editor")
         self.model.to(torch_device(cuda_device)).eval()
+        # Nothing else that was saved applies. A penalty for repeating works against copying.
+        ends = end_tokens(self.model.generation_config.eos_token_id, self.tokenizer.eos_token_id)
+        self.model.generation_config = transformers.GenerationConfig(
+            eos_token_id=ends, pad_token_id=ends[0]
+        )
         self.batcher = Batcher.on(self.model.device)
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
         self._thread = ThreadPoolExecutor(1)
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
-        messages = chat.messages(self.tokenizer.chat_template)
-        prompt = self.tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, enable_thinking=False
-        )
-        self._waiting.put(request := _Request(prompt["input_ids"], max_tokens, Future()))
+        self._waiting.put(request := _Request(self._prompt(chat), max_tokens, Future()))
         self._thread.submit(self._answer_all)
         return request.reply.result()
+
+    def _prompt(self, chat: Chat) -> list[int]:
+        render = partial(self.tokenizer.apply_chat_template, tokenize=False)
+        prompt = chat.prompt(self.tokenizer.get_chat_template(), render)
+        return self.tokenizer.encode(prompt, add_special_tokens=False)
 
     def _answer_all(self) -> None:
         requests = [self._waiting.get() for _ in range(self._waiting.qsize())]

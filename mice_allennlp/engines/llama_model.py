@@ -2,20 +2,32 @@
 
 import json
 import logging
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import huggingface_hub
 import torch
+from huggingface_hub.utils import EntryNotFoundError
 from safetensors import safe_open
 
+from mice_allennlp.engines.engine import end_tokens
 from mice_allennlp.files.digests import downloaded
-from mice_allennlp.messages.errors import reported_as
+from mice_allennlp.messages.errors import MiceError, reported_as
 
 logger = logging.getLogger(__name__)
 
 _FILES = ["*config.json", "tokenizer.json", "chat_template.jinja", "model*.safetensors*"]
 _UNSUPPORTED = ("quantization_config", "attention_bias", "mlp_bias", "use_sliding_window")
+# What transformers takes for a key that a config lacks. Its pinned version knows neither type.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "llama": {"rms_norm_eps": 1e-6, "rope_theta": 1e4, "max_position_embeddings": 2048},
+    "smollm3": {
+        **{"rms_norm_eps": 1e-6, "rope_theta": 2e6, "max_position_embeddings": 32768},
+        **{"tie_word_embeddings": True, "num_key_value_heads": 4, "no_rope_layer_interval": 4},
+    },
+}
+EMBEDDINGS, HEAD = "model.embed_tokens.weight", "lm_head.weight"
 # Four bits cost a smaller model too much, and gain it little.
 _FEWEST_FOR_FOUR_BITS = 1e9
 
@@ -24,21 +36,55 @@ class LlamaModel:
     """By its name or folder. Only its small files are fetched, until `folder` is called."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.config = name, self._read(name, "config.json")
+        saved = self._read(name, "config.json")
+        self.name, self.config = name, _DEFAULTS.get(saved.get("model_type", ""), {}) | saved
         self.rope = self.config.get("rope_parameters") or self.config.get("rope_scaling") or {}
 
     @property
     def can_convert(self) -> bool:
         return (
-            self.config.get("model_type") in ("llama", "smollm3")
+            self.config.get("model_type") in _DEFAULTS
             and self.config.get("hidden_act", "silu") == "silu"
             and self.rope.get("rope_type", self.rope.get("type", "default")) == "default"
             and not any(map(self.config.get, _UNSUPPORTED))
         )
 
-    @property
+    @cached_property
     def tokenizer(self) -> dict[str, Any]:
         return self._read(self.name, "tokenizer.json")
+
+    @cached_property
+    def special_tokens(self) -> dict[str, str]:
+        """By the names that a chat template knows them by, such as `bos_token`."""
+        settings = self._read(self.name, "tokenizer_config.json")
+        named = {key: value for key, value in settings.items() if key.endswith("_token")}
+        texts = {k: v["content"] if isinstance(v, dict) else v for k, v in named.items()}
+        return {key: text for key, text in texts.items() if isinstance(text, str)}
+
+    @cached_property
+    def ends(self) -> list[int]:
+        saved = self._read(self.name, "generation_config.json", default=self.config)
+        ids = {each["content"]: each["id"] for each in self.tokenizer["added_tokens"]}
+        return end_tokens(saved.get("eos_token_id"), ids.get(self.special_tokens.get("eos_token")))
+
+    def template(self) -> str:
+        if (file := self.folder() / "chat_template.jinja").exists():
+            return file.read_text("utf-8")
+        found = self._read(self.name, "tokenizer_config.json").get("chat_template")
+        if isinstance(found, list):
+            found = {each["name"]: each["template"] for each in found}.get("default")
+        if not found:
+            raise MiceError(f"{self.name}: it has no chat template. Give an instruction model.")
+        return found
+
+    @property
+    def rotations(self) -> list[bool]:
+        """For each layer, whether it knows positions."""
+        config, layers = self.config, range(self.config["num_hidden_layers"])
+        if config["model_type"] == "llama":
+            return [True for _ in layers]
+        listed, interval = config.get("no_rope_layers"), config["no_rope_layer_interval"]
+        return [bool(listed[i] if listed else (i + 1) % interval) for i in layers]
 
     @property
     def heads(self) -> tuple[int, int, int]:
@@ -49,7 +95,7 @@ class LlamaModel:
 
     @property
     def rope_base(self) -> float:
-        return self.rope.get("rope_theta") or self.config.get("rope_theta", 1e4)
+        return self.rope.get("rope_theta") or self.config["rope_theta"]
 
     @property
     def takes_four_bits(self) -> bool:
@@ -69,6 +115,7 @@ class LlamaModel:
             return Path(huggingface_hub.snapshot_download(self.name, **options))
 
     def tensors(self) -> dict[str, "StoredTensor"]:
+        """There is no `HEAD` among them if the `EMBEDDINGS` serve as that."""
         found = {}
         for file in sorted(self.folder().glob("model*.safetensors")):
             with safe_open(file, "pt") as opened:
@@ -76,6 +123,13 @@ class LlamaModel:
                     found[key] = StoredTensor(file, key, opened.get_slice(key).get_shape())
         if not found:
             raise ValueError("it has no model.safetensors")
+        if not self.config.get("tie_word_embeddings") and HEAD not in found:
+            raise MiceError(
+                f"{self.name}: its files have no {HEAD}. If the embeddings serve as that, "
+                'set "tie_word_embeddings": true in its config.json.'
+            )
+        if self.config.get("tie_word_embeddings") and EMBEDDINGS not in found and HEAD in found:
+            found[EMBEDDINGS] = found.pop(HEAD)  # Either name may be the one that was saved.
         return found
 
     def _parameters(self) -> float:
@@ -85,12 +139,17 @@ class LlamaModel:
         return config["hidden_size"] * (config["num_hidden_layers"] * layer + words)
 
     @staticmethod
-    def _read(name: str, file: str) -> dict[str, Any]:
+    def _read(name: str, file: str, default: dict[str, Any] | None = None) -> dict[str, Any]:
         with reported_as(
             f"{name}: cannot read {file} from a folder or the Hugging Face hub",
             "Check the name or path, and the network for a first download.",
         ):
-            return json.loads(_file(name, file).read_bytes())
+            try:
+                return json.loads(_file(name, file).read_bytes())
+            except (FileNotFoundError, EntryNotFoundError):
+                if default is None:
+                    raise
+                return default
 
 
 class StoredTensor(NamedTuple):

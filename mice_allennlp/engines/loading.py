@@ -9,7 +9,7 @@ from mice_allennlp.compat.old_torch import cpu_has_avx512
 from mice_allennlp.engines.devices import cuda_only
 from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.hugging_face import TransformersEngine
-from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, splitter
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, fits
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 from mice_allennlp.messages.errors import MiceError
@@ -37,7 +37,7 @@ def shared_engine(name: str, cuda_device: int) -> Engine:
     if runs_on_cuda(name, cuda_device):
         return TransformersEngine(str(model.folder()), cuda_device)
     # OpenVINO is the quicker with AVX-512, and llama.cpp without.
-    by_openvino = cpu_has_avx512() or not splitter(model)
+    by_openvino = cpu_has_avx512() or not fits(model)
     converted = as_openvino(model) if by_openvino else as_gguf(model)
     announce(f"Loading the editor, {name}")
     return OpenVinoEngine(converted) if by_openvino else LlamaCppEngine(converted)

@@ -129,6 +129,7 @@ def test_a_model_that_must_think_gets_its_tokens_from_the_first_request_on(serve
     def explained(**room):
         chat = {"path": "mock", "endpoint": server.url, **room}
         overrides = {"editor": chat, "judges": [{**chat, "type": "chat"}], "language_model": None}
+        overrides["fallback_editor"] = None
         explainer = Explainer.load(toys.counting, labels=LABELS, overrides=overrides)
         return explainer.explain("the film was great.")
 

@@ -51,6 +51,7 @@ def test_left_alone_it_thinks_until_it_is_cut_off(url):
 
 def test_as_the_editor_it_neither_thinks_nor_is_told_the_date(url):
     overrides = {"editor": {"path": "editor", "endpoint": url}, "language_model": None}
+    overrides |= {"judges": [], "fallback_editor": None}
     explainer = Explainer.load(toys.counting, labels=["negative", "positive"], overrides=overrides)
     assert explainer.explain("the film was great.").edited == REPLY
 

@@ -14,7 +14,8 @@ from huggingface_hub.utils import filter_repo_objects
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.hugging_face import TransformersEngine
-from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, splitter
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, fits
+from mice_allennlp.engines.llama_cpp.conversion import splitter
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
@@ -95,7 +96,7 @@ def test_transformers_loads_what_was_downloaded_of_a_model_in_shards(
     ],
 )
 def test_the_rotary_base_is_found_in_each_form_of_config(tmp_path, config):
-    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "llama", **config}))
     assert LlamaModel(str(tmp_path)).rope_base == 50
 
 
@@ -109,7 +110,7 @@ def test_llama_cpp_is_not_given_a_tokenizer_with_another_pattern(chat_model, tmp
 
 
 def test_llama_cpp_knows_the_default_editors_tokenizer(shared):
-    assert splitter(LlamaModel("HuggingFaceTB/SmolLM3-3B")) == "smaug-bpe"
+    assert splitter(model := LlamaModel("HuggingFaceTB/SmolLM3-3B")) == "smaug-bpe" and fits(model)
 
 
 def test_llama_cpp_reads_the_instructions_once_for_all_runs(cache, chat_model, caplog):

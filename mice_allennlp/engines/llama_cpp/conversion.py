@@ -18,6 +18,21 @@ _LLAMA_3_WORDS = (
 # A tokenizer's steps, each by its pattern or else its type.
 _SPLITTERS = {(_LLAMA_3_WORDS, "ByteLevel"): "smaug-bpe", ("Digits", "ByteLevel"): "smollm"}
 _ROWS_AT_ONCE = 256
+# llama.cpp has these three places for an end token, and in SmolLM3 every fourth layer is unrotated.
+_ENDS, _UNROTATED = ("eos", "eot", "eom"), 4
+
+
+def fits(model: LlamaModel) -> bool:
+    """Whether llama.cpp would run it as transformers does."""
+    special = {each["id"] for each in model.tokenizer["added_tokens"] if each["special"]}
+    is_llama = model.config["model_type"] == "llama"
+    return (
+        splitter(model) is not None
+        and not model.tokenizer.get("normalizer")
+        and len(model.ends) <= len(_ENDS)
+        and special.issuperset(model.ends)
+        and all(r == (is_llama or i % _UNROTATED > 0) for i, r in enumerate(model.rotations, 1))
+    )
 
 
 def splitter(model: LlamaModel) -> str | None:
@@ -28,25 +43,25 @@ def splitter(model: LlamaModel) -> str | None:
 
 def as_gguf(model: LlamaModel) -> Path:
     file = f"{model.config['model_type']}.gguf"
-    return made_once(model.name, "gguf", lambda folder: _write(model, folder / file)) / file
+    return made_once(model.name, "gguf 2", lambda folder: _write(model, folder / file)) / file
 
 
 def _write(model: LlamaModel, target: Path) -> None:
-    architecture, tensors = _ARCHITECTURES[model.config["model_type"]], model.tensors().values()
+    architecture, tensors = _ARCHITECTURES[model.config["model_type"]], model.tensors()
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _add_shape(writer, model)
     _add_tokenizer(writer, model)
     names = gguf.get_tensor_name_map(architecture, model.config["num_hidden_layers"])
-    for tensor in tensors:
-        if (name := names.get_name(tensor.key, try_suffixes=(".weight",))) is None:
-            raise ValueError(f"llama.cpp has no place for the tensor {tensor.key}")
+    for key, tensor in tensors.items():
+        if (name := names.get_name(key, try_suffixes=(".weight",))) is None:
+            raise ValueError(f"llama.cpp has no place for the tensor {key}")
         kind = _precision(model, tensor)
         size = gguf.quant_shape_to_byte_shape(tensor.shape, kind)
         writer.add_tensor_info(name, size, np.dtype(np.uint8), prod(size), kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
-    for tensor in tqdm(tensors, "Converting the editor, once", leave=False, mininterval=2):
+    for tensor in tqdm(tensors.values(), "Converting the editor, once", leave=False, mininterval=2):
         writer.write_tensor_data(_quantized(model, tensor))
     writer.close()
 
@@ -95,5 +110,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, model: LlamaModel) -> None:
     writer.add_tokenizer_pre(str(splitter(model)))
     writer.add_token_list([text for text, _ in tokens.values()])
     writer.add_token_types([kind for _, kind in tokens.values()])
-    writer.add_add_bos_token(bool((tokenizer["post_processor"] or {}).get("special_tokens")))
-    gguf.SpecialVocab(model.folder(), load_merges=True).add_to_gguf(writer, quiet=True)
+    vocabulary = gguf.SpecialVocab(model.folder(), load_merges=True)
+    vocabulary.special_token_ids |= dict(zip(_ENDS, model.ends, strict=False))
+    # The template writes every token that a prompt should have.
+    vocabulary.chat_template = model.template()
+    vocabulary.add_special_token = {"bos": False, "eos": False}
+    vocabulary.add_to_gguf(writer, quiet=True)

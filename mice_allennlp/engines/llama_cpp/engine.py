@@ -17,6 +17,8 @@ from mice_allennlp.messages.steps import announce
 _CONTEXT_TOKENS = 3072
 # Prompt lookup: after this many tokens that stand in the prompt too, this many more are drafted.
 _MATCHED, _DRAFTED = 1, 3
+# A GGUF file may bring its own values. A penalty for repeating works against copying.
+_LIKELIEST = {"temperature": 0, "repeat_penalty": 1, "xtc_probability": 0, "mirostat": 0}
 
 
 class LlamaCppEngine(Engine):
@@ -65,7 +67,7 @@ class LlamaCppEngine(Engine):
         request = {
             "messages": chat.messages(self._template),
             "max_tokens": max_tokens,
-            "temperature": 0,
+            **_LIKELIEST,
             "chat_template_kwargs": {"enable_thinking": False},
         }
         found = self._thread.submit(self.server.handle_chat_completions, request).result()

@@ -18,7 +18,7 @@ def as_openvino(model: LlamaModel) -> Path:
     """The folder of the converted model."""
 
     def write(folder: Path) -> None:
-        ChatFormat.copy(model.folder(), folder)
+        ChatFormat.write(model, folder)
         tensors = model.tensors()
 
         def weights(key: str) -> openvino.Node:
@@ -35,4 +35,4 @@ def as_openvino(model: LlamaModel) -> Path:
             graph = llama_graph(model, weights)
             openvino.save_model(graph, folder / "openvino_model.xml", compress_to_fp16=False)
 
-    return made_once(model.name, "llama", write)
+    return made_once(model.name, "llama 2", write)

@@ -36,7 +36,8 @@ class OpenVinoEngine(Engine):
 
     def reply(self, chat: Chat, max_tokens: int) -> str:
         written = self.continued(self._format.encode(chat), max_tokens)
-        return self._format.decode(written) if self._format.end in written else ""
+        end = next((i for i, token in enumerate(written) if token in self._format.ends), 0)
+        return self._format.decode(written[:end])
 
     def continued(self, prompt: list[int], max_tokens: int) -> list[int]:
         """The likeliest tokens after `prompt`; none, if they might not fit."""
@@ -45,6 +46,7 @@ class OpenVinoEngine(Engine):
         config = genai.GenerationConfig(
             max_new_tokens=max_tokens, max_ngram_size=_MATCHED, num_assistant_tokens=_DRAFTED
         )
-        config.set_eos_token_id(self._format.end)
+        config.stop_token_ids = set(self._format.ends)
+        config.set_eos_token_id(self._format.ends[0])
         tokens = openvino.Tensor(np.array([prompt], np.int64))
         return self._pipeline.generate([tokens], [config])[0].m_generation_ids[0]

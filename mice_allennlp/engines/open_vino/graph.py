@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.llama_model import EMBEDDINGS, HEAD, LlamaModel
 from mice_allennlp.engines.runtime import openvino, ops
 
 Node: TypeAlias = Any  # OpenVINO has a class for each kind.
@@ -21,15 +21,12 @@ def llama_graph(model: LlamaModel, weights: Callable[[str], Node]) -> openvino.M
         for name in ("input_ids", "attention_mask", "position_ids")
     }
     inputs["beam_idx"] = ops.parameter([-1], np.int32)
-    config, layers = (
-        model.config,
-        _Layers(model, weights, inputs["position_ids"], inputs["beam_idx"]),
-    )
-    embeddings = weights("model.embed_tokens.weight")
+    layers = _Layers(model, weights, inputs["position_ids"], inputs["beam_idx"])
+    embeddings = weights(EMBEDDINGS)
     states = ops.gather(embeddings, inputs["input_ids"], 0)
-    for i, rotates in enumerate(config.get("no_rope_layers") or [1] * config["num_hidden_layers"]):
+    for i, rotates in enumerate(model.rotations):
         states = layers.block(f"model.layers.{i}", states, rotates)
-    head = embeddings if config.get("tie_word_embeddings") else weights("lm_head.weight")
+    head = weights(HEAD) if HEAD in model.tensors() else embeddings
     logits = ops.matmul(layers.norm("model.norm", states), head, False, True)
     for name, node in {**inputs, "logits": logits}.items():
         node.output(0).set_names({name})
