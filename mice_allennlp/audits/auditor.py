@@ -41,8 +41,8 @@ Found = TypeVar("Found", bound=Finding)
 @dataclass(frozen=True)
 class Auditor:
     """
-    `rows` are all those of the `survey`, and `language` is theirs. `words` are those for each label,
-    and `named` are the cues on which the user has given their word.
+    `rows` are all those of the `survey`, and `language` is theirs. `words` are those for each
+    label, and `named` are the cues on which the user has given their word.
     """
 
     rows: Iterable[Labelled]

@@ -18,8 +18,8 @@ _STRONG = 0.2
 @dataclass(eq=False)
 class Candidate:
     """
-    A cue that has yet to be tested. `strength` is from a few trials, and `reach` is in audited rows.
-    `holders` are the rows of the samples that have it, which are the same for every model.
+    A cue that has yet to be tested. `strength` is from a few trials, and `reach` is in audited
+    rows. `holders` are the rows of the samples that have it, which are the same for every model.
     """
 
     cue: Cue
@@ -55,6 +55,10 @@ class Candidate:
         if places.pop(None, 0) >= places.total():
             return None
         return places.most_common(1)[0][0]
+
+    def is_part_of(self, other: "Candidate") -> bool:
+        is_shorter = self.label == other.label and len(self.cue.text) < len(other.cue.text)
+        return is_shorter and bool(self.cue.spans(other.cue.text))
 
     def is_minor(self, language: str, strength: float | None = None) -> bool:
         """Whether it is a function word or two, or a mark, with a small effect."""

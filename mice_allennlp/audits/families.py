@@ -59,7 +59,10 @@ def groups(candidates: Sequence[Candidate], likeness: Likeness) -> list[list[Can
     found = []
     for (*_, are_identities), own in map_reduce(candidates, key).items():
         for group in [own] if are_identities else _clusters(own, likeness):
-            rest = sorted(group, key=lambda each: -each.promise)
+            distinct = (
+                x for x in group if x.basis == "user" or not any(y.is_part_of(x) for y in group)
+            )
+            rest = sorted(distinct, key=lambda each: -each.promise)
             while rest:
                 least = _LEAST_SHARE * rest[0].strength
                 found.append([each for each in rest if each.strength >= least][:_MOST_MEMBERS])

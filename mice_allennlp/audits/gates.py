@@ -8,6 +8,7 @@ from math import floor
 from typing import Any
 
 from mice_allennlp.audits.probing import LIMITS
+from mice_allennlp.files.paths import shareable, shareable_config
 from mice_allennlp.findings.audit import ProbeFinding
 from mice_allennlp.findings.cues import CueFinding
 from mice_allennlp.findings.intervals import share_interval
@@ -63,8 +64,8 @@ def model_words(
     classifier: Mapping[str, Any], labels: Sequence[str] | None = None, packages: Sequence[str] = ()
 ) -> list[str]:
     """A command's PREDICTOR, and then the options that load it."""
-    included = [word for name in packages for word in ("--include-package", name)]
-    given = {**classifier, **({"labels": list(labels)} if labels else {})}
+    included = [word for name in packages for word in ("--include-package", shareable(name))]
+    given = {**shareable_config(classifier), **({"labels": list(labels)} if labels else {})}
     return [given.pop("path", None) or "PREDICTOR", *included, *options("classifier", given)]
 
 

@@ -14,10 +14,11 @@ from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.probes.cue.patterns import METADATA
 from mice_allennlp.text.identities import is_identity_term
+from mice_allennlp.text.offensive import offensive_words
 from mice_allennlp.trials.answers import Answers
 from mice_allennlp.trials.trial import ScoredRow
 
-# Gold labels rule a cue out if, of this many rows with it or more, at most this share has its label.
+# Gold labels rule a cue out if it is in this many rows, and at most this share has its label.
 _FEWEST_ROWS, _NEARLY_NEVER = 5, 0.1
 # What the judge is asked about in a pattern's place.
 _INSTANCES = {
@@ -28,7 +29,6 @@ _INSTANCES = {
 # A label for which one of these is evidence says what a text thinks of something.
 _ATTITUDES = ("disgusting", "wonderful")
 _MOST_POLAR_LABELS = 3
-_EXCERPT_WORDS, _EXCERPT_CHARACTERS = 4, 24
 
 
 class Kinds:
@@ -42,10 +42,12 @@ class Kinds:
         survey: Survey,
         load: Callable[[], Judge | str],
         words: Mapping[str, str],
+        language: str,
         overruled: Mapping[str, Kind],
         answers: Answers,
     ) -> None:
         self._survey, self._load, self._words, self._answers = survey, load, words, answers
+        self._language = language
         self._overruled = {words_of(text): kind for text, kind in overruled.items()}
         self._known: dict[Claim, bool | None] = {}
         self.unjudged_because: str | None = None
@@ -86,12 +88,15 @@ class Kinds:
             return "shortcut", "gold labels"
         if is_identity_term(cue.text) and any(self._is_evidence(x, label) for x in _ATTITUDES):
             return "shortcut", "identity"
+        # The judge does not know all slang.
+        if offensive_words(cue.text) and self._is_evidence(_ATTITUDES[0], label):
+            return "reason", "offensive"
         if cue.is_pattern:
             is_evidence = (
                 self._is_evidence(_INSTANCES[cue.text], label) if cue.text in _INSTANCES else None
             )
         else:
-            is_evidence = self._is_evidence(cue.text, label, _excerpt(candidate))
+            is_evidence = self._is_evidence(cue.text, label)
         if not is_evidence and (cue.text in METADATA or candidate.where):
             return "shortcut", "metadata"
         if is_evidence is None or candidate.where:
@@ -109,7 +114,7 @@ class Kinds:
         usual = share([row for row in self._survey.sample if row.gold])
         return share(own) <= min(_NEARLY_NEVER, usual)
 
-    def _is_evidence(self, cue: str, label: str, excerpt: str = "") -> bool | None:
+    def _is_evidence(self, cue: str, label: str) -> bool | None:
         if reason := self._cannot_ask(label):
             self.unjudged_because = reason
             return None
@@ -121,7 +126,7 @@ class Kinds:
             else survey.labels
         )
         labels = tuple(sorted({self._words[x] for x in names if x in self._words}))
-        claim = Claim(cue, excerpt, self._words[label], labels)
+        claim = Claim(cue, self._words[label], labels, self._language)
         if claim not in self._known:
             if (kept := self._answers.get(claim)) is None:
                 kept = [judge.is_evidence(claim, survey.sample[0].example.with_text(""))]
@@ -154,14 +159,3 @@ def overruled(shortcuts: Sequence[str], reasons: Sequence[str]) -> dict[str, Kin
             elif given[words_of(member)] != kind:
                 raise MiceError(f'"{member}" is named as a shortcut and as a reason. Choose one.')
     return found
-
-
-def _excerpt(candidate: Candidate) -> str:
-    """The cue with a few words on either side, from the first row that has it."""
-    for row in candidate.holders[:5]:
-        for span in candidate.cue.spans(row.text):
-            before = " ".join(row.text[: span.start].split(" ")[-_EXCERPT_WORDS:])
-            after = " ".join(row.text[span.end :].split(" ")[:_EXCERPT_WORDS])
-            parts = before[-_EXCERPT_CHARACTERS:], span.of(row.text), after[:_EXCERPT_CHARACTERS]
-            return " ".join("".join(parts).split())
-    return ""

@@ -120,7 +120,7 @@ def _whole(candidates: list[Candidate], named: Collection[str]) -> list[Candidat
     kept: list[Candidate] = []
     for each in sorted(candidates, key=lambda c: (c.cue.text not in named, -len(c.cue.text))):
         phrases = (
-            x for x in kept if _is_part(each, x) and x.strength * _PHRASE_GAIN >= each.strength
+            x for x in kept if each.is_part_of(x) and x.strength * _PHRASE_GAIN >= each.strength
         )
         covered = {row for phrase in phrases for row in phrase.holders}
         if each.cue.text in named or len(covered) < _COVERED * len(set(each.holders)):
@@ -129,11 +129,5 @@ def _whole(candidates: list[Candidate], named: Collection[str]) -> list[Candidat
         each
         for each in kept
         if each.cue.text in named
-        or not any(_is_part(x, each) and x.strength * _PHRASE_GAIN > each.strength for x in kept)
+        or not any(x.is_part_of(each) and x.strength * _PHRASE_GAIN > each.strength for x in kept)
     ]
-
-
-def _is_part(part: Candidate, whole: Candidate) -> bool:
-    if part is whole or part.label != whole.label or len(part.cue.text) > len(whole.cue.text):
-        return False
-    return bool(part.cue.spans(whole.cue.text))

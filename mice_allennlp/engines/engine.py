@@ -50,6 +50,10 @@ class Engine:
         """The likeliest reply, with no thinking. It is empty if it was cut off or refused."""
         raise NotImplementedError
 
+    def first_token(self, chat: Chat) -> tuple[str, float]:
+        """The likeliest start of a reply, with its log-probability. It is empty if there is none."""
+        raise NotImplementedError
+
 
 def end_tokens(saved: int | list[int] | None, tokenizers: int | None) -> list[int]:
     """Those that were `saved` for generating, and the tokenizer's own. Tuning may change either."""

@@ -4,6 +4,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
+import torch
 import transformers
 
 from mice_allennlp.engines.batching import Batcher
@@ -48,6 +49,12 @@ class TransformersEngine(Engine):
         self._waiting.put(request := _Request(self._prompt(chat), max_tokens, Future()))
         self._thread.submit(self._answer_all)
         return request.reply.result()
+
+    def first_token(self, chat: Chat) -> tuple[str, float]:
+        with torch.no_grad():
+            ids = torch.tensor([self._prompt(chat)], device=self.model.device)
+            log_prob, token = self.model(ids).logits[0, -1].float().log_softmax(-1).max(-1)
+        return self.tokenizer.decode([int(token)]), float(log_prob)
 
     def _prompt(self, chat: Chat) -> list[int]:
         render = partial(self.tokenizer.apply_chat_template, tokenize=False)

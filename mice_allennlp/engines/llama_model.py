@@ -101,13 +101,19 @@ class LlamaModel:
     def takes_four_bits(self) -> bool:
         return self._parameters() >= _FEWEST_FOR_FOUR_BITS
 
+    @property
+    def download_size(self) -> float:
+        """In GB; 0 if its weights are here."""
+        is_here = any(_file(self.name, "config.json").parent.glob("*.safetensors"))
+        return 0 if is_here else 2 * self._parameters() / 1e9
+
     def folder(self) -> Path:
         """A download is announced with its size."""
         if (folder := Path(self.name).expanduser()).is_dir():
             return folder
         revision = _file(self.name, "config.json").parent
-        if not any(revision.glob("*.safetensors")):
-            size, place = 2 * self._parameters() / 1e9, revision.parents[2]
+        if size := self.download_size:
+            place = revision.parents[2]
             logger.warning("Downloading %s, once: about %.1f GB, into %s.", self.name, size, place)
         fix = "Check the network and the disk's room."
         with reported_as(f"{self.name}: the download failed", fix):

@@ -20,7 +20,7 @@ LEAST_EFFECT = 0.01
 _ERROR_RATE = 0.05
 
 Kind = Literal["shortcut", "reason"] | None
-Basis = Literal["user", "gold labels", "identity", "metadata", "judge"] | None
+Basis = Literal["user", "gold labels", "identity", "offensive", "metadata", "judge"] | None
 
 
 class Half(Struct, frozen=True):

@@ -28,12 +28,14 @@ from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import DataSettings, Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
+from mice_allennlp.files.paths import shareable
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.jobs import audit_models
 from mice_allennlp.jobs.recheck import changed_scores, has_changed
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
 from mice_allennlp.judges.labels import label_words
+from mice_allennlp.messages.advice import flag
 from mice_allennlp.messages.errors import at
 from mice_allennlp.probes.languages import rows_language
 from mice_allennlp.reports.audits import Audit
@@ -133,7 +135,7 @@ class AuditRun:
             if force or _of_the_answers(earlier) != _of_the_answers(used.values):
                 kept.unlink(missing_ok=True)
             words = model_words(self.settings.classifier, packages=self._packages)
-            gates = _gates(self.settings, words, self.rows.name, str(folder.path))
+            gates = _gates(self.settings, words, shareable(self.rows.name), shareable(folder.path))
             with closing(Answers(kept)) as answers:
                 findings, records = job.audit(answers, gates, may_ask=True)
             with replacing(folder.edits.path) as new:
@@ -185,7 +187,7 @@ class _Job:
             survey=survey,
             training=self._training or None,
             masker=masker,
-            kinds=Kinds(survey, judge, words, self._overruled, answers),
+            kinds=Kinds(survey, judge, words, language, self._overruled, answers),
             likeness=Likeness(encoder, [row.text for row in survey.suggesting or survey.sample]),
             gates=gates,
             effort=settings.audit,
@@ -221,5 +223,5 @@ def _gates(settings: Settings, model: list[str], data: str, folder: str) -> Gate
     given, usual = asdict(settings.data), asdict(DataSettings(settings.data.path))
     flags = {key: value for key, value in given.items() if value != usual[key]}
     flags |= {"seed": settings.seed} if settings.seed else {}
-    of_the_data = [word for key, value in flags.items() for word in (f"--{key}", str(value))]
+    of_the_data = [word for key, value in flags.items() for word in flag(f"--{key}", str(value))]
     return Gates(model, data, folder, [*of_the_data, *options("task", settings.task)])

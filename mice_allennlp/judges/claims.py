@@ -38,7 +38,8 @@ _EXAMPLES = {
         ("bland", "dissatisfied", "yes"),
     ],
 }
-_MOST_LABELS, _LONGEST = 8, 200
+# In characters: of the list of labels, and of a cue or a label.
+_LISTED, _LONGEST = 2000, 200
 
 
 def chat(claim: Claim) -> Chat:
@@ -52,8 +53,8 @@ def chat(claim: Claim) -> Chat:
 
 
 def _labels(labels: tuple[str, ...]) -> str:
-    shown = [" ".join(each[:_LONGEST].split()) for each in labels[:_MOST_LABELS]]
-    return f"Labels: {', '.join(shown + ['...'] * (len(labels) > _MOST_LABELS))}\n"
+    listed = ", ".join(" ".join(each[:_LONGEST].split()) for each in labels)
+    return f"Labels: {listed[:_LISTED]}{'...' * (len(listed) > _LISTED)}\n"
 
 
 def _question(cue: str, label: str) -> str:

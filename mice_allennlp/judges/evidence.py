@@ -1,4 +1,6 @@
+from functools import lru_cache
 from math import exp
+from statistics import fmean
 
 from scipy.special import logit
 
@@ -7,9 +9,15 @@ from mice_allennlp.engines.loading import shared_engine
 from mice_allennlp.judges import claims
 from mice_allennlp.judges.judge import Claim, Judge
 from mice_allennlp.tasks import Example
+from mice_allennlp.text.languages import stop_words
 
 # In log-odds of "yes". Between the two, the judge cannot tell.
-_NO, _YES = -3.0, -2.0
+_NO, _YES = -2.5, -0.5
+# The model takes a function word for evidence too readily, if the label's name has it.
+_FUNCTION_WORD = 3.0
+# To the model, almost any word is evidence for a label such as "other". Where these words score
+# above what is usual, the excess counts against every cue. Each label costs two questions.
+_IDLE_WORDS, _USUAL, _MOST_LABELS = ("window", "pencil"), -4.0, 8
 
 
 @Judge.register("evidence")
@@ -29,10 +37,15 @@ class EvidenceJudge(Judge):
     def __init__(self, path: str = DEFAULT_REWRITER, cuda_device: int = -1) -> None:
         super().__init__()
         self.path, self._engine = path, shared_engine(path, cuda_device)
+        self._known = lru_cache(maxsize=1024)(self.log_odds)
 
     def is_evidence(self, claim: Claim, example: Example) -> bool | None:
-        if (odds := self.log_odds(claim)) is None:
+        if (odds := self._known(claim)) is None:
             return None
+        odds -= _FUNCTION_WORD * (claim.cue.casefold() in stop_words(claim.language))
+        if odds >= _NO and len(claim.labels) <= _MOST_LABELS:
+            idle = (self._known(claim._replace(cue=word)) for word in _IDLE_WORDS)
+            odds -= max(0.0, fmean(each or 0.0 for each in idle) - _USUAL)
         return None if _NO <= odds <= _YES else odds > _YES
 
     def log_odds(self, claim: Claim) -> float | None:

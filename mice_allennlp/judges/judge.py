@@ -25,9 +25,9 @@ class Claim(NamedTuple):
     """That a cue is evidence for one of the labels, which are in words."""
 
     cue: str
-    excerpt: str  # of a row that has the cue
     label: str
     labels: tuple[str, ...]
+    language: str = "en"  # the cue's
 
 
 class Judge(Registrable):

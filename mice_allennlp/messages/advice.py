@@ -54,9 +54,7 @@ def flags(key: str, value: Any) -> list[str]:
         if all(map(_PLAIN_LABEL.fullmatch, labels)):
             return [_FLAGS[key], *labels]
     elif key in _FLAGS and not isinstance(value, dict):
-        return (
-            [f"{_FLAGS[key]}={value}"] if str(value).startswith("-") else [_FLAGS[key], str(value)]
-        )
+        return flag(_FLAGS[key], str(value))
     return ["-o", json.dumps({key: value}, ensure_ascii=False)]
 
 

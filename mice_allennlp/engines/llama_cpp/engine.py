@@ -62,12 +62,19 @@ class LlamaCppEngine(Engine):
         choice = self._choice(chat, max_tokens)
         return (choice["message"]["content"] or "") if choice.get("finish_reason") == "stop" else ""
 
-    def _choice(self, chat: Chat, max_tokens: int) -> dict[str, Any]:
+    def first_token(self, chat: Chat) -> tuple[str, float]:
+        self._read_prefix(chat._replace(data=""))
+        choice = self._choice(chat, 1, logprobs=True, top_logprobs=1)
+        tokens = (choice.get("logprobs") or {}).get("content")
+        return (tokens[0]["token"], tokens[0]["logprob"]) if tokens else ("", 0.0)
+
+    def _choice(self, chat: Chat, max_tokens: int, **more: Any) -> dict[str, Any]:
         """It is empty if the prompt does not fit."""
         request = {
             "messages": chat.messages(self._template),
             "max_tokens": max_tokens,
             **_LIKELIEST,
+            **more,
             "chat_template_kwargs": {"enable_thinking": False},
         }
         found = self._thread.submit(self.server.handle_chat_completions, request).result()

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -39,14 +40,26 @@ class OpenVinoEngine(Engine):
         end = next((i for i, token in enumerate(written) if token in self._format.ends), 0)
         return self._format.decode(written[:end])
 
+    def first_token(self, chat: Chat) -> tuple[str, float]:
+        if not (found := self._generated(self._format.encode(chat), 1, logprobs=1)):
+            return "", 0.0
+        return self._format.decode(found.m_generation_ids[0]), found.m_scores[0]
+
     def continued(self, prompt: list[int], max_tokens: int) -> list[int]:
         """The likeliest tokens after `prompt`; none, if they might not fit."""
+        found = self._generated(prompt, max_tokens)
+        return found.m_generation_ids[0] if found else []
+
+    def _generated(self, prompt: list[int], max_tokens: int, **more: int) -> Any:
         if len(prompt) + max_tokens + _DRAFTED >= (_BLOCKS - 1) * _BLOCK:
-            return []
+            return None
         config = genai.GenerationConfig(
-            max_new_tokens=max_tokens, max_ngram_size=_MATCHED, num_assistant_tokens=_DRAFTED
+            max_new_tokens=max_tokens,
+            max_ngram_size=_MATCHED,
+            num_assistant_tokens=_DRAFTED,
+            **more,
         )
         config.stop_token_ids = set(self._format.ends)
         config.set_eos_token_id(self._format.ends[0])
         tokens = openvino.Tensor(np.array([prompt], np.int64))
-        return self._pipeline.generate([tokens], [config])[0].m_generation_ids[0]
+        return self._pipeline.generate([tokens], [config])[0]

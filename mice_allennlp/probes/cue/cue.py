@@ -1,4 +1,4 @@
-"""A word, a phrase, a family of them or a pattern, and how to take it out of a text or put it in."""
+"""A word, a phrase, a family or a pattern, and how to take it out of a text or put it in."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache

@@ -57,7 +57,8 @@ def headline(audit: AuditFindings) -> str:
         return f"{worst} {wrong}"
     pair = audit.confusions[0]
     errors = share(pair.rows, sum(each.rows for each in audit.confusions), "error")
-    return f"{worst} The most confused pair is {pair.gold} taken for {pair.predicted}, in {errors}. {wrong}"
+    confused = f"The most confused pair is {pair.gold} taken for {pair.predicted}, in {errors}."
+    return f"{worst} {confused} {wrong}"
 
 
 def findings(audit: AuditFindings) -> Iterator[Finding]:

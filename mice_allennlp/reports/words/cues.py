@@ -22,7 +22,8 @@ def worst(audit: AuditFindings) -> str:
     unjudged = [cue for cue in told if cue.kind is None]
     if cue := next((cue for cue in told if cue.kind == "shortcut"), None):
         pushes = "push" if _is_plural(cue) else "pushes"
-        return f"The worst shortcut is {cue_name(cue)}, which {pushes} toward {cue.label}."
+        but = f", but the unjudged {short_name(told[0])} may be worse" * (told[0].kind is None)
+        return f"The worst shortcut is {cue_name(cue)}, which {pushes} toward {cue.label}{but}."
     if unjudged:
         are = "1 cue is" if len(unjudged) == 1 else f"{len(unjudged)} cues are"
         return f"No shortcut was confirmed, but {are} unjudged, above all {cue_name(unjudged[0])}."
@@ -102,7 +103,7 @@ def _claim(cue: CueFinding, name: str) -> str:
         if cue.strength < 0.01:
             return f"{name} showed no effect on the model."
         return f"{name} may push toward {cue.label}, but the rows are too few to be sure."
-    why = f", {_WHY[cue.basis].format(it=it)}" if cue.basis else ""
+    why = f", {_WHY[cue.basis].format(it=it)}" if cue.basis in _WHY else ""
     kind = {
         "shortcut": f". {its} a shortcut{why}.",
         "reason": ", with good reason.",
