@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mice_allennlp import recording
 from mice_allennlp.classifiers import ChatClassifier, Classifier, Scorer
+from mice_allennlp.classifiers.repeating import answers_in, require_repeatable
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.concurrency.lazy import Lazy, NotLoaded, lazy
 from mice_allennlp.concurrency.pool import as_finished
@@ -134,11 +135,18 @@ class RowSearch:
         """Each row's records, as it finishes. A row that fails gets an `error` record."""
 
         def records(case: Case, watch: Watch) -> list[Explanation]:
-            work = partial(self.records, case, request, watch)
+            work = partial(self._repeatable, case, request, watch)
             return recording.or_error(work, recording.record_of(case))
 
         lock = nullcontext() if isinstance(self.classifier, ChatClassifier) else Lock()
         return as_finished(records, cases, self.rows_at_once, partial(Watch, lock=lock))
+
+    def _repeatable(self, case: Case, request: Request, watch: Watch) -> list[Explanation]:
+        """Among a search's many tries, a model that is random gives a flip by chance."""
+        records = self.records(case, request, watch)
+        flips = [each for r in records if r.flipped for each in answers_in(r, case.example)]
+        require_repeatable(self.classifier, flips, watch)
+        return records
 
     def records(self, case: Case, request: Request, watch: Watch) -> list[Explanation]:
         """A row's whole way to its records, one for each contrast label."""

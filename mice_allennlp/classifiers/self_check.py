@@ -126,14 +126,23 @@ def _made_up_row(classifier: Classifier) -> Example:
     return Example({each: probe_value(each) for each in keys}, key, key, tuple(labels or "012"))
 
 
+def require_steady(classifier: Classifier, example: Example, times: int = 2) -> np.ndarray:
+    """The example's scores, which must be the same each time that it is scored alone."""
+    first = _scores(classifier, [example])[0]
+    for again in (_scores(classifier, [example])[0] for _ in range(times - 1)):
+        if np.abs(first - again).max() > _REPEATED:
+            label = np.abs(first - again).argmax()
+            raise WrongAnswers(
+                "the predictor gives one text other scores each time "
+                f"({np.exp(first[label]):.3g} for a label, then {np.exp(again[label]):.3g}, for "
+                f'"{clipped(example.text, 60)}"), so a flip would be chance. Turn off its '
+                "dropout and sampling, as with model.eval(), or fix its seed."
+            )
+    return first
+
+
 def _checked_on(classifier: Classifier, example: Example) -> Classifier:
-    first, again = (_scores(classifier, [example])[0] for _ in range(2))
-    if np.abs(first - again).max() > _REPEATED:
-        raise WrongAnswers(
-            f"the predictor gives one text other scores each time ({np.exp(first[0]):.3g} for its "
-            f"first label, then {np.exp(again[0]):.3g}), so a flip would be chance. Turn off its "
-            "dropout and sampling, as with model.eval(), or fix its seed."
-        )
+    first = require_steady(classifier, example)
     if classifier.own_call:
         checked_prediction(Scorer(classifier, example), example.text)
     if (batching := classifier.stand_in()) is not classifier:

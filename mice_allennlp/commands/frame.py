@@ -24,7 +24,7 @@ from mice_allennlp.text.diffs import printable
 
 logger = logging.getLogger(__name__)
 
-_RESUME = "Finished rows are saved: run the same command to resume."
+_RESUME = "Finished rows are saved: run the same command{} to resume."
 
 
 class _Terminated(KeyboardInterrupt):
@@ -63,7 +63,7 @@ class Log(MemoryHandler):
 
 @contextmanager
 def command_frame(resumable: bool = True, models: bool = True) -> Iterator[Log]:
-    advice = _RESUME if resumable else ""
+    advice = _RESUME.format(", less --force," * ("--force" in sys.argv)) if resumable else ""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # On Windows, a pipe's own encoding has no arrow.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

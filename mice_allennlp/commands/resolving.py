@@ -83,6 +83,5 @@ def execute(kind: str, run: Any, folder: RunFolder, args: argparse.Namespace, lo
     inputs = [*run.inputs, *sources_of_settings(args, folder)]
     with folder.claimed(kind, inputs, args.force, args.packages):
         log.write_to(folder.log)
-        if args.force:
-            folder.forget_replies()
+        folder.forget_replies(with_counts=args.force)
         run.run(folder, args.force)

@@ -11,7 +11,7 @@ from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.pairs import Pairs
-from mice_allennlp.jobs.recheck import changed_scores
+from mice_allennlp.jobs.recheck import Recheck
 from mice_allennlp.jobs.selection import select
 from mice_allennlp.messages.errors import at
 from mice_allennlp.row_search import RowSearch
@@ -50,7 +50,7 @@ class EvaluatingRun:
         }
         fields = {"original": pairs.original_field, "edited": pairs.edited_field}
         used = Fingerprint({**config, "fields": fields}, **self.rows.digests)
-        folder.prepare(None, used, force, partial(changed_scores, folder, classifier, task))
+        Recheck(folder, settings, classifier, task).prepare(used, force)
         title = f"Edits of {Path(self.rows.name).name}"
         folder.describe(
             config, title=title, rows=len(self.rows), scores_pairs=True, train_overlap=None

@@ -14,8 +14,9 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.dataset_readers.files import is_row_file
 from mice_allennlp.jobs import stage2
+from mice_allennlp.jobs.editor_recheck import EditorRecheck
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
-from mice_allennlp.jobs.recheck import changed_scores
+from mice_allennlp.jobs.recheck import Recheck
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, select, source_of
 from mice_allennlp.jobs.t5_tuning import T5Tuning
@@ -52,6 +53,7 @@ class ExplainingRun:
 
     def run(self, folder: RunFolder, force: bool) -> None:
         settings, search = self._prepare(folder, force)
+        editor = EditorRecheck(folder, settings, search.task)
         if self.workers:
             del search
             parts.forget_shared_models()
@@ -59,7 +61,9 @@ class ExplainingRun:
             work = partial(self.workers.explain, settings)
         else:
             work = partial(stage2.explained, search)
-        stage2.run(folder, self.rows, work, settings.contrast == "all")
+        stage2.run(
+            folder, self.rows, lambda jobs: editor.noting(work(jobs)), settings.contrast == "all"
+        )
 
     def _prepare(self, folder: RunFolder, force: bool) -> tuple[Settings, RowSearch]:
         """Everything before Stage 2."""
@@ -72,7 +76,10 @@ class ExplainingRun:
         edits = settings.find != "cause"
         learns = edits and learns_labels(settings, classifier, task)
         settings = defaults.with_models(settings, classifier, task, learns)
-        rescored = partial(changed_scores, folder, classifier, task)
+        noted = settings.with_editor(notes=str(folder.notes))
+        stored = noted if learns and folder.notes.exists() else settings
+        editor = EditorRecheck(folder, stored, task)
+        recheck = Recheck(folder, stored, classifier, task, editor.differences)
         if edits and settings.lacks_t5:
             stage1 = T5Tuning(settings, classifier, task, self.rows, self.train)
             if not stage1.reason_to_skip:
@@ -80,7 +87,7 @@ class ExplainingRun:
                 settings = settings.with_editor(path=str(folder.archive))
                 # Whatever else can fail to load does so before the tuning, which takes long.
                 search = _search(settings, classifier, with_editor=False)
-                folder.prepare(stage1.fingerprint(), used, force, rescored)
+                recheck.prepare(used, force, stage1.fingerprint())
                 config = {**settings.to_config(), "stage1": stage1.config()}
                 self._describe(folder, config, stage1.overlap())
                 stage1.run(folder)
@@ -90,14 +97,14 @@ class ExplainingRun:
             settings = settings.with_editor(path=stage1.base_model)
         if not learns:
             search = _search(settings, classifier)
-            folder.prepare(None, self._fingerprint(settings), force, rescored)
+            recheck.prepare(self._fingerprint(settings), force)
             self._describe(folder, settings.to_config(), None)
             return settings, search
         learning = LabelLearning(settings, classifier, task, self.rows, self.train)
-        folder.prepare(None, self._fingerprint(settings, **learning.digests), force, rescored)
+        recheck.prepare(self._fingerprint(settings, **learning.digests), force)
         if not (folder.has_edits() and folder.notes.exists()):
             learning.run(folder.notes)
-        settings = settings.with_editor(notes=str(folder.notes))
+        settings = noted
         defaults.warn_of_unnamed_labels(settings, task)
         search = _search(settings, classifier)
         self._describe(folder, settings.to_config(), learning.overlap())

@@ -15,6 +15,7 @@ from typing_extensions import Unpack
 from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
+from mice_allennlp.classifiers.repeating import Answer, answers_in, require_repeatable
 from mice_allennlp.components import build
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import parts
@@ -24,7 +25,7 @@ from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
-from mice_allennlp.jobs.recheck import changed_scores
+from mice_allennlp.jobs.recheck import Recheck
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
 from mice_allennlp.messages.errors import MiceError, at, quoted
@@ -39,7 +40,7 @@ from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.languages import other_language
 
 MOST_VARIANTS = 10_000
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE, _MOST_REPEATS = 32, 6
 _SETTINGS_USED = ("classifier", "task", "probes", "protect", "only", "seed", "data")
 
 
@@ -115,8 +116,8 @@ class ProbingRun:
         classifier = parts.classifier(self.settings)
         prober = _Prober(self.settings, classifier, self.probes, self.rows)
         config = {k: v for k, v in prober.settings.to_config().items() if k in _SETTINGS_USED}
-        rescore = partial(changed_scores, folder, prober.classifier, prober.task)
-        folder.prepare(None, Fingerprint(config, **self.rows.digests), force, rescore)
+        recheck = Recheck(folder, prober.settings, prober.classifier, prober.task)
+        recheck.prepare(Fingerprint(config, **self.rows.digests), force)
         predictor = Path(config["classifier"]["path"]).name
         title = f"Probes of {predictor} on {Path(self.rows.name).name}"
         folder.describe(config, title=title, rows=len(self.rows), train_overlap=None)
@@ -171,7 +172,21 @@ class _Prober:
             record = replace(record, group=group, from_group=from_group)
             record = recording.with_original(record, before)
             records.append(recording.with_edit(record, edit, after, after.nearest(before.others)))
+        self._require_repeatable(records, {case.index: case.example for case in cases}, watch)
         return records
+
+    def _require_repeatable(
+        self, records: list[Explanation], rows: dict[int, Example], watch: Watch
+    ) -> None:
+        """Each original is asked again, and both sides of each flip more often if they are few."""
+        flips: dict[tuple[int, str], Answer] = {}
+        others: dict[tuple[int, str], Answer] = {}
+        for record in records:
+            for each in islice(answers_in(record, rows[record.index]), 1 + record.flipped):
+                (flips if record.flipped else others)[record.index, each.example.text] = each
+        require_repeatable(self.classifier, [*(others | flips).values()], watch, times=1)
+        times = min(_MOST_REPEATS, max(1, _ROWS_AT_ONCE // max(1, len(flips))))
+        require_repeatable(self.classifier, [*flips.values()], watch, times)
 
     def _variants(self, chosen: Probe, case: Case) -> list[Variant]:
         text, barred = case.example.text, self.request.protected(case)

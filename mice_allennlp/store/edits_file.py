@@ -3,7 +3,7 @@
 import json
 import os
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -60,6 +60,14 @@ class EditsFile:
         rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
         self._keep_only(rows[:, 1], rows[:, 2])
         return rows[:, 0]
+
+    def drop(self, rows: Container[int]) -> None:
+        """Removes the lines of these rows, and any that are damaged."""
+        kept = array("q")
+        for _, start, line, record in self._lines():
+            if isinstance(record, Explanation) and record.index not in rows:
+                kept.extend((start, start + len(line)))
+        self._keep_only(*np.array(kept, dtype=np.int64).reshape(-1, 2).T)
 
     def _keep_only(self, starts: np.ndarray, ends: np.ndarray) -> None:
         if not self.path.exists():

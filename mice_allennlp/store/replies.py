@@ -1,4 +1,4 @@
-"""An endpoint's replies, kept so that no request is paid for twice."""
+"""An endpoint's replies, kept so that one command pays for no request twice."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 # A row with no request and no reply is there only to be counted.
 _TABLE = """CREATE TABLE IF NOT EXISTS replies
     (request TEXT PRIMARY KEY, reply TEXT, prompt_tokens INTEGER, completion_tokens INTEGER)"""
+_FORGET = "UPDATE replies SET request = NULL, reply = NULL"
 _TOTALS = "SELECT count(*), total(prompt_tokens), total(completion_tokens) FROM replies"
 
 
@@ -39,18 +40,18 @@ class Replies:
             self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", *kept, *cost)
 
     def forget(self, request: str) -> None:
-        self._execute("UPDATE replies SET request = NULL, reply = NULL WHERE request = ?", request)
+        self._execute(f"{_FORGET} WHERE request = ?", request)
 
     def _execute(self, query: str, *values: Any) -> list[Any]:
         with self._lock:
             return self._database.execute(query, values).fetchall()
 
 
-def clear(file: Path) -> None:
+def clear(file: Path, with_counts: bool) -> None:
     if file.exists():
         with closing(sqlite3.connect(file, isolation_level=None)) as database:
             database.execute(_TABLE)
-            database.execute("DELETE FROM replies")
+            database.execute("DELETE FROM replies" if with_counts else _FORGET)
 
 
 def usage(file: Path) -> dict[str, int]:

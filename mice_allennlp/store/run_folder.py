@@ -23,6 +23,7 @@ class Fingerprint(Protocol):
     """What a stage's results depend on."""
 
     values: dict[str, Any]
+    is_complete: bool  # Not if a part is on a server, or is code that may read other files.
 
     def differences(self, stored: Config, config: Config) -> list[str]:
         """In words, from a run that `stored` these values and had this `config`."""
@@ -95,10 +96,12 @@ class RunFolder(StoredRun):
         stage2: Fingerprint,
         force: bool,
         rescore: Callable[[], list[str]],
+        is_known: bool = True,
     ) -> None:
         """
         Lets the run resume from what is there, if that was made from the same inputs. `rescore`
-        is the last check, for when the fingerprints agree.
+        is the last check, for when the fingerprints agree. Unless the predictor `is_known` by its
+        fingerprint, `force` keeps no result.
         """
         state, config = self.state(), self.config()
         is_editor_ours = state.get("stage1") or self.notes.exists()
@@ -110,10 +113,12 @@ class RunFolder(StoredRun):
         is_same_kind = state.get("kind") == self._kind
         if self.has_edits() and is_same_kind:
             redo = stage2.differences(state.get("stage2", {}), config)
-            if not redo and (redo := rescore()) and stage1:
-                retune = ["the predictor that Stage 1 learned from"]
-            if force and any(key.endswith(".endpoint") for key in stage2.values):
-                redo.append("a server's model, which no fingerprint can vouch for")
+            is_redone = force and not (is_known and stage2.is_complete)
+            if not redo and (stage1 or not is_redone):
+                redo = rescore()
+                if stage1 and any(each.startswith("classifier") for each in redo):
+                    retune = ["the predictor that Stage 1 learned from"]
+            redo += ["a model that no fingerprint can vouch for"] * is_redone
         if (retune or redo) and not force:
             stages = "both stages" if retune else "the edits"
             raise MiceError(
@@ -138,7 +143,7 @@ class RunFolder(StoredRun):
         tuned = {key: value for key, value in self.state().items() if key == "stage1"}
         self._write_state({"kind": self._kind, **tuned})
 
-    def forget_replies(self) -> None:
+    def forget_replies(self, with_counts: bool = True) -> None:
         """The model behind an endpoint's name may have changed."""
         with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
-            replies.clear(self.replies)
+            replies.clear(self.replies, with_counts)

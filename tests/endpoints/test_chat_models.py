@@ -141,13 +141,14 @@ def test_the_single_requests_of_several_rows_run_side_by_side(server, search):
     assert server.most_busy == 3
 
 
-def test_a_run_counts_its_requests_and_pays_for_none_twice(server, run):
+def test_a_run_counts_its_requests_and_asks_only_for_its_results_again(server, run):
     outcome, asked = run(), len(server.requests)
     metrics = json.loads(Path("run/metrics.json").read_text())
     assert metrics["flip_rate"] == 1 and f"Endpoint: {asked} requests" in outcome.out
     assert (metrics["requests"], metrics["prompt_tokens"]) == (asked, 10 * asked)
-    Path("run/edits.jsonl").unlink()
-    assert run().status == 0 and len(server.requests) == asked
+    # The check at the start, and each row's original and edit.
+    assert run().status == 0 and len(server.requests) == asked + 1 + 2 * 6
+    assert json.loads(Path("run/metrics.json").read_text())["requests"] == len(server.requests)
 
 
 def helping(server, editor="rewrite", **more):

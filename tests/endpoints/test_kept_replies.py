@@ -61,7 +61,7 @@ def test_a_changed_model_is_noticed_and_force_asks_it(server, run):
 
 def test_a_server_whose_scores_waver_is_the_same_model(server, run):
     def wavering(request):
-        if len(server.requests) == 1:
+        if len(server.requests) == 2:  # The first is the check at the start.
             return contrary(request)
         negative, positive = toys.counting([request["messages"][1]["content"]])[0]
         tops = {"neg": math.log(negative) + 0.1, "pos": math.log(positive)}
@@ -71,7 +71,7 @@ def test_a_server_whose_scores_waver_is_the_same_model(server, run):
     before, server.answer = records(), wavering
     server.requests.clear()
     assert run("--limit", 1).status == 0 and records() == before
-    assert len(server.requests) == 2
+    assert len(server.requests) == 1 + 2 * 2
 
 
 def test_force_asks_a_changed_editor(server, mice, data):

@@ -47,6 +47,10 @@ class Fingerprint:
                 self.values[key] = {"contents": _file_digest(Path(value).expanduser())}
             if module := self._users_module(key, value):
                 self.values[f"the code of {module}"] = {"contents": code_digest(module)}
+        self.is_complete = not any(
+            key.startswith("the code of ") or (key.endswith(".endpoint") and value)
+            for key, value in self.values.items()
+        )
         self.values.update({name: {"contents": value} for name, value in contents.items()})
 
     def _users_module(self, key: str, value: Any) -> str | None:
