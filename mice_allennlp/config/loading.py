@@ -22,7 +22,7 @@ def settings_and_classifier(
     named = isinstance(predictor, (str, PathLike))
     # In Python, the caller can interrupt a row, so it has no time limit unless one is given.
     layers = [{"row_timeout": 0}, read_config(str(config)) if config else {}]
-    layers += [each or {} for each in overrides]
+    layers += [dict(each or {}) for each in overrides]
     layers += [{"classifier.path": str(predictor)}] if named else []
     settings = Settings.from_config(merged(*layers))
     return settings, parts.classifier(settings, None if named else predictor, labels)

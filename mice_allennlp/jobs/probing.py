@@ -39,7 +39,8 @@ from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.languages import other_language
 
-MOST_VARIANTS = 10_000
+# Of one probe to one row. Each change's record repeats the row, so their product is limited too.
+MOST_VARIANTS, MOST_CHARACTERS = 10_000, 10_000_000
 _ROWS_AT_ONCE, _MOST_REPEATS = 32, 6
 _SETTINGS_USED = ("classifier", "task", "probes", "protect", "only", "seed", "data")
 
@@ -191,10 +192,13 @@ class _Prober:
     def _variants(self, chosen: Probe, case: Case) -> list[Variant]:
         text, barred = case.example.text, self.request.protected(case)
         rng = Random(ascii([self.settings.seed, text]))
-        found = list(islice(chosen.variants(text, rng), MOST_VARIANTS + 1))
-        if len(found) > MOST_VARIANTS:
+        size = sum(len(str(value)) for value in case.row.values())
+        most = min(MOST_VARIANTS, MOST_CHARACTERS // max(size, 1))
+        found = list(islice(chosen.variants(text, rng), most + 1))
+        if len(found) > most:
             raise MiceError(
-                f"the probe makes over {MOST_VARIANTS:,} changes here. Give it fewer words."
+                f"the probe makes over {most:,} changes here, the limit for a row of {size:,} "
+                "characters. Give it fewer words, or shorten the row."
             )
         return [
             variant
