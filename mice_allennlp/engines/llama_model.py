@@ -109,6 +109,10 @@ class LlamaModel:
 
     def folder(self) -> Path:
         """A download is announced with its size."""
+        return self._folder
+
+    @cached_property
+    def _folder(self) -> Path:
         if (folder := Path(self.name).expanduser()).is_dir():
             return folder
         revision = _file(self.name, "config.json").parent
