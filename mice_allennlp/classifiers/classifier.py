@@ -90,6 +90,7 @@ class Classifier(Registrable):
     reads_label_names = False  # If so, an edit may not write one into the text.
     screening = True  # Whether the search may use a `stand_in`.
     output_head = Head([])
+    takes_any_rows = False  # If so, a batch need not be variants of one row.
     # The user's object, called as the user calls it, where `logits` goes by way of its parts.
     own_call: Callable[[Example], OwnAnswer] | None = None
     own_call_is_stock = False  # Whether that call runs none of the user's code.
@@ -100,6 +101,10 @@ class Classifier(Registrable):
     def signature(self, row_keys: Collection[str]) -> Signature:
         """The model's task, inputs and labels. `row_keys` help where it takes several shapes."""
         raise NotImplementedError
+
+    def task_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Those that follow from the user's own, and take their place."""
+        return {}
 
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
         """Logits or log-probabilities, for variants of one row. Shape: (examples, labels)."""

@@ -14,6 +14,7 @@ from mice_allennlp.classifiers.allennlp import AllenNlpClassifier
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
 from mice_allennlp.classifiers.huggingface import pipelines
+from mice_allennlp.classifiers.huggingface.adapters import has_config, is_adapter
 from mice_allennlp.classifiers.huggingface.source import InMemory, id2label_of, is_transformer
 from mice_allennlp.classifiers.huggingface.zero_shot import entailment_index
 from mice_allennlp.classifiers.scikit_learn import SUFFIXES, SklearnClassifier
@@ -120,7 +121,8 @@ def _kind(config: Mapping[str, Any]) -> str:
             return "callable"
         if is_archive(path):
             return "archive"
-    is_nli = config.get("labels") and entailment_index(id2label_of(path)) is not None
+    may_be_nli = config.get("labels") and (not is_adapter(path) or has_config(path))
+    is_nli = may_be_nli and entailment_index(id2label_of(path)) is not None
     return "zero_shot" if is_nli or "template" in config else "huggingface"
 
 
@@ -134,7 +136,8 @@ def task_config(
         signature = classifier.signature(())  # One text, though the row holds a pair.
     known = {"type": signature.task, "keys": signature.keys, "labels": signature.labels}
     known |= classifier.output_head.task_settings
-    return {**known, **{key: value for key, value in given.items() if value is not None}}
+    chosen = {key: value for key, value in given.items() if value is not None}
+    return known | chosen | classifier.task_settings(chosen)
 
 
 def _wrapped(wrap: Any, loaded: Any, config: Mapping[str, Any]) -> Classifier:

@@ -76,7 +76,8 @@ def loading(name: str, role: str) -> Iterator[str]:
     source = os.path.expanduser(name)
     if (name.startswith((".", "/", "~")) or name.count("/") > 1) and not Path(source).exists():
         raise MiceError(f"{name}: no such file or folder. Check the path of the {role}.")
-    if Path(source, "adapter_config.json").exists() and not Path(source, "config.json").exists():
+    is_adapter = Path(source, "adapter_config.json").exists()
+    if is_adapter and role != "predictor" and not Path(source, "config.json").exists():
         raise MiceError(
             f"{name}: this is a PEFT adapter, and the {role} must be a whole model. Merge it into "
             "its base with merge_and_unload(), and save that model with its tokenizer."

@@ -90,14 +90,11 @@ def test_a_model_that_padding_moves_gets_no_batches(counting_explainer, caplog):
     assert found[0] == found[1] and "one at a time" in caplog.text
 
 
-def test_the_home_folder_is_expanded_and_an_adapter_is_named(bert, archive, tmp_path, monkeypatch):
+def test_the_home_folder_is_expanded(bert, archive, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     for name, model in (("bert", bert), ("model.tar.gz", archive)):
         (tmp_path / name).symlink_to(model)
         assert Explainer.load(f"~/{name}", overrides=TOY).explain(TEXT).flipped
-    (tmp_path / "adapter_config.json").write_text("{}")
-    with pytest.raises(MiceError, match="PEFT adapter.*merge_and_unload"):
-        Explainer.load(tmp_path, overrides=TOY)
 
 
 def test_a_tokenizer_that_cuts_on_the_left_leaves_the_start_unread(altered, bert):

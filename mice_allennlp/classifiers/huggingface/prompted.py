@@ -15,6 +15,7 @@ from mice_allennlp.classifiers.classifier import (
     Target,
 )
 from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, word_embedding_layers
+from mice_allennlp.classifiers.huggingface.adapters import is_adapter, on_its_base
 from mice_allennlp.classifiers.huggingface.source import config_of, model_and_tokenizer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
@@ -63,6 +64,8 @@ class PromptedClassifier(TorchClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if is_adapter(path):
+            path = on_its_base(path, cuda_device, trust_remote_code, prompted=True)
         self.prompt, config = ClassifierPrompt(prompt, labels), config_of(path, trust_remote_code)
         self.is_causal = not config.is_encoder_decoder
         kind = AutoModelForCausalLM if self.is_causal else AutoModelForSeq2SeqLM

@@ -15,6 +15,7 @@ from mice_allennlp.classifiers.classifier import (
 )
 from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, word_embedding_layers
 from mice_allennlp.classifiers.heads import Head, head_for, one_output_head
+from mice_allennlp.classifiers.huggingface.adapters import is_adapter, on_its_base
 from mice_allennlp.classifiers.huggingface.architectures import class_and_config
 from mice_allennlp.classifiers.huggingface.source import (
     model_and_tokenizer,
@@ -40,12 +41,13 @@ class HuggingFaceClassifier(TorchClassifier):
 
     # Parameters
 
-    path : its name on the hub, or its folder.
+    path : its name on the hub, or its folder. It may be a PEFT adapter's.
     max_length : the most tokens that it reads. Default: what its tokenizer and config allow.
     multi_label : whether each label has a sigmoid of its own. Default: as its config says.
     threshold : for a multi-label model, the score that turns a label on, or one for each label;
         default 0.5. For a model with one output, the value to cross.
-    labels : for a model with one output, names for below and above the threshold.
+    labels : for a model with one output, names for below and above the threshold. For an adapter
+        with no `config.json`, the names of its head's outputs.
     tokenizer_args : further arguments of each call of the tokenizer, such as `padding`.
     architecture : the name of its class. Default: the one that it was saved as.
     trust_remote_code : whether Python code that comes with the model may run.
@@ -68,6 +70,9 @@ class HuggingFaceClassifier(TorchClassifier):
         super().__init__(**kwargs)
         self.tokenizer_args = dict(tokenizer_args or {})
         max_length = self.tokenizer_args.pop("max_length", max_length)
+        if is_adapter(path):
+            own = None if self.reads_label_names else labels
+            path = on_its_base(path, cuda_device, trust_remote_code, prompted=False, labels=own)
         kind, config = class_and_config(path, architecture, trust_remote_code)
         with at(path):
             self.output_head = self._head(config, multi_label, threshold, labels)
@@ -94,7 +99,7 @@ class HuggingFaceClassifier(TorchClassifier):
                 "the one to explain, and a threshold."
             )
         names = [config.id2label[i] for i in range(config.num_labels)]
-        if labels is not None:
+        if labels not in (None, names):
             logger.warning(
                 "The labels given are not used: this model names its own, %s. To say what they "
                 "mean, describe them.",

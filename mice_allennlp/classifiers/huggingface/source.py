@@ -18,10 +18,10 @@ class InMemory(str):
     model: Any
     tokenizer: Any
 
-    def __new__(cls, model: Any, tokenizer: Any) -> "InMemory":
+    def __new__(cls, model: Any, tokenizer: Any, name: str = "") -> "InMemory":
         if not hasattr(tokenizer, "get_vocab") or is_empty(tokenizer):
             raise MiceError("a model needs its tokenizer. Give both: load((model, tokenizer)).")
-        source = super().__new__(cls, model.name_or_path or type(model).__name__)
+        source = super().__new__(cls, name or model.name_or_path or type(model).__name__)
         source.model, source.tokenizer = model, tokenizer
         return source
 
