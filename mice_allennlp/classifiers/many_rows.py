@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.prediction import Prediction
-from mice_allennlp.classifiers.scorer import Scorer
+from mice_allennlp.classifiers.scorer import Scorer, of_any_rows
 from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.tasks import Example
@@ -19,12 +19,14 @@ def predictions(
     classifier: Classifier, examples: Sequence[Example], watch: Watch | None = None
 ) -> list[Prediction]:
     """From the model itself. A text that is close to a decision is scored again alone."""
+    if classifier.takes_any_rows and classifier.batcher.size > 1:
+        return of_any_rows(classifier, examples, watch or Watch())
     classifier = copy.copy(classifier)
     classifier.screening = False
     # A classifier takes variants of one row together: those whose other inputs are the same.
     groups = defaultdict(list)
     for position, example in enumerate(examples):
-        groups[repr(example.with_text("").inputs)].append(position)
+        groups[repr(example.with_text("").all_inputs)].append(position)
     found = {}
     for positions in groups.values():
         scorer = Scorer(classifier, examples[positions[0]], watch=watch)

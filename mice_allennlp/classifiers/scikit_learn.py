@@ -1,5 +1,6 @@
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import combinations
 from typing import Any, List, Optional
@@ -14,6 +15,7 @@ from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
 from mice_allennlp.classifiers.heads import one_output_head
 from mice_allennlp.classifiers.pickled_names import finding_users_code
+from mice_allennlp.classifiers.table import Table
 from mice_allennlp.files.archives import local_path
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
@@ -28,14 +30,15 @@ SUFFIXES = (".joblib", ".pkl", ".pickle", ".skops")
 @Classifier.register("sklearn", constructor="from_file")
 class SklearnClassifier(CallableClassifier):
     """
-    A scikit-learn pipeline that takes texts. Its `predict` decides the label, and its scores
-    guide the search. Registered as `sklearn`.
+    A scikit-learn pipeline that takes texts or a DataFrame. Its `predict` decides the label, and
+    its scores guide the search. Registered as `sklearn`.
 
     # Parameters
 
     path : a `.skops` file; or a `.joblib` or `.pkl`, which is a pickle and can run any code.
     labels : names for the columns of a multi-label model, or for the two sides of a regression's
         threshold. Default: its `classes_`.
+    keys : the columns of the DataFrame that it takes. Default: its `feature_names_in_`.
     trusted : the types in a `.skops` file that you trust, beyond those that skops does.
     """
 
@@ -45,13 +48,10 @@ class SklearnClassifier(CallableClassifier):
         labels: Optional[List[str]] = None,
         batch_size: int = 64,
         threshold: Any = None,
+        keys: Optional[List[str]] = None,
     ) -> None:
-        with reported_as(
-            f"this {type(estimator).__name__} does not predict from a text",
-            "Give a fitted Pipeline that starts with its vectorizer.",
-        ):
-            shape = np.shape(estimator.predict([PROBE_TEXT]))
-        multi_label = shape[1:] > (1,)
+        self._table, outputs = _table_and_outputs(estimator, keys)
+        self.takes_any_rows, multi_label = self._table is not None, outputs > 1
         # A threshold of the user's takes the place of the estimator's own rule.
         self._deciding = estimator if threshold is None else None
         if is_regressor(estimator):
@@ -63,14 +63,22 @@ class SklearnClassifier(CallableClassifier):
                 f"this model chooses one of its own labels, {quoted(estimator.classes_)}. Give it "
                 "no labels and no threshold; to say what they mean, describe them."
             )
-        names = labels or (list(map(str, range(shape[1]))) if multi_label else estimator.classes_)
+        names = labels or (list(map(str, range(outputs))) if multi_label else estimator.classes_)
         function = partial(_scores, estimator, multi_label)
         super().__init__(function, names, batch_size, multi_label, threshold)
+
+    def task_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return self._table.task(given) if self._table else {}
+
+    def _argument(self, examples: Sequence[Example]) -> Any:
+        if self._table is None:
+            return super()._argument(examples)
+        return self._table.frame([each.all_inputs for each in examples], [*examples[0].inputs])
 
     def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray | None]:
         if self._deciding is None:
             return super().answers(examples)
-        given = _predicted(self._deciding, [example.text for example in examples])
+        given = _predicted(self._deciding, self._argument(examples))
         classes = getattr(self._deciding, "classes_", None)
         if not self.output_head.thresholds:
             return self.logits(examples), given.reshape(-1, 1) == np.asarray(classes)
@@ -86,6 +94,7 @@ class SklearnClassifier(CallableClassifier):
         batch_size: int = 64,
         threshold: Any = None,
         trusted: Optional[List[str]] = None,
+        keys: Optional[List[str]] = None,
     ) -> "SklearnClassifier":
         file = local_path(path)
         fix = "Use the scikit-learn that saved it."
@@ -105,15 +114,39 @@ class SklearnClassifier(CallableClassifier):
                     path,
                 )
                 estimator = joblib.load(file)
-        return cls(estimator, labels, batch_size, threshold)
+        return cls(estimator, labels, batch_size, threshold, keys)
 
 
-def _predicted(estimator: Any, texts: list[str]) -> np.ndarray:
+def _table_and_outputs(estimator: Any, keys: list[str] | None) -> tuple[Table | None, int]:
+    """The DataFrame that it takes, unless a list of texts will do; and its answers to one row."""
+    names = keys or [*getattr(estimator, "feature_names_in_", ())]
+    with reported_as(
+        f"this {type(estimator).__name__} does not predict from a text",
+        "Give a fitted Pipeline that starts with its vectorizer. If it takes a DataFrame, name "
+        f"the columns: {option('classifier.keys', ['text', 'price'])}.",
+    ):
+        if not names:
+            return None, _predicted(estimator, [PROBE_TEXT]).size
+        if not keys:
+            with suppress(Exception):
+                return None, _predicted(estimator, [PROBE_TEXT]).size
+        table = Table(estimator, names)
+        with suppress(Exception):  # The user's own steps may need a real row.
+            return table, _predicted(estimator, table.made_up()).size
+        if is_regressor(estimator):
+            return table, 1
+        is_multi_label = isinstance(estimator.classes_, list) or any(
+            getattr(each, "multilabel_", False) for each in (estimator, _last_step(estimator))
+        )
+        return table, len(estimator.classes_) if is_multi_label else 1
+
+
+def _predicted(estimator: Any, texts: Any) -> np.ndarray:
     given = estimator.predict(texts)
     return given.toarray() if issparse(given) else np.asarray(given)
 
 
-def _scores(estimator: Any, multi_label: bool, texts: list[str]) -> Any:
+def _scores(estimator: Any, multi_label: bool, texts: Any) -> Any:
     """The most that the estimator tells: probabilities, margins, or only labels."""
     if hasattr(estimator, "predict_proba"):
         probs = estimator.predict_proba(texts)

@@ -125,18 +125,34 @@ class Scorer:
             self._confirmed.update(texts if len(texts) == 1 else ())
 
     def _normalised(self, text: str, logits: np.ndarray) -> np.ndarray:
-        log_probs = self.classifier.output_head.log_probs(np.asarray(logits, dtype=np.float64))
-        if not np.isnan(log_probs).any():
-            # A probability of exactly 0 would make every margin infinite.
-            return np.maximum(log_probs, -100.0)
-        if not self.classifier.may_abstain:
-            raise MiceError("the predictor's scores are not numbers (NaN) for this text.")
+        if (log_probs := _log_probs(self.classifier, logits)) is not None:
+            return log_probs
         if text == self.example.text:
             raise MiceError(_NO_ANSWER)
         self._unanswered.add(text)  # It counts as no progress.
         (original,) = self.log_probs([self.example.text])
         self._chosen[text] = self._chosen.get(self.example.text)
         return original
+
+
+def of_any_rows(classifier: Classifier, rows: Sequence[Example], watch: Watch) -> list[Prediction]:
+    """For a classifier that `takes_any_rows`. It never abstains."""
+    found = classifier.batcher.map(partial(watch.call, _answers, classifier), rows, _tokens)
+    return [
+        Prediction.of(row.labels, _log_probs(classifier, logits), classifier.output_head, chosen)
+        for row, (logits, chosen) in zip(rows, found, strict=True)
+    ]
+
+
+def _log_probs(classifier: Classifier, logits: np.ndarray) -> Any:
+    """`None` if it abstains."""
+    log_probs = classifier.output_head.log_probs(np.asarray(logits, dtype=np.float64))
+    if not np.isnan(log_probs).any():
+        # A probability of exactly 0 would make every margin infinite.
+        return np.maximum(log_probs, -100.0)
+    if not classifier.may_abstain:
+        raise MiceError("the predictor's scores are not numbers (NaN) for this text.")
+    return None
 
 
 def _answers(classifier: Classifier, batch: list[Example]) -> list[tuple[np.ndarray, Any]]:

@@ -8,7 +8,7 @@ from mice_allennlp.tasks.task import NO_HEADER, Row, Task
 class ClassificationTask(Task):
     """One text and a fixed set of labels. Registered as `classification`."""
 
-    kind = "classification"
+    kind, texts = "classification", 1
     default_prompt = "label: {label}. input: {text}"
     unlabelled_prompt = "input: {text}"
 

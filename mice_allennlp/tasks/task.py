@@ -3,6 +3,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from string import Formatter
 from typing import Any, Dict, List, NamedTuple, Optional
 
@@ -26,13 +27,22 @@ NO_HEADER = " A table needs a header that names its columns."
 
 @dataclass(frozen=True)
 class Example:
-    """A row as the classifier takes it. `inputs[key]` is the editable text: the row's `field`."""
+    """
+    A row as the classifier takes it. `inputs[key]` is the editable text: the row's `field`.
+    `fixed` holds a table's further columns, which only the classifier reads.
+    """
 
     inputs: Mapping[str, Any]
     key: str
     field: str
     labels: tuple[str, ...]
     options_key: str | None = None
+    fixed: Mapping[str, Any] = dataclass_field(default_factory=dict)
+
+    @property
+    def all_inputs(self) -> dict[str, Any]:
+        """All that the classifier's answer depends on."""
+        return {**self.inputs, **self.fixed}
 
     @property
     def options(self) -> list[str] | None:
@@ -69,7 +79,8 @@ class Task(Registrable):
 
     # Parameters
 
-    keys : the inputs that the classifier takes. Worked out from the classifier.
+    keys : the inputs that the classifier takes: its texts, and then any columns that stay fixed.
+        Worked out from the classifier.
     labels : the classifier's labels, in its order. Worked out from the classifier.
     field : the row's key to edit.
     columns : for each of `keys`, the row's key that holds it, where the two differ.
@@ -85,6 +96,7 @@ class Task(Registrable):
     kind: str
     default_prompt: str
     unlabelled_prompt: str
+    texts: int | None = None  # How many of `keys` are no fixed columns, if not all.
 
     def __init__(
         self,
@@ -99,7 +111,7 @@ class Task(Registrable):
         threshold: Optional[float] = None,
     ) -> None:
         self.multi_label, self.threshold = multi_label, threshold
-        self.keys = list(keys)
+        self.keys, self.text_keys = list(keys), list(keys)[: self.texts]
         self.labels = tuple(labels or ())
         self.field = field
         self.columns = columns or {}
@@ -124,7 +136,11 @@ class Task(Registrable):
                 f'"{sources[key]}" holds {type(text).__name__}, not text. '
                 f"Put it in quotes, or name the text to edit: {option('task.field', 'KEY')}."
             )
-        return Example(inputs, key, sources[key], self.labels)
+        return Example(inputs, key, sources[key], self.labels, fixed=self.fixed(row))
+
+    def fixed(self, row: Row) -> dict[str, Any]:
+        """The row's cells for the columns that the classifier takes beside its texts."""
+        return {key: row[self._source(row, key)] for key in self.keys[len(self.text_keys) :]}
 
     def example_with(self, row: Row, text: Any) -> Example:
         """Reads a row that has its editable text elsewhere."""
@@ -269,18 +285,17 @@ class Task(Registrable):
         return self.keys[0]
 
     def _sources(self, row: Row) -> dict[str, str]:
-        sources = {}
-        for key in self.keys:
-            names = [self.columns[key]] if key in self.columns else [key, *self._aliases(key)]
-            source = find_key(row, names)
-            if source is None:
-                raise MiceError(
-                    f'no "{names[0]}", which the predictor needs. The row has {quoted(row)}. '
-                    f"Rename the key, or pass {option(f'task.columns.{key}', 'YOUR_KEY')}."
-                    + either(NO_HEADER, "")
-                )
-            sources[key] = source
-        return sources
+        return {key: self._source(row, key, *self._aliases(key)) for key in self.text_keys}
+
+    def _source(self, row: Row, key: str, *aliases: str) -> str:
+        names = [self.columns[key]] if key in self.columns else [key, *aliases]
+        if (source := find_key(row, names)) is None:
+            raise MiceError(
+                f'no "{names[0]}", which the predictor needs. The row has {quoted(row)}. '
+                f"Rename the key, or pass {option(f'task.columns.{key}', 'YOUR_KEY')}."
+                + either(NO_HEADER, "")
+            )
+        return source
 
     def _editable_key(self, sources: dict[str, str]) -> str:
         if self.field is None:

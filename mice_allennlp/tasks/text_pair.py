@@ -24,7 +24,7 @@ class TextPairTask(Task):
     The second is edited unless `field` names the first. The editor reads the other as context.
     """
 
-    kind = "text_pair"
+    kind, texts = "text_pair", 2
     default_prompt = "label: {label}. context: {context} input: {text}"
     unlabelled_prompt = "context: {context} input: {text}"
 

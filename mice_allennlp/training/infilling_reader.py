@@ -107,7 +107,7 @@ class InfillingReader(DatasetReader):
         tuning = Tuning(task.kind, [task.display_name(name) for name in task.labels], template)
         for example, gold in texts:
             rank = partial(self.rank, example, gold)
-            label, ranked = self.rankings.get([dict(example.inputs), gold], rank)
+            label, ranked = self.rankings.get([example.all_inputs, gold], rank)
             prompt = task.prompt(example, task.display_name(label) if self.use_label else None)
             for _ in range(self.masks_per_text if ranked else 0):
                 mask = top_share(example.text, ranked, rng.uniform(*self.mask_share))

@@ -12,6 +12,7 @@ from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.explanation import FINDS, Explanation
+from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.words import word_spans
@@ -38,8 +39,10 @@ def description(explainer: Explainer) -> dict[str, Any]:
     options = getattr(task, "options_key", None)
     row = {task.columns.get(key, key): ["a", "b"] if key == options else "" for key in task.keys}
     if task.kind == "classification" and task.field:
-        row = {task.field: ""}
+        row = {task.field: "", **dict(list(row.items())[1:])}
     shapes = [{"keys": list(row), "field": task.example(row).field}]
+    if fixed := list(row)[len(task.text_keys) :]:
+        shapes[0]["fixed"] = fixed
     if explainer.takes_pairs_too:
         pair, is_nli = PAIR_KEYS[0], any(x.lower().startswith("entail") for x in task.labels)
         shapes.insert(0 if is_nli else 1, {"keys": list(pair), "field": pair[1]})
@@ -96,12 +99,13 @@ def words(explainer: Explainer, body: Body, watch: Watch) -> dict[str, Any]:
 
 def row_of(about: Mapping[str, Any], record: Explanation) -> dict[str, Any]:
     """A record's texts under the keys of the served model, which need not be the run's."""
-    fitting = [shape for shape in about["shapes"] if len(shape["keys"]) == 1 + len(record.context)]
-    if not fitting:
-        return {**record.context, record.field or "text": record.original}
-    others = iter(record.context.values())
-    keys, field = fitting[0]["keys"], fitting[0]["field"]
-    return {key: record.original if key == field else next(others) for key in keys}
+    for shape in about["shapes"]:
+        fixed, others = shape.get("fixed", []), iter(record.context.values())
+        texts = [key for key in shape["keys"] if key not in fixed]
+        if len(texts) == 1 + len(record.context):
+            row = {key: record.original if key == shape["field"] else next(others) for key in texts}
+            return row | {k: record.input[at] for k in fixed if (at := find_key(record.input, [k]))}
+    return {**record.context, record.field or "text": record.original}
 
 
 def corrected(
