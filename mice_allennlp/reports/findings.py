@@ -13,7 +13,7 @@ from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import Examples, facets
 from mice_allennlp.reports.words import audit as audit_words
-from mice_allennlp.reports.words import comparison, probes, search
+from mice_allennlp.reports.words import comparison, label_order, probes, search
 from mice_allennlp.reports.words.finding import Finding, counted, share
 from mice_allennlp.store.decisions import Decisions
 
@@ -98,6 +98,7 @@ class Findings:
         return tables.of_audit(self.audit) if self.audit else []
 
     def _sentences(self) -> Iterator[Finding]:
+        yield from label_order.findings(self.records(), self.audit)
         if self.audit:
             yield from audit_words.findings(self.audit)
             return
