@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.tasks import label_studio
 from mice_allennlp.tasks.class_labels import with_class_names
 from mice_allennlp.tasks.task import Row
 
@@ -21,6 +23,8 @@ def as_row(given: Any, key: str) -> Row:
             f'row is a {type(given).__name__}. Give one text, or one dict such as {{"{key}": '
             '"..."} or {"premise": "...", "hypothesis": "..."}. For many, call explain_many.'
         )
+    if label_studio.is_task(given, (fold(key), "text", "sentence")):
+        given = label_studio.flat(given)
     # The arrays and scalars of numpy and of torch.
     return {
         str(name): value.tolist() if hasattr(value, "tolist") else value
@@ -35,6 +39,10 @@ def as_rows(given: Any) -> list[Any]:
     if getattr(given, "ndim", None) == 2 and hasattr(given, "to_dict"):
         return given.to_dict("records")
     if not hasattr(getattr(given, "features", None), "to_dict"):
-        return list(given)
+        rows = list(given)
+        if rows and all(map(label_studio.is_exported, rows)):
+            empty = label_studio.empty_row(rows)
+            return [{**empty, **label_studio.flat(row)} for row in rows]
+        return rows
     features = given.features.to_dict()  # type: ignore[attr-defined]
     return [with_class_names(as_row(row, "text"), features) for row in given]

@@ -12,6 +12,7 @@ import ijson
 from mice_allennlp.dataset_readers.files.lines import FENCE, Rows, all_lines, filled_lines
 from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.tasks.label_studio import is_task
 
 MAX_DEPTH = 100
 # The faster backends alter lone surrogates, and refuse whole numbers of more than 64 bits.
@@ -64,7 +65,8 @@ def _one_object(file: IO[str], location: str, names: set[str]) -> Rows:
             f"{location}: not JSON ({error}). The file must be one array of objects."
         ) from None
     row = _checked(row, location)
-    if not any(fold(key) in names and isinstance(value, str) for key, value in row.items()):
+    has_text = any(fold(key) in names and isinstance(value, str) for key, value in row.items())
+    if not (has_text or is_task(row)):
         for key, value in row.items():
             if isinstance(value, list) and value and isinstance(value[0], dict):
                 raise MiceError(f'{location}: its rows lie under "{key}". Save that array alone.')

@@ -4,6 +4,8 @@ import codecs
 import gzip
 import zlib
 from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,6 +18,7 @@ from mice_allennlp.dataset_readers.files.plain_text import text_rows
 from mice_allennlp.dataset_readers.files.workbook import workbook_rows
 from mice_allennlp.files.archives import local_path
 from mice_allennlp.messages.errors import MiceError, describe, quoted
+from mice_allennlp.tasks import label_studio
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 
@@ -80,7 +83,12 @@ def _text_rows(file: IO[str], location: str, suffix: str, names: set[str]) -> Ro
         return delimited_rows(file, location, suffix == ".tsv", names)
     if suffix == ".txt":
         return text_rows(file, location, names)
-    return json_rows(file, location, names) if suffix == ".json" else json_lines(file, location)
+    read = partial(json_rows, names=names) if suffix == ".json" else json_lines
+    rows = read(file, location)
+    if (first := next(rows, None)) and label_studio.is_exported(first[1], names):
+        empty = label_studio.empty_row(row for _, row in read(file, location))
+        return ((at, {**empty, **label_studio.flat(row)}) for at, row in read(file, location))
+    return chain([first] if first else [], rows)
 
 
 def _placed(location: str, rows: Rows) -> Iterator[PlacedRow]:
