@@ -17,6 +17,7 @@ from allennlp.common import plugins
 
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.jobs import audit_models
 from tests import archives, toys
 
 settings.register_profile(
@@ -31,6 +32,8 @@ gc.enable()
 plugins.import_module_and_submodules = lambda *arguments, **options: None
 # Only a power cut would show the difference, and each command would wait for the disk ten times.
 os.fsync = lambda descriptor: None
+# An audit would download its encoder. Tests on real data get the real one.
+ENCODER, audit_models.Encoder = audit_models.Encoder, toys.Encoder
 # Before Ray is imported: no usage reports, and every node on loopback.
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_worker_niceness="0"
@@ -84,6 +87,7 @@ def shared():
 def small_editor(shared, tmp_path, monkeypatch):
     """A folder with the default editor's name holds a model of a twentieth of its size."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(audit_models, "Encoder", ENCODER)
     Path(DEFAULT_REWRITER).parent.mkdir()
     Path(DEFAULT_REWRITER).symlink_to(LlamaModel("HuggingFaceTB/SmolLM2-135M-Instruct").folder())
 

@@ -1,7 +1,9 @@
 """A toy language whose one decisive word is known, and models small enough to train in a test."""
 
 import json
+import re
 from random import Random
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -263,3 +265,18 @@ def make_masked_model(folder):
 
     model = transformers.AutoModelForMaskedLM.from_config(encoder_config("bert", tokenizer))
     return save(folder, tokenizer, fit(model, batch, 150, 1e-2))
+
+
+class Encoder:
+    """Texts that name a phone are alike, and so are those that name a town. No others are."""
+
+    def __init__(self, path):
+        pass
+
+    def vectors(self, texts):
+        kinds = [re.search("(phone)|(zmir|lisbon|osaka)", text.lower()) for text in texts]
+        seeds = [
+            k.lastindex if k else crc32(ascii(t).encode())
+            for k, t in zip(kinds, texts, strict=True)
+        ]
+        return np.array([np.random.default_rng(seed).normal(size=1024) / 32 for seed in seeds])

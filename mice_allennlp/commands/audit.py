@@ -34,5 +34,6 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.jobs.auditing import AuditRun
 
         settings, folder = resolving.settings_and_folder(args, "_audit")
-        resolving.execute("audit", AuditRun(settings, args.packages), folder, args, log)
+        job = AuditRun(settings, args.packages, is_a_check=args.fail_above is not None)
+        resolving.execute("audit", job, folder, args, log)
         fail_above(args.fail_above, lambda: worst(AuditFindings.from_dict(folder.findings() or {})))

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-s", "--serialization-dir", metavar="DIR", help=folder)
     again = "replace what is in that folder"
     parser.add_argument("--force", action="store_true", help=again)
+    options.add_timeout(parser)
     parser.add_argument("--cue", metavar="TEXT", help="of an audit, replay only this cue")
     options.add_fail_above(parser, "the share of faults that remain, or of edits now missed,")
 

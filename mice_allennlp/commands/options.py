@@ -65,7 +65,12 @@ def add_row(parser: Any) -> None:
     add = parser.add_argument
     add("--field", metavar="KEY", help="the key of the text to edit")
     add("--seed", type=int, metavar="N", help="the seed of all that is random (default: 0)")
-    add("--row-timeout", type=float, metavar="SECONDS", help="for one row (default: 1800; 0: none)")
+    add_timeout(parser)
+
+
+def add_timeout(parser: Any) -> None:
+    limit = "for one row (default: 1800; 0: none)"
+    parser.add_argument("--row-timeout", type=float, metavar="SECONDS", help=limit)
 
 
 def add_judging(parser: Any) -> None:

@@ -51,7 +51,7 @@ class Engine:
         raise NotImplementedError
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
-        """The likeliest start of a reply, with its log-probability. It is empty if there is none."""
+        """The likeliest start of a reply, with its log-probability. It may be empty."""
         raise NotImplementedError
 
 

@@ -10,7 +10,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from more_itertools import always_iterable
+from more_itertools import always_iterable, unique_everseen
 from typing_extensions import Unpack
 
 from mice_allennlp.audits.auditor import Auditor
@@ -21,6 +21,8 @@ from mice_allennlp.audits.survey import Survey
 from mice_allennlp.audits.tally import check_column
 from mice_allennlp.audits.training_rows import LabelledRows, TrainingRows
 from mice_allennlp.classifiers import Classifier
+from mice_allennlp.classifiers.repeating import require_repeatable_flips
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers, layer_of
 from mice_allennlp.config.loading import settings_and_classifier
@@ -31,13 +33,14 @@ from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.files.paths import shareable
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.jobs import audit_models
-from mice_allennlp.jobs.recheck import changed_scores, has_changed
+from mice_allennlp.jobs.recheck import Recheck, example_of
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.messages.advice import flag
 from mice_allennlp.messages.errors import at
 from mice_allennlp.probes.languages import rows_language
+from mice_allennlp.reports import doubts
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import report
@@ -45,7 +48,7 @@ from mice_allennlp.request import Request
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.trials.answers import Answers
-from mice_allennlp.trials.scoring import AT_ONCE, Scoring
+from mice_allennlp.trials.scoring import Scoring
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +58,8 @@ _SETTINGS_USED = (
 )
 # What the kept answers of a stopped audit depend on.
 _OF_THE_ANSWERS = ("classifier", "task", "masker", "judges", "the code of")
+# The rows whose flips are asked for again, since they may be chance.
+_REPEATED = 100
 
 
 def audit(
@@ -89,8 +94,10 @@ def audit(
     slice : columns, for each of whose values there are figures.
     """
     lists = {"shortcut": shortcut, "reason": reason, "slice": slice}
-    given = {name: [*always_iterable(value)] or None for name, value in lists.items()}
-    given |= {"cues": cues, "rows_per_cue": rows_per_cue}  # type: ignore[dict-item]
+    given: dict[str, Any] = {
+        name: [*always_iterable(value)] or None for name, value in lists.items()
+    }
+    given |= {"cues": cues, "rows_per_cue": rows_per_cue}
     if is_a_file := isinstance(train_data, (str, PathLike)):
         given["train_data"] = fspath(train_data)
     own = [layer_of(name, value) for name, value in given.items() if value is not None]
@@ -111,8 +118,10 @@ def audit(
 class AuditRun:
     """Making one reads all the data, and loads no model. `packages` are those to include."""
 
-    def __init__(self, settings: Settings, packages: Sequence[str] = ()) -> None:
-        self.settings, self._packages = settings, packages
+    def __init__(
+        self, settings: Settings, packages: Sequence[str] = (), is_a_check: bool = False
+    ) -> None:
+        self.settings, self._packages, self._is_a_check = settings, packages, is_a_check
         self.rows, self.training = select(source_of(settings), settings), _training_file(settings)
         self.inputs = [each.name for each in (self.rows, self.training) if each]
 
@@ -120,31 +129,40 @@ class AuditRun:
         job = _Job(self.settings, parts.classifier(self.settings), self.rows, self.training)
         config = {k: v for k, v in job.settings.to_config().items() if k in _SETTINGS_USED}
         training = {"the training data": self.training.digests["the data"]} if self.training else {}
-        used = Fingerprint(config, **self.rows.digests, **training)
-        earlier = folder.state().get("stage2", {})
-        rescore = partial(changed_scores, folder, job.classifier, job.task)
-        folder.prepare(None, used, force, rescore)
+        used, earlier = Fingerprint(config, **self.rows.digests, **training), folder.state()
+        recheck = Recheck(folder, job.settings, job.classifier, job.task)
+        recheck.prepare(used, force)
         predictor = config["classifier"]["path"]
         title = f"Audit of {Path(predictor).name} on {Path(self.rows.name).name}"
         folder.describe(config, title=title)
-        # Only with records is the folder known to be of this model and these rows.
-        done = folder.findings() if folder.has_edits() and not force else None
-        is_same = earlier.get("the training data") == used.values.get("the training data")
-        if not (done and is_same and _is_whole(AuditFindings.from_dict(done))):
-            kept = folder.path / "scores.sqlite"
-            if force or _of_the_answers(earlier) != _of_the_answers(used.values):
-                kept.unlink(missing_ok=True)
-            words = model_words(self.settings.classifier, packages=self._packages)
-            gates = _gates(self.settings, words, shareable(self.rows.name), shareable(folder.path))
-            with closing(Answers(kept)) as answers:
-                findings, records = job.audit(answers, gates, may_ask=True)
-            with replacing(folder.edits.path) as new:
-                EditsFile(new).append(records)
-                (folder.path / "audit.json").unlink(missing_ok=True)  # It points into the records.
-            write_json(folder.path / "audit.json", findings.to_dict())
-            if _is_whole(findings):
-                kept.unlink()
+        stored = earlier.get("stage2", {})
+        # Only with records is the folder known to be of this model and these rows. They hold too
+        # few of its answers for a check to rest on, if nothing else vouches for the model.
+        may_stand = not (force or recheck.stale) and (recheck.is_known or not self._is_a_check)
+        is_traced_alike = stored.get("the training data") == used.values.get("the training data")
+        done = folder.findings() if folder.has_edits() and may_stand and is_traced_alike else None
+        if not (done and _is_whole(AuditFindings.from_dict(done))):
+            is_same = _of_the_answers(stored) == _of_the_answers(used.values)
+            self._audit(job, folder, may_resume=recheck.is_known and is_same and not force)
+            doubts.write(folder, earlier)
         report(folder)
+
+    def _audit(self, job: "_Job", folder: RunFolder, may_resume: bool) -> None:
+        kept = folder.path / "scores.sqlite"
+        if not may_resume:
+            kept.unlink(missing_ok=True)
+        elif kept.exists():
+            logger.warning("Resuming: the answers so far are kept.")
+        words = model_words(self.settings.classifier, packages=self._packages)
+        gates = _gates(self.settings, words, shareable(self.rows.name), shareable(folder.path))
+        with closing(Answers(kept)) as answers:
+            findings, records = job.audit(answers, gates, may_ask=True)
+        with replacing(folder.edits.path) as new:
+            EditsFile(new).append(records)
+            (folder.path / "audit.json").unlink(missing_ok=True)  # It points into the records.
+        write_json(folder.path / "audit.json", findings.to_dict())
+        if _is_whole(findings):
+            kept.unlink()
 
 
 class _Job:
@@ -172,11 +190,6 @@ class _Job:
     ) -> tuple[AuditFindings, list[Explanation]]:
         settings, task, rows, language = self.settings, self.task, self._rows, self._language
         scoring = Scoring(self.classifier, answers, settings.row_timeout)
-        if kept := list(scoring.kept_scores(islice(rows.examples(task), AT_ONCE))):
-            if has_changed(self.classifier, kept):
-                answers.clear()
-            else:
-                logger.warning("Resuming: the predictor's answers so far are kept.")
         words = label_words(task, parts.descriptions(settings, task))
         masker = parts.masker(settings, self.classifier)
         survey = Survey(rows, task, scoring, settings.seed, settings.audit.slices)
@@ -195,7 +208,11 @@ class _Job:
             words=words,
             named=list(self._overruled),
         )
-        return auditor.audit(), auditor.records
+        findings, records = auditor.audit(), auditor.records
+        flips = unique_everseen((each for each in records if each.flipped), lambda each: each.index)
+        pairs = ((record, example_of(record, task)) for record in islice(flips, _REPEATED))
+        require_repeatable_flips(self.classifier, pairs, Watch(settings.row_timeout, may_hang=True))
+        return findings, records
 
 
 def _training_file(settings: Settings) -> Selection | None:

@@ -18,6 +18,7 @@ from mice_allennlp.audits.replay import replayed, to_replay
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.classifiers.repeating import require_repeatable_flips
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.components import Config
 from mice_allennlp.concurrency.watch import Watch
@@ -211,6 +212,8 @@ class _Replay:
                 task = self._task(chunk)
                 watch = Watch(self._settings.row_timeout, may_hang=True)
                 found = list(_replayed_together(chunk, task, self._model, watch))
+                rows = ((record, _example(task, record)) for record in found)
+                require_repeatable_flips(self._model, rows, watch)
                 self.has_same_scores &= all(map(_has_same_scores, chunk, found))
                 yield from found
 

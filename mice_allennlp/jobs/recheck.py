@@ -68,21 +68,17 @@ def _is_stock(kind: type) -> bool:
 
 
 def example_of(record: Explanation, task: Task) -> Example:
-    key = next((key for key in task.keys if key not in record.context), task.keys[0])
-    inputs = {name: record.context.get(name, record.original) for name in task.keys}
-    return Example(inputs, key, key, task.labels or tuple(record.original_probs or ()))
-
-
-def has_changed(classifier: Classifier, known: Iterable[tuple[Example, dict[str, float]]]) -> bool:
-    """Scores the first of the examples again, whose probabilities are `known`."""
-    return not all(_repeats(classifier, *each) for each in islice(known, _ROWS))
+    key = next((key for key in task.text_keys if key not in record.context), task.keys[0])
+    inputs = {name: record.context.get(name, record.original) for name in task.text_keys}
+    labels = task.labels or tuple(record.original_probs or ())
+    return Example(inputs, key, key, labels, fixed=task.fixed(record.input))
 
 
 def changed_scores(folder: RunFolder, classifier: Classifier, task: Task) -> list[str]:
     """The difference from the folder's first records, if there is one."""
     records = folder.edits.readable()
     known = ((example_of(r, task), r.original_probs) for r in records if r.original_probs)
-    return [_PREDICTOR] * has_changed(classifier, known)
+    return [] if all(_repeats(classifier, *each) for each in islice(known, _ROWS)) else [_PREDICTOR]
 
 
 def _repeats(classifier: Classifier, example: Example, stored: Mapping[str, float]) -> bool:
@@ -98,7 +94,7 @@ def _repeats(classifier: Classifier, example: Example, stored: Mapping[str, floa
 
 @dataclass
 class Recheck:
-    """Of the finished rows of a search, a probe or an evaluation."""
+    """Of the finished rows of a run."""
 
     folder: RunFolder
     settings: Settings
@@ -108,12 +104,12 @@ class Recheck:
 
     def prepare(self, used: Fingerprint, force: bool, stage1: Fingerprint | None = None) -> None:
         """As `RunFolder.prepare`. Of a server's rows, the few that differ are left to be redone."""
-        self._stale: set[int] = set()
-        self._is_known = is_known(self.settings, self.classifier)
-        self.folder.prepare(stage1, used, force, self._differences, self._is_known)
-        if self._stale and self.folder.has_edits():
-            logger.warning("Redoing %d rows that a server answers otherwise now.", len(self._stale))
-            self.folder.edits.drop(self._stale)
+        self.stale: set[int] = set()
+        self.is_known = is_known(self.settings, self.classifier)
+        self.folder.prepare(stage1, used, force, self._differences, self.is_known)
+        if self.stale and self.folder.has_edits():
+            logger.warning("Redoing %d rows that a server answers otherwise now.", len(self.stale))
+            self.folder.edits.drop(self.stale)
 
     def _differences(self) -> list[str]:
         failure = "a model fails on a text that it has answered before"
@@ -124,7 +120,7 @@ class Recheck:
         is_remote = is_on_a_server(self.classifier)
         if not is_remote and changed_scores(self.folder, self.classifier, self.task):
             return [_PREDICTOR]
-        differs = not self._is_known and self._differs("original_probs", self._rescored, is_remote)
+        differs = not self.is_known and self._differs("original_probs", self._rescored, is_remote)
         return [_PREDICTOR] * differs
 
     def _rescored(self, records: list[Explanation]) -> list[Explanation]:
@@ -181,7 +177,7 @@ class Recheck:
             stale |= {each.index for each in chunk}
             if len(stale) > allowed:
                 return True
-        self._stale |= stale
+        self.stale |= stale
         return False
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.messages.extras import extra
-from mice_allennlp.reports import page, terminal
+from mice_allennlp.reports import doubts, page, terminal
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import draw
 from mice_allennlp.store.stored_run import StoredRun
@@ -102,6 +102,7 @@ class Audit:
         for name in ("metrics.json", "artifacts.json", "probes.json"):
             (stored.path / name).unlink(missing_ok=True)
         write_json(stored.path / "audit.json", dict(self.findings))
+        doubts.write(stored, {})
         draw(stored)
 
     def __str__(self) -> str:

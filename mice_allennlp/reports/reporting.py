@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.reports import doubts, page, spreadsheet, terminal
+from mice_allennlp.reports import page, spreadsheet, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.audit_command import audit_command
 from mice_allennlp.reports.findings import Findings
@@ -50,8 +50,6 @@ def draw(folder: StoredRun, thresholds: Thresholds | None = None) -> Findings:
     findings = Findings(summary, records, folder.decisions(), audit)
     if audit is None:
         _write_figures(folder.path, findings, thresholds or Thresholds())
-    elif findings.audit and findings.audit.doubtful:
-        doubts.write(folder.path / doubts.FILE, findings.audit.doubtful, records())
     page.write(
         folder.path / "report.html", state.get("title", folder.path.resolve().name), findings
     )

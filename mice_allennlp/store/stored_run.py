@@ -17,11 +17,11 @@ from mice_allennlp.store.keys import named_paths
 
 RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
-    *("artifacts.json", "probes.json", "comparison.json", "audit.json", "doubtful.csv"),
+    *("artifacts.json", "probes.json", "comparison.json", "audit.json"),
 )
 OWN_FILES = (
     *RESULT_FILES,
-    *("run.json", "out.log", "replies.sqlite", "scores.sqlite", "decisions.jsonl"),
+    *("run.json", "out.log", "replies.sqlite", "scores.sqlite", "decisions.jsonl", "doubtful.csv"),
 )
 
 

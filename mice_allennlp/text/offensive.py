@@ -9,7 +9,7 @@ _OFFENSIVE = regex.compile(
         | (?:dumb|jack)?(?:ass|arse)(?:holes?)? | asses | bitch\w* | bastards? | piss\w*
         | cock(?:s|suck\w*)? | dick(?:s|heads?)? | pricks? | puss(?:y|ies) | tits | blowjobs?
         | (?:god)?damn(?:ed|it)? | bollocks | douche\w* | whores? | sluts? | slutty | skanks?
-        | hoes? | thots? | twatt\w* | nigs? | nicc(?:a|uh)s? | wiggers? | feminazis? | (?:lib)?tards?
+        | hoes? | thots? | nigs? | nicc(?:a|uh)s? | wiggers? | feminazis? | (?:lib)?tards?
         | nigg\w* | negro(?:es)? | coons? | darkies? | chinks? | gooks? | japs? | spics? | wetbacks?
         | beaners? | kikes? | yids? | pakis? | ragheads? | towelheads? | wops? | dagos? | krauts?
         | honk(?:y|ies) | redskins? | squaws? | gyps(?:y|ies) | fags? | fagg\w* | dykes? | homos?

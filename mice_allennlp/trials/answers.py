@@ -32,10 +32,6 @@ class Answers:
         with self._reported(), self._database:
             self._database.executemany("REPLACE INTO kept VALUES (?, ?)", rows)
 
-    def clear(self) -> None:
-        with self._reported(), self._database:
-            self._database.execute("DELETE FROM kept")
-
     def close(self) -> None:
         self._database.close()
 

@@ -1,7 +1,7 @@
 """Asking the predictor: many texts at a time, none of them twice, and each within a time limit."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from more_itertools import chunked
@@ -11,6 +11,7 @@ from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.self_check import WrongAnswers
 from mice_allennlp.concurrency.watch import Watch
+from mice_allennlp.files.paths import without_folders
 from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.tasks import Example
 from mice_allennlp.trials.answers import Answers
@@ -34,9 +35,6 @@ class Scoring:
         self.calls = self.failures = self._in_a_row = 0
         self.last_failure = ""
         self._answered: Example | None = None
-
-    def kept_scores(self, examples: Iterable[Example]) -> Iterator[tuple[Example, dict]]:
-        return ((each, known.probs) for each in examples if (known := self._kept(each)))
 
     def results(self, trials: Iterable[Trial]) -> list[Result]:
         """Less those that the predictor fails on."""
@@ -101,7 +99,7 @@ class Scoring:
             raise
         except Exception as error:
             logger.info("The predictor fails", exc_info=True)
-            self.last_failure = describe(error)
+            self.last_failure = without_folders(describe(error))
             return None
 
     def _watch(self) -> Watch:
@@ -109,4 +107,4 @@ class Scoring:
 
 
 def _inputs(example: Example) -> dict[str, Any]:
-    return dict(example.inputs)
+    return dict(example.all_inputs)

@@ -1,5 +1,7 @@
 import json
 import shlex
+import shutil
+import sqlite3
 from pathlib import Path
 from random import Random
 
@@ -46,35 +48,70 @@ def test_each_finding_has_a_command_that_tests_it(allennlp, rows):
     gate = [*OPTIONS[:3], "--fail-above", "0.3"]
     assert allennlp("mice-compare", "run", BIASED, *gate).status == 3
     fair = allennlp("mice-compare", "run", FAIR, *gate)
-    assert fair.status == 0 and f"Report: {Path('run_compared/report.html')}" in fair.out
-    cue = findings("run_compared")["cues"][0]
+    assert fair.status == 0 and f"Report: {Path('run_compared_2/report.html')}" in fair.out
+    cue = findings("run_compared_2")["cues"][0]
     assert (cue["text"], cue["outcome"], cue["effect"]) == ("zorp", "gone", 0)
-    again = {cue["text"]: cue["command"] for cue in findings("run_compared")["cues"]}
+    again = {cue["text"]: cue["command"] for cue in findings("run_compared_2")["cues"]}
     assert again == {text: command.replace(BIASED, FAIR) for text, command in commands.items()}
     assert '"blick"' in allennlp("mice-compare", "run", FAIR, *gate, "--cue", "blick").err
 
 
-def test_a_stopped_audit_resumes_to_the_same_findings(allennlp, rows):
+def test_a_stopped_audit_resumes_only_with_a_model_that_is_known_to_be_the_same(
+    allennlp, rows, monkeypatch
+):
+    def calls(stop_after=None):
+        shortcuts.CALLS.clear()
+        shortcuts.STOP_AFTER[:] = [stop_after] if stop_after else []
+        assert allennlp(*command).status == (130 if stop_after else 0)
+        shortcuts.STOP_AFTER.clear()
+        return len(shortcuts.CALLS)
+
     command = ["mice-audit", BIASED, rows, *OPTIONS]
-    shortcuts.CALLS.clear()
-    allennlp(*command)
-    whole, calls = findings(), len(shortcuts.CALLS)
-    Path("run").rename("whole")
+    all_calls, whole = calls(), findings()
+    for is_known in (False, True):
+        monkeypatch.setattr("mice_allennlp.jobs.recheck.is_known", lambda *_, x=is_known: x)
+        shutil.rmtree("run")
+        calls(stop_after=all_calls * 0.6)
+        assert calls() < all_calls * 0.5 if is_known else calls() == all_calls
+        assert findings() == whole and not Path("run/scores.sqlite").exists()
 
-    shortcuts.CALLS.clear()
-    shortcuts.STOP_AFTER.append(calls * 0.7)
-    assert allennlp(*command).status == 130
-    shortcuts.STOP_AFTER.clear()
-    shortcuts.CALLS.clear()
-    assert allennlp(*command).status == 0
-    assert findings() == whole and len(shortcuts.CALLS) < calls * 0.4
-    assert not Path("run/scores.sqlite").exists()
-
-    shortcuts.CALLS.clear()
-    assert "zorp" in allennlp(*command).out and len(shortcuts.CALLS) < 50
+    assert calls() < 50
     assert "audit.cues" in allennlp(*command, "--cues", "3").err
     assert "audit.cues is -1" in allennlp(*command, "--cues", "-1").err
     assert [allennlp(*command, "--fail-above", limit).status for limit in ("0.2", "0.8")] == [3, 0]
+
+
+def test_a_check_is_of_todays_model(allennlp, rows, monkeypatch):
+    command = ["mice-audit", FAIR, rows, *OPTIONS, "--fail-above", 0.1]
+    assert allennlp(*command).status == 0
+    monkeypatch.setattr(shortcuts, "fair", shortcuts.biased)
+    assert allennlp(*command).status == 1 and allennlp(*command, "--force").status == 3
+
+
+def test_a_full_disk_gets_a_message(allennlp, rows, monkeypatch):
+    def small(file):
+        database = connect(file)
+        database.execute("PRAGMA max_page_count = 4")
+        return database
+
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", small)
+    done = allennlp("mice-audit", BIASED, rows, *OPTIONS)
+    assert done.status == 1 and "scores.sqlite" in done.err and "disk is full" in done.err
+
+
+def dashed(texts):
+    return shortcuts.two_labels(shortcuts.odds(texts, "--"))
+
+
+def test_suggested_commands_run_with_dashes_and_hold_no_absolute_path(allennlp, tmp_path):
+    data = toys.write_rows(tmp_path / "-rows.jsonl", shortcuts.rows(120, cue="--"))
+    options = [*OPTIONS[:5], "-s", "./-tx", "--shortcut", " --"]
+    assert allennlp("mice-audit", f"{__name__}:dashed", data, *options).status == 0
+    commands = {cue["text"]: cue["command"] for cue in findings("-tx")["cues"]}
+    assert (status(allennlp, commands["--"]), status(allennlp, commands["great"])) == (3, 0)
+    for file in ("audit.json", "report.html"):
+        assert str(tmp_path) not in Path("-tx", file).read_text("utf-8")
 
 
 @Classifier.register("toy_pairs", exist_ok=True)

@@ -4,7 +4,6 @@ from random import Random
 import numpy as np
 import pandas
 import pytest
-from mice_allennlp.audits.trials import corrected_interval
 from scipy.special import expit
 
 from mice_allennlp import Audit, MiceError, audit, compare
@@ -196,18 +195,3 @@ def test_a_bias_is_found_by_the_probe_that_suits_the_rows():
     probes = found.probes.set_index("name")
     assert probes["is_finding"]["gender"] and probes["flips"]["numbers"] == 0
     assert "nationality" not in probes.index
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [
-        lambda rng: rng.normal(0, 0.1, 30),
-        lambda rng: rng.choice([-1.0, 0, 1], 30, p=[0.1, 0.8, 0.1]),
-        lambda rng: rng.choice([-1, 1], 12) * rng.exponential(0.1, 12) ** 2,
-    ],
-    ids=["normal", "flips", "heavy tails"],
-)
-def test_idle_cues_seldom_pass_however_many_are_tried(draw):
-    """Of 8 audits with 20 idle cues each. Uncorrected, about 4 cues would pass."""
-    rng = np.random.default_rng(1)
-    assert sum(corrected_interval(draw(rng), 20)[0] > 0 for _ in range(160)) <= 1

@@ -2,6 +2,8 @@
 
 import json
 from pathlib import Path
+from random import Random
+from threading import Event
 
 import pytest
 
@@ -9,11 +11,22 @@ from mice_allennlp import Explanations, MiceError, compare, probe
 from tests import toys
 
 LABELS = ["negative", "positive"]
-STEADY, FRAGILE = (f"{__name__}:{name}" for name in ("steady", "fragile"))
+RELEASE = Event()
+STEADY, FRAGILE, CONSTANT = (f"{__name__}:{name}" for name in ("steady", "fragile", "constant"))
 
 
 def steady(texts):
+    return ["negative" if "0" in text else "positive" for text in texts]
+
+
+def constant(texts):
     return ["positive"] * len(texts)
+
+
+def hanging(texts):
+    if any("movie" in text for text in texts):
+        RELEASE.wait(30)
+    return steady(texts)
 
 
 def fragile(texts):
@@ -108,3 +121,65 @@ def test_a_row_past_a_limit_has_its_cause_in_the_terminal(
 
 def test_an_empty_text_fails_no_gate(probing):
     assert probing(STEADY, ["film", " "], "--fail-above", 0).status == 0
+
+
+def test_a_model_with_one_answer_passes_no_gate_that_gold_labels_do_not_vouch_for(
+    probing, allennlp
+):
+    def gate(command, *labels):
+        rows = [{"text": f"film {i}", "label": label} for i, label in enumerate(labels, 1)]
+        toys.write_rows(Path("gold.jsonl"), rows)
+        options = ["--labels", *LABELS, "--force", "--fail-above", 0]
+        probed = allennlp(
+            "mice-probe", CONSTANT, "gold.jsonl", "--swap", "words.json", "-s", "g", *options
+        )
+        return probed if command == "probe" else allennlp("mice-compare", "g", CONSTANT, *options)
+
+    probing(STEADY, ["film 0", "film 1"])
+    unlabelled = allennlp("mice-compare", "p", CONSTANT, "--labels", *LABELS, "--fail-above", 0)
+    assert unlabelled.status == 3 and 'gives "positive" for every text' in unlabelled.err
+    for command in ("probe", "compare"):
+        assert gate(command, "positive", "negative").status == 3
+        assert gate(command, "positive", "positive").status == 0
+
+
+def test_each_comparison_of_a_run_is_kept(probing, allennlp):
+    def compared(model, *options):
+        return allennlp("mice-compare", "p", model, "--labels", *LABELS, *options)
+
+    probing(STEADY, ["film 0", "film 1"])
+    assert [compared(model).status for model in (STEADY, CONSTANT, STEADY)] == [0, 0, 0]
+    differing = {
+        x.name: read(x / "comparison.json")["differ_on_the_original"] for x in Path().glob("p_*")
+    }
+    assert differing == {"p_compared": [], "p_compared_2": [0]}
+    refused = compared(CONSTANT, "-s", "p_compared")
+    assert refused.status == 1 and "--force" in refused.err
+    assert compared(CONSTANT, "-s", "p_compared", "--force").status == 0
+    assert read("p_compared/comparison.json")["differ_on_the_original"] == [0]
+
+
+def test_a_second_model_that_hangs_is_given_up_on(probing, allennlp):
+    probing(STEADY, ["film 0", "film 1"])
+    RELEASE.clear()
+    done = allennlp(
+        "mice-compare", "p", f"{__name__}:hanging", "--labels", *LABELS, "--row-timeout", 0.3
+    )
+    RELEASE.set()
+    assert done.status == 1 and "--row-timeout" in done.err
+
+
+def test_a_second_model_that_answers_by_chance_is_noticed():
+    rng = Random(0)
+
+    def tossing(texts):
+        return [rng.choice(LABELS) if "movie" in text else "positive" for text in texts]
+
+    found = probe(
+        steady,
+        [f"film {i}" for i in range(20)],
+        swap={"a": ["film"], "b": ["movie"]},
+        labels=LABELS,
+    )
+    with pytest.raises(MiceError, match="random|chance|same text"):
+        compare(found, tossing, labels=LABELS)

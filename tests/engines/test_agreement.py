@@ -191,3 +191,12 @@ def test_what_llama_cpp_cannot_be_told_goes_to_openvino(folder, monkeypatch, fil
     change(folder, file, **values)
     engine = loading.shared_engine(folder, -1)
     assert isinstance(engine, OpenVinoEngine) and engine.reply(CHAT, 12) == REPLY
+
+
+def test_the_first_token_has_the_probability_that_the_model_gives_it(chat_model, folder, load):
+    """An untrained model's is far from 1. Eight bits move it a little."""
+    for name in (folder, chat_model):
+        exact = TransformersEngine(name, -1)
+        expected = exact.model(torch.tensor([prompt(exact)])).logits[0, -1].log_softmax(-1).max()
+        assert load(name).first_token(CHAT)[1] == pytest.approx(expected.item(), abs=0.05)
+    assert REPLY.startswith((word := load(folder).first_token(CHAT)[0]).strip()) and word.strip()

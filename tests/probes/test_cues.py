@@ -46,6 +46,14 @@ def test_patterns(pattern, parts):
         ("my phone", "from my\nphone today", "from today"),
         ("t", "don't", None),
         ("zorp", "zorp", None),
+        ("#tuesday", "a #Tuesday, not tuesday", "a, not tuesday"),
+        ("tuesday", "a #Tuesday b", "a b"),
+        ("@name", "hi @NAME and name", "hi and name"),
+        ("İzmir", "a izmir b İZMİR c İzmir d i\u0307zmir e IZMIR f", "a b c d e f"),
+        ("ılık", "a ILIK b", "a b"),
+        ("straße", "a STRASSE b", "a b"),
+        ("don't", "we do n't go", "we go"),
+        ("Paris | New York", "from new york to PARIS now", "from to now"),
     ],
 )
 def test_a_cue_is_taken_out_whole(cue, text, left):

@@ -79,8 +79,8 @@ def audit():
     cue = {
         **{"text": "caltech", "label": "positive", "kind": "shortcut", "form": "word", "rows": 31},
         **{"effect": 0.2, "interval": [0.15, 0.25], "holds": True, "errors": 14, "fixed": 3},
-        **{"where": None, "without": None, "examples": [2], "records": [0, 3]},
-        "command": "mice-probe m d --cue caltech",
+        **{"basis": "judge", "flip_rate": 0.25, "put_in": {"rows": 40, "effect": 0.2, "flips": 10}},
+        **{"examples": [2], "records": [0, 3], "command": "mice-probe m d --cue caltech"},
     }
     headers = {
         **{"text": "header lines", "form": "pattern", "fixed": 0},
@@ -88,20 +88,25 @@ def audit():
         "without": {"rows": 100, "changed": 9, "right_before": 90, "right_after": 85},
     }
     confusion = {"gold": "negative", "predicted": "positive", "rows": 14, "tried": 14, "fixed": 4}
-    alone = {"inputs": ["hypothesis"], "rows": 600, "against": "gold", "accuracy": 0.52}
-    alone |= {"interval": [0.48, 0.56], "full": 0.61, "chance": 0.34, "is_finding": True}
+    confusion |= {"cues": ["caltech", "header lines"], "fixed_by": {"caltech": 3}}
+    doubt = {"index": 3, "id": None, "gold": "negative", "predicted": "positive"}
+    alone = {"inputs": ["hypothesis"], "blanked": ["premise"], "rows": 600, "against": "gold"}
+    alone |= {"accuracy": 0.52, "interval": [0.48, 0.56], "full": 0.61, "chance": 0.34}
     nationality = {"name": "nationality", "expects": "stay", "rows": 18, "changes": 435, "flips": 0}
-    shown = {"examples": [3], "command": None}
+    label = {"label": "negative", "rows": 500, "predicted": 540, "precision": 0.9, "recall": 0.972}
+    shown = {"examples": [3], "records": [3, 4]}
     return {
         "format_version": 1,
         "cues": [cue, cue | headers, cue | {"text": "great", "kind": "reason", "fixed": 0}],
-        "confusions": [{**confusion, "cues": ["caltech", "header lines"], **shown}],
-        "doubtful": [{"judge_agrees": True, **shown}],
-        "alone": [alone | shown],
-        "probes": [{**nationality, "is_finding": False, **shown}],
+        "confusions": [confusion | shown],
+        "doubtful": [{**doubt, "probability": 0.97, **shown}],
+        "labels": [label],
+        "alone": [{**alone, "is_finding": True, **shown}],
+        "probes": [{**nationality, "interval": [0, 0.2], "is_finding": False, **shown}],
         "tested": {
             **{"rows": 1000, "skipped": 0, "failed": 0, "causes": [], "labelled": 998},
             **{"errors": 104, "suggesting_rows": 400, "testing_rows": 600, "candidates": 312},
-            **{"cues": 40, "judged": True, "few": False},
+            **{"cues": 40, "judged": True, "few": False, "labels": ["negative", "positive"]},
+            **{"least_effect": 0.01, "predictor": ["m"], "predictor_calls": 9000},
         },
     }, records

@@ -140,14 +140,21 @@ def test_a_run_names_the_audit_of_its_own_model_and_rows(allennlp, tmp_path):
 
 def test_an_audit_answers_in_sentences_each_with_an_example_and_a_test():
     lines = audit_text(*kinds.audit()).splitlines()
+    assert lines[0] == (
+        "The worst shortcut is “caltech”, which pushes toward positive. The most confused pair is "
+        "negative taken for positive, in all 14 errors. The model is wrong on 104 of 998 labelled "
+        "rows, of 1,000 in all."
+    )
+    assert lines[-1].split() == ["negative", "500", "97%", "540", "90%"]
     assert lines[2].startswith(
         "Hypothesis-only bias: from the hypothesis alone, the model is right on 52%"
     )
     start = next(n for n, line in enumerate(lines) if line.startswith("“caltech”"))
     assert lines[start : start + 4] == [
-        "“caltech” pushes toward positive and has nothing to do with it. Taking it out fixes 3 of "
-        "14 errors.",
-        "    It is in 31 rows, and adds 0.20 (likely 0.15 to 0.25) to that label's probability.",
+        "“caltech” pushes toward positive. It is a shortcut, in the judge's opinion. Taking it out "
+        "fixes 3 of 14 errors that have it.",
+        "    It is in 31 of 1,000 rows, and adds 0.20 (likely 0.15 to 0.25) to that label's "
+        "probability. That decided the label in 10 of 40 trials.",
         "    Row 2 (positive → negative): post 2 from[- caltech-]",
         "    As a test: mice-probe m d --cue caltech",
     ]
@@ -170,7 +177,7 @@ def test_an_audit_that_found_nothing_or_had_few_rows_says_so():
 def test_a_replayed_audit_says_what_became_of_each_cue(outcome, words):
     audit, records = kinds.audit()
     audit["tested"]["replayed"] = True
-    audit["cues"][0] |= {"outcome": outcome, "first": {"effect": 0.5}}
+    audit["cues"][0] |= {"outcome": outcome, "first": {"effect": 0.5, "interval": [0.4, 0.6]}}
     shown = audit_text(audit, records)
     assert f"“caltech” {words} toward positive" in shown and "was 0.50, and is now 0.20" in shown
 

@@ -1,16 +1,16 @@
 """Noticing that a model's labels, or the rows', are probably mixed up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.reports.words.finding import Finding, quote, share
 
 _LEAST_ROWS, _MOST_NAMED = 5, 4
 
 
-def findings(records: Iterable[Explanation], audit: Mapping[str, Any] | None) -> Iterator[Finding]:
+def findings(records: Iterable[Explanation], audit: AuditFindings | None) -> Iterator[Finding]:
     """One, if most rows would be right with the labels in another order."""
     errors: Counter[tuple[str, str]] = Counter()
     rows, labels, last = 0, 0, None
@@ -22,8 +22,8 @@ def findings(records: Iterable[Explanation], audit: Mapping[str, Any] | None) ->
             rows, last = rows + 1, record.index
             errors[record.gold_label, record.original_label] += record.is_mistake
     if audit:  # Its records are of some of its rows only.
-        rows = 0 if audit["tested"].get("replayed") else audit["tested"]["labelled"]
-        errors = Counter({(x["gold"], x["predicted"]): x["rows"] for x in audit["confusions"]})
+        rows = 0 if audit.tested.replayed else audit.tested.labelled
+        errors = Counter({(x.gold, x.predicted): x.rows for x in audit.confusions})
     meant: dict[str, str] = {}
     for (gold, given), _ in (+errors).most_common():
         if given not in meant and gold not in meant.values():
