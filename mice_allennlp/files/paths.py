@@ -76,6 +76,13 @@ def without_folders(text: str) -> str:
     return _FOLDERS.sub(lambda m: f"{ELSEWHERE}/" if is_absolute_path(m[1]) else m[0], text)
 
 
+def without_far_folders(command: str) -> str:
+    """A way that climbs from the working folder to the root spells out an absolute path."""
+    climb = r"\.\./" * max(1, len(Path.cwd().parts) - 1)
+    quoted, bare = rf"""(?<=['"]){climb}[^'"]*/""", rf"(?<!\S){climb}\S*/"
+    return re.sub(f"{quoted}|{bare}", f"{ELSEWHERE}/", command)
+
+
 def _known_folders() -> Iterator[tuple[str, str]]:
     known = {**dict.fromkeys(sys.path, ELSEWHERE), str(Path.home()): "~", os.getcwd(): "."}
     return ((folder, rf"{short}\1") for folder, short in known.items() if is_absolute_path(folder))

@@ -10,6 +10,7 @@ import jinja2
 
 from mice_allennlp.explanation import REASONS, Explanation, probability, rounded
 from mice_allennlp.files.atomic import replacing
+from mice_allennlp.files.paths import without_far_folders
 from mice_allennlp.reports import views
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.summary import SIZES
@@ -25,6 +26,7 @@ _MOST_LABELS, _IN_A_NOTEBOOK = 30, 10
 def environment() -> jinja2.Environment:
     """The report's templates, which the workbench shares."""
     found = templates(__package__)
+    found.filters["without_far_folders"] = without_far_folders
     found.globals.update(
         views=views,
         audit_words=audit,

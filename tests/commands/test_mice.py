@@ -77,7 +77,9 @@ def test_with_no_editor_both_stages_run(mice, archive, t5, tmp_path):
 def test_with_too_few_rows_it_says_so_and_uses_the_pretrained_editor(mice, data, t5):
     done = mice(data, editor=None, settings=quick_stage1(t5))
     assert done.status == 0 and "has 6 rows of text, and tuning needs about 200" in done.err
-    assert read("config.json")["editor"]["path"] == t5 and not Path("run/editor").exists()
+    assert (
+        Path(read("config.json")["editor"]["path"]).samefile(t5) and not Path("run/editor").exists()
+    )
 
 
 def test_a_data_set_is_read_in_its_own_layout(mice, tmp_path):

@@ -72,9 +72,9 @@ def test_going_without_a_language_model_keeps_the_judges_and_the_fallback(break_
     assert found.flipped and found.verdict and found.metrics == {}
 
 
-def test_the_papers_method_has_no_judges(break_models):
+def test_the_papers_method_has_no_judges(break_models, bert):
     break_models()
-    assert not Explainer.load(toys.counting, labels=["a", "b"], method="paper").judges
+    assert not Explainer.load(bert, method="paper").judges
 
 
 def test_a_command_stops_and_then_goes_on_as_advised(break_models, allennlp, bert, data):

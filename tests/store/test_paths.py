@@ -1,6 +1,7 @@
 """A run folder does not say where the user's files lie, and what it suggests can be run."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -110,6 +111,16 @@ def test_an_input_far_from_the_run_is_known_by_its_name_alone(tmp_path):
     run.note(inputs=["/srv/secret/client/d.csv"])
     run.note(rows=1)
     assert json.loads(run.state_file.read_text())["inputs"] == [".../d.csv"]
+
+
+@pytest.mark.parametrize("place", ["secret/client", "secret/a client"])
+def test_the_page_does_not_spell_out_the_way_to_a_far_file(allennlp, data, place):
+    allennlp("mice", "tests.toys:counting", data, *LABELS, "--find", "cause", "-s", "run")
+    far, file = os.path.relpath(f"/srv/{place}/d.csv"), Path("run/config.json")
+    file.write_text(file.read_text().replace(f"./{data.name}", far))
+    assert far in allennlp("mice-report", "run").out
+    page = Path("run/report.html").read_text("utf-8")
+    assert ".../d.csv" in page and "secret" not in page
 
 
 @pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
