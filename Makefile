@@ -56,7 +56,7 @@ test-platforms: setup
 	rm -rf $(VENV)/wheel build
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir $(VENV)/wheel .
 	set -e; for platform in aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-manylinux_2_35; do \
-	  echo "$$(ls $(VENV)/wheel/*.whl)[openai,pandas,ray,serve,setfit,skops]" | $(RESOLVE) \
+	  echo "$$(ls $(VENV)/wheel/*.whl)[openai,pandas,peft,ray,serve,setfit,skops]" | $(RESOLVE) \
 	    --python-version 3.11 --python-platform $$platform -c constraints.txt > /dev/null; \
 	  echo "$$platform resolves"; \
 	done

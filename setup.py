@@ -54,12 +54,13 @@ OURS = [
 EXTRAS = {
     "openai": ["openai"],
     "pandas": ["pandas"],
+    "peft": ["peft"],
     "ray": ["ray"],
     "serve": ["starlette", "uvicorn"],
     "setfit": ["setfit"],
     "skops": ["skops"],
 }
-FOR_TESTS = ["datasets", "hypothesis", "peft", "playwright", "pytest-xdist", "uv"]
+FOR_TESTS = ["datasets", "hypothesis", "playwright", "pytest-xdist", "uv"]
 LINTERS = ["import-linter", "mypy", "ruff"]
 PACKAGE = Path(__file__).with_name("mice_allennlp")
 COMMANDS = run_path(str(PACKAGE / "commands/__init__.py"))["NAMES"]

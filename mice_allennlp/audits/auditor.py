@@ -86,7 +86,9 @@ class Auditor:
     def _suggested(self) -> dict[str, Holders]:
         """The user's own cues take the place of any with the same words."""
         training = self.training.sample if self.training else []
-        found = suggestions(self.survey, self.masker, training) if self.effort.cues else {}
+        found: dict[str, Holders] = {}
+        if self.effort.cues:
+            found = suggestions(self.survey, self.masker, training, self.language)
         named = [cue for cue in map(Cue, self.named) if not cue.is_pattern]
         taken = {words_of(cue.text) for cue in named}
         rows: Holders = [*self.survey.sample, *training]
@@ -141,8 +143,10 @@ class Auditor:
         def rank(each: Tested) -> tuple[bool, bool, bool, float]:
             cue = each.finding
             in_training = max((cue.train_rows or {}).values(), default=0) / trained_on
-            reach = max(cue.rows / self.survey.rows, in_training)
-            weight = reach**0.5 * (cue.effect + cue.flip_rate)
+            rows = cue.rows + screening.ERROR_WEIGHT * len(each.fixes())
+            weight = max(rows / self.survey.rows, in_training) ** 0.5 * (cue.effect + cue.flip_rate)
+            if cue.kind is None and cue.is_shared:  # The gold labels agree, so it may be a reason.
+                weight /= 2
             return not cue.holds, cue.kind == "reason", cue.is_minor, -weight
 
         return sorted(found, key=rank)

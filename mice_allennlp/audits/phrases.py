@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from mice_allennlp.probes.cue.cue import SIGN, folded
+from mice_allennlp.text.languages import stop_words
 from mice_allennlp.text.words import Span, word_spans
 
 Words = tuple[str, ...]
@@ -23,7 +24,7 @@ _STOPS = frozenset(".,;:!?-|")
 class Phrases:
     """`holders` has the positions of the texts with each word and each phrase, in folded form."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], language: str) -> None:
         self._texts, self._spans = texts, [_units(text) for text in texts]
         self._words = [
             tuple(key_of(span.of(text)) for span in spans)
@@ -31,18 +32,22 @@ class Phrases:
         ]
         self._counts: Counter[Words] = Counter()
         repeated = self._repeated()
+        everywhere = {
+            x[0] for x, held in repeated.items() if len(x) == 1 and 2 * len(held) > len(texts)
+        }
+        self._no_edges = _STOPS | {x for x in everywhere - stop_words(language) if x.isalpha()}
         parts = {
             part
             for each, held in repeated.items()
             for part in (each[1:], each[:-1])
-            if len(part) > 1 and len(held) >= _PART * len(repeated[part]) and not _is_cut(each)
+            if len(part) > 1 and len(held) >= _PART * len(repeated[part]) and not self._is_cut(each)
         }
         total = sum(map(len, self._words))
         self.holders = {
             each: held
             for each, held in repeated.items()
             if len(each) == 1
-            or not (each in parts or _is_cut(each) or self._lift(each) * total < _LIFT)
+            or not (each in parts or self._is_cut(each) or self._lift(each) * total < _LIFT)
         }
 
     def spelling(self, phrase: Words) -> str:
@@ -74,6 +79,13 @@ class Phrases:
                 starts[i] = [at for at in starts[i] if at in kept and at + 1 in kept]
         return holders
 
+    def _is_cut(self, phrase: Words) -> bool:
+        """Whether it has words, and at an edge a mark or a word that belongs to the text around."""
+        has_words = any(word[0].isalnum() for word in phrase)
+        return "|" in phrase or (
+            has_words and not self._no_edges.isdisjoint((phrase[0], phrase[-1]))
+        )
+
     def _lift(self, phrase: Words) -> float:
         """At its weakest joint, and for one word of text."""
         count = self._counts
@@ -95,9 +107,3 @@ def _units(text: str) -> list[Span]:
             span = Span(units.pop().start, span.end)
         units.append(span)
     return units
-
-
-def _is_cut(phrase: Words) -> bool:
-    """Whether it has words, and at an edge a mark that belongs to the sentence around it."""
-    has_words = any(word[0].isalnum() for word in phrase)
-    return "|" in phrase or (has_words and not _STOPS.isdisjoint((phrase[0], phrase[-1])))

@@ -23,7 +23,7 @@ from mice_allennlp.trials.trial import ScoredRow
 _HOSTS, _HOST_WORDS = 8, 12
 _PATTERN_ROWS, _PATTERN_LABELS, _INSTANCE = 24, 2, 500
 # An error that a cue may lie behind counts as so many rows.
-_ERROR_WEIGHT = 4
+ERROR_WEIGHT = 4
 # A phrase must do this much more than a part of it, to be told beside that part.
 _PHRASE_GAIN = 1.25
 # A part is not told if phrases stand in this share of its rows.
@@ -98,7 +98,7 @@ def _reach(survey: Survey, holders: Holders, label: str, training_rows: int) -> 
     erring = [row for row in audited if any(given == label for _, given in row.errors)]
     errors = len(set(erring).intersection(survey.suggesting)) if erring else 0
     in_training = (len(holders) - len(audited)) / max(1, training_rows) * len(survey.sample)
-    return max(len(audited) + _ERROR_WEIGHT * errors, in_training)
+    return max(len(audited) + ERROR_WEIGHT * errors, in_training)
 
 
 def _of_each_label(survey: Survey) -> list[ScoredRow]:
@@ -119,9 +119,7 @@ def _whole(candidates: list[Candidate], named: Collection[str]) -> list[Candidat
     """
     kept: list[Candidate] = []
     for each in sorted(candidates, key=lambda c: (c.cue.text not in named, -len(c.cue.text))):
-        phrases = (
-            x for x in kept if each.is_part_of(x) and x.strength * _PHRASE_GAIN >= each.strength
-        )
+        phrases = (x for x in kept if each.is_part_of(x) and _may_stand_for(x, each))
         covered = {row for phrase in phrases for row in phrase.holders}
         if each.cue.text in named or len(covered) < _COVERED * len(set(each.holders)):
             kept.append(each)
@@ -131,3 +129,9 @@ def _whole(candidates: list[Candidate], named: Collection[str]) -> list[Candidat
         if each.cue.text in named
         or not any(x.is_part_of(each) and x.strength * _PHRASE_GAIN > each.strength for x in kept)
     ]
+
+
+def _may_stand_for(phrase: Candidate, part: Candidate) -> bool:
+    """A word's usual neighbour must add something. A longer phrase need only do about as much."""
+    is_long = len(phrase.words) > 2
+    return phrase.strength >= part.strength * (1 / _PHRASE_GAIN if is_long else _PHRASE_GAIN)

@@ -26,7 +26,9 @@ _MASKED, _OCCLUDED = 130_000, 30_000
 Holders = list[ScoredRow | Labelled]
 
 
-def suggestions(survey: Survey, masker: Masker, training: Sequence[Labelled]) -> dict[str, Holders]:
+def suggestions(
+    survey: Survey, masker: Masker, training: Sequence[Labelled], language: str
+) -> dict[str, Holders]:
     """
     The words that the masker ranks first in some rows, the errors before all. Since that is too
     slow for every row, also the words and phrases that go with the model's answers or with the
@@ -36,7 +38,7 @@ def suggestions(survey: Survey, masker: Masker, training: Sequence[Labelled]) ->
     rows, tested = survey.suggesting, {row.text for row in survey.testing}
     training = [row for row in training if row.text not in tested]
     every: Holders = [*rows, *training, *survey.testing]
-    phrases = Phrases([row.text for row in every])
+    phrases = Phrases([row.text for row in every], language)
     holders, labels = phrases.holders, survey.labels
     votes = {word: count for word, count in _votes(survey, masker).items() if word in holders}
     chosen = nlargest(_BY_VOTES, votes, lambda word: (votes[word], len(holders[word])))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame, fail_above
+from mice_allennlp.files.paths import shareable
 from mice_allennlp.findings.worst import Worst
 from mice_allennlp.reports import terminal
 from mice_allennlp.reports.gate import failure_rate_of
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with command_frame(resumable=False):
+        from mice_allennlp.audits.gates import model_words
         from mice_allennlp.commands import resolving
         from mice_allennlp.jobs.comparing import compare_folder, free_folder
         from mice_allennlp.store.run_folder import RunFolder
@@ -40,7 +42,8 @@ def run(args: argparse.Namespace) -> None:
         if any(r.edited_probs and not r.probe for r in folder.edits):
             stored = first.stored_config()
             data = stored.get("data", {}).get("path") or "DATA"
-            words = [args.predictor, data, "--find", stored.get("find", "any")]
+            model, *loading = model_words(given["classifier"], packages=args.packages)
+            words = [model, shareable(data), *loading, "--find", stored.get("find") or "any"]
             terminal.say(f"To search afresh: allennlp mice {shlex.join(words)} -s NEW_DIR")
         facts = folder.state()
         rate, advice = partial(failure_rate_of, folder.edits, facts), facts.get("advice") or ""

@@ -27,7 +27,7 @@ _FEWEST_OTHERS = 100
 class LabelLearning(Stage1):
     def __post_init__(self) -> None:
         self.draw(_FEWEST_OTHERS, MOST_ROWS)
-        self.digests = {"Stage 1's rows": digest([dict(each.inputs) for each in self.examples])}
+        self.digests = {"Stage 1's rows": digest([each.all_inputs for each in self.examples])}
 
     def run(self, file: Path) -> None:
         """The editor loads only if a label needs words."""

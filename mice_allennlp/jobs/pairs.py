@@ -85,7 +85,7 @@ class Pairs:
         if self.edited_path:
             before = task.example({key: row[key] for key in row if key != _EDITED_ROW})
             after = task.example(row[_EDITED_ROW])
-            if before.with_text(after.text).inputs != after.inputs:
+            if before.with_text(after.text).all_inputs != after.all_inputs:
                 raise MiceError(
                     f'the rows differ in more than "{before.field}". '
                     "Name the edited text with --field, and keep the others the same."

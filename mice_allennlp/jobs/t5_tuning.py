@@ -55,7 +55,7 @@ class T5Tuning(Stage1):
         self.draw(_FEWEST_ROWS, max(_MOST_ROWS, 2 * (reader.get("max_texts") or 0)), gold)
         # The predictor's inputs alone, so that no other key counts as a change.
         self.rows = [
-            {**example.inputs, **({"label": label} if gold else {})}
+            {**example.all_inputs, **({"label": label} if gold else {})}
             for example, label in zip(self.examples, self.gold, strict=True)
         ]
         if len(self.rows) >= _FEWEST_ROWS:

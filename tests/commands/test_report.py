@@ -44,7 +44,7 @@ RECORD = flip("good", "bad").to_json() + "\n"
         ({"edits.jsonl": RECORD[:30] + "\n" + RECORD}, "line 1: not a record of a run"),
         ({"edits.jsonl": '{"text": "a"}\n'}, "line 1: not a record of a run"),
         ({"edits.jsonl": json.dumps({"format_version": 2}) + "\n"}, "a newer mice-allennlp"),
-        ({"edits.jsonl": RECORD, "run.json": '{"format_version": 2}'}, "a newer mice-allennlp"),
+        ({"edits.jsonl": RECORD, "run.json": '{"format_version": 3}'}, "a newer mice-allennlp"),
     ],
 )
 def test_a_folder_that_cannot_be_reported_gets_a_message_and_no_change(

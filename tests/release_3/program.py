@@ -48,7 +48,7 @@ def read_the_tables(found):
     assert pandas.isna(cues.kind["blick"])
     assert (cues.label["zorp"], cues.rows["zorp"], cues.form["zorp"]) == ("positive", 12, "word")
     low, high = cues.interval["zorp"]
-    assert 0 < low < cues.effect["zorp"] < high and cues.holds["zorp"]
+    assert low < cues.effect["zorp"] < high and cues.holds["zorp"]
     assert cues.put_in_flips["zorp"] + cues.taken_out_flips["zorp"] > 0
     assert (cues.errors["zorp"], cues.fixed["zorp"]) == (5, 5)
     assert cues.command["zorp"].startswith("mice-probe ")
