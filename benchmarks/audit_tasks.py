@@ -132,8 +132,9 @@ def ranked(setting, label, pattern):
     texts = {match[0].lower() for match in matches if match}
     words = set(re.findall(r"\w\w+", " ".join(texts)))
     script = next((n for n, x in enumerate(by_script(setting, label), 1) if x in words), "missed")
-    with_training = setting.audited("traced", train_data=setting.train)
-    return [place(setting.audited()), place(with_training), script]
+    is_traced = setting.kind == "linear"
+    traced = place(setting.audited("traced", train_data=setting.train)) if is_traced else ""
+    return [place(setting.audited()), traced, script]
 
 
 def shortcuts(args):

@@ -217,10 +217,10 @@ def test_the_keys_of_an_audit_are_the_documented_ones(bert):
         {"text": f"Film {n} has {'zorp' if n % 2 else 'plain'} scenes.", "label": labels[n % 2]}
         for n in range(40)
     ]
-    texts.append({"text": "This one is mislabelled.", "label": "yes"})
+    texts.append({"text": "Film 40 has plain scenes, mislabelled.", "label": "yes"})
     pairs = [{"premise": "the film was great.", "hypothesis": "the plot was dull."}]
     audits = [
-        mice_allennlp.audit(by_zorp, texts, labels=labels, overrides=offline),
+        mice_allennlp.audit(by_zorp, texts, labels=labels, slice="label", overrides=offline),
         mice_allennlp.audit(bert, pairs, cues=0, overrides=offline),
     ]
     actual = defaultdict(set)
@@ -230,9 +230,9 @@ def test_the_keys_of_an_audit_are_the_documented_ones(bert):
             actual[name] |= {key for finding in findings[name] for key in finding}
 
     page = sections("run-folder.md")
-    shared = listed(page["`audit.json`"], "Key")
+    shared, tables = listed(page["`audit.json`"], "Key"), ("tested", "labels", "slices")
     assert actual == {
-        name: listed(page[f"`{name}`"], "Key") | (set() if name == "tested" else shared)
+        name: listed(page[f"`{name}`"], "Key") | (set() if name in tables else shared)
         for name in actual
     }
 

@@ -22,6 +22,10 @@ from mice_allennlp.trials.trial import ScoredRow, Trial
 
 # Similar rows bear a gold label out if they give it this much more than the model's label.
 _BORNE_OUT = 0.4
+# How much those rows count in the ranking, beside the model.
+_OTHERS = 0.3
+# A weaker shortcut tips only errors that were close calls anyway.
+_STRONG = 0.15
 _RIDGE, _CHARACTERS, _JUDGED = 1.0, 2000, 20
 
 _Error = tuple[ScoredRow, str, str]  # with its gold label and the model's
@@ -39,7 +43,12 @@ def doubtful(
     copies = map_reduce(errors, lambda error: (_wording(error[0]), *error[1:]))
     errors = _unexplained(survey, [same[0] for same in copies.values()], cues)
     scored = [
-        (row.probability(predicted) - row.probability(gold) + others, row, gold, predicted)
+        (
+            row.probability(predicted) - row.probability(gold) + _OTHERS * others,
+            row,
+            gold,
+            predicted,
+        )
         for (row, gold, predicted), others in zip(errors, _margins(survey, errors), strict=True)
         if others > -_BORNE_OUT
     ]
@@ -53,7 +62,7 @@ def doubtful(
             gold=gold,
             predicted=predicted,
             probability=row.probability(predicted),
-            score=score / 2,
+            score=score / (1 + _OTHERS),
             copies=[copy.index for copy, *_ in copies[_wording(row), gold, predicted][1:]],
             judge_agrees=kinds.sides_with_the_model(row, gold, predicted) if is_asked else None,
         )
@@ -62,7 +71,7 @@ def doubtful(
 
 def _unexplained(survey: Survey, errors: list[_Error], cues: Sequence[Tested]) -> list[_Error]:
     """Those that stay errors without the shortcuts toward the model's label, all at once."""
-    shortcuts = [x for x in cues if x.finding.kind == "shortcut" and not x.finding.is_minor]
+    shortcuts = [x for x in cues if x.finding.kind == "shortcut" and x.finding.strength >= _STRONG]
     reasons = [each.candidate.cue for each in cues if each.finding.kind == "reason"]
     trials = []
     for row, _, predicted in errors:

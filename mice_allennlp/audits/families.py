@@ -1,7 +1,7 @@
 """Cues that act as one: they push toward the same label, and are alike in meaning."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ from mice_allennlp.text.identities import is_identity_term
 
 # The mean cosine between two groups of cues that are one family.
 _ALIKE = 0.25
+# Few set phrases move a model, so two that move it alike need be less close.
+_BOTH_PHRASES = 0.12
 # A member does at least this share of what the family's first does.
 _LEAST_SHARE = 0.25
 _MOST_MEMBERS, _COMMON_WORDS = 30, 150
@@ -54,20 +56,12 @@ def groups(candidates: Sequence[Candidate], likeness: Likeness) -> list[list[Can
     """Each is of one label and one kind. The most promising come first, as do their members."""
 
     def key(each: Candidate) -> tuple:
-        return each.label, each.kind, is_identity_term(each.cue.text)
+        return each.label, each.kind == "reason", is_identity_term(each.cue.text)
 
     found = []
     for (*_, are_identities), own in map_reduce(candidates, key).items():
-        for group in [own] if are_identities else _clusters(own, likeness):
-            distinct = (
-                x for x in group if x.basis == "user" or not any(y.is_part_of(x) for y in group)
-            )
-            rest = sorted(distinct, key=lambda each: -each.promise)
-            while rest:
-                least = _LEAST_SHARE * rest[0].strength
-                found.append([each for each in rest if each.strength >= least][:_MOST_MEMBERS])
-                found[-1] = found[-1] or rest[:1]
-                rest = [each for each in rest if each not in found[-1]]
+        for cluster in [own] if are_identities else _clusters(own, likeness):
+            found += [family for group in _by_kind(cluster) for family in _by_strength(group)]
     return sorted(found, key=lambda members: -joined(members).promise)
 
 
@@ -75,7 +69,8 @@ def joined(members: Sequence[Candidate]) -> Candidate:
     """One candidate for them all."""
     if len(members) == 1:
         return members[0]
-    reach, first = sum(each.reach for each in members), members[0]
+    reach = sum(each.reach for each in members)
+    first = next((each for each in members if each.kind), members[0])
     return Candidate(
         Cue.family(each.cue.text for each in members),
         first.label,
@@ -91,8 +86,26 @@ def _clusters(candidates: list[Candidate], likeness: Likeness) -> Iterable[list[
     vectors = likeness.vectors([each.cue.text for each in candidates])
     if vectors is None or len(candidates) == 1:
         return [[each] for each in candidates]
-    distances = (1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0)
+    is_phrase = np.array([len(each.words) > 1 for each in candidates])
+    alike = vectors @ vectors.T + _BOTH_PHRASES * np.outer(is_phrase, is_phrase)
+    distances = (1 - alike)[np.triu_indices(len(vectors), 1)].clip(0)
     numbers = fcluster(linkage(distances, "average"), 1 - _ALIKE, "distance")
     return map_reduce(
         zip(numbers, candidates, strict=True), lambda x: x[0], lambda x: x[1]
     ).values()
+
+
+def _by_kind(cluster: list[Candidate]) -> Iterable[list[Candidate]]:
+    """Members of no kind stay with the others, if most of the cluster has one."""
+    is_mostly_judged = 2 * sum(each.kind is not None for each in cluster) > len(cluster)
+    return [cluster] if is_mostly_judged else map_reduce(cluster, lambda each: each.kind).values()
+
+
+def _by_strength(group: list[Candidate]) -> Iterator[list[Candidate]]:
+    """A weak member would hide the effect of the rest. A phrase that holds a member adds nothing."""
+    rest = [x for x in group if x.basis == "user" or not any(y.is_part_of(x) for y in group)]
+    rest.sort(key=lambda each: -each.promise)
+    while rest:
+        strong = (x for x in rest[1:] if x.strength >= _LEAST_SHARE * rest[0].strength)
+        yield (family := [rest[0], *strong][:_MOST_MEMBERS])
+        rest = [each for each in rest if each not in family]

@@ -1,3 +1,4 @@
+import re
 from functools import lru_cache
 from math import exp
 from statistics import fmean
@@ -15,6 +16,8 @@ from mice_allennlp.text.languages import stop_words
 _NO, _YES = -2.5, -0.5
 # The model takes a function word for evidence too readily, if the label's name has it.
 _FUNCTION_WORD = 3.0
+# Among many labels, it doubts even the words of the label's own name.
+_LABELS_WORD = 3.0
 # To the model, almost any word is evidence for a label such as "other". Where these words score
 # above what is usual, the excess counts against every cue. Each label costs two questions.
 _IDLE_WORDS, _USUAL, _MOST_LABELS = ("window", "pencil"), -4.0, 8
@@ -42,7 +45,11 @@ class EvidenceJudge(Judge):
     def is_evidence(self, claim: Claim, example: Example) -> bool | None:
         if (odds := self._known(claim)) is None:
             return None
-        odds -= _FUNCTION_WORD * (claim.cue.casefold() in stop_words(claim.language))
+        function_words = stop_words(claim.language)
+        if claim.cue.casefold() in function_words:
+            odds -= _FUNCTION_WORD
+        elif (_words(claim.cue) & _words(claim.label)) - function_words:
+            odds += _LABELS_WORD
         if odds >= _NO and len(claim.labels) <= _MOST_LABELS:
             idle = (self._known(claim._replace(cue=word)) for word in _IDLE_WORDS)
             odds -= max(0.0, fmean(each or 0.0 for each in idle) - _USUAL)
@@ -53,3 +60,7 @@ class EvidenceJudge(Judge):
         word, log_prob = self._engine.first_token(claims.chat(claim))
         sign = {"yes": 1, "no": -1}.get(word.strip().casefold())
         return sign and sign * float(logit(min(exp(log_prob), 1 - 1e-7)))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

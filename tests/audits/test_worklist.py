@@ -106,7 +106,8 @@ def test_wrong_labels_are_doubted_and_a_shortcuts_errors_are_not():
     assert found.doubtful.set_index("index").copies[1] == [300]
     assert found.doubtful.score.is_monotonic_decreasing
     errors = found.findings["tested"]["errors"]
-    assert f"in 31 of {errors} errors, or 30 without copies" in str(found) and errors > 31
+    assert f"in 31 of {errors} errors" in str(found) and errors > 31
+    assert "ranks 31 rows whose gold label may be wrong, and tells copies once" in str(found)
 
 
 def test_a_gold_label_is_not_blamed_for_a_term_for_a_group_or_for_what_the_model_never_learned():

@@ -11,7 +11,7 @@ from mice_allennlp.reports.words.finding import Finding, counted, percent, quote
 from mice_allennlp.reports.words.probes import probe_line
 
 _SWAPS = ("gender", "nationality", "names", "ratings")
-_MOST_CONFUSIONS = 3
+_MOST_CONFUSIONS, _SURE = 3, 0.5
 
 
 def with_label_names(audit: AuditFindings, name: Callable[[str], str]) -> AuditFindings:
@@ -111,15 +111,15 @@ def _confusion(confusion: Confusion, names: Mapping[str, str], size: int | None)
 def _doubtful(audit: AuditFindings) -> Finding:
     doubts = audit.doubtful
     rows = sum(1 + len(each.copies) for each in doubts)
-    errors = share(rows, max(audit.tested.errors, sum(x.rows for x in audit.confusions)), "error")
-    told = f", or {len(doubts):,} without copies" if rows > len(doubts) else ""
+    sure = sum(1 + len(each.copies) for each in doubts if each.score is None or each.score > _SURE)
+    errors = share(sure, sum(each.rows for each in audit.confusions), "error")
+    told = ", and tells copies once" * (rows > len(doubts))
     every = replace(doubts[0], records=(doubts[0].records[0], doubts[-1].records[1]))
     every.examples = [each.records[0] for each in doubts[:3]]
-    return Finding(
-        f"The gold label is worth a second look in {errors}{told}. No shortcut explains them, "
-        "though the model may simply be wrong. doubtful.csv has them, the most doubtful first.",
-        view_of(every),
-    )
+    text = f"The model is sure of its answer in {errors}, with no shortcut to explain it."
+    if doubts[0].score is not None:
+        text += f" doubtful.csv ranks {counted(rows, 'row')} whose gold label may be wrong{told}."
+    return Finding(text, view_of(every))
 
 
 def _gaps(tested: Scope) -> Iterator[Finding]:
