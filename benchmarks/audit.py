@@ -30,6 +30,7 @@ from transformers import BertConfig, BertForSequenceClassification, PreTrainedTo
 from mice_allennlp import audit, probe  # isort: skip
 from allennlp.commands.train import train_model
 from allennlp.common import Params
+from audit_tasks import KeptJudge
 from runs import DISTILBERT, print_table
 
 from mice_allennlp.config.loading import settings_and_classifier
@@ -222,7 +223,9 @@ def trial(trainer, name, train, test, args):
     folder.mkdir(parents=True, exist_ok=True)
     path, rows = trainer(planted(train, plants), folder), planted(test[: args.rows], plants)
     fresh, scores = test[args.rows :], scoring(path)
-    found = kept(folder / f"audit_{args.rows}.json", lambda: audit(path, rows).findings)
+    KeptJudge.folder, judged = args.cache / "judge", {"judges": ["kept_evidence"]}
+    file = folder / f"audit_{args.rows}.json"
+    found = kept(file, lambda: audit(path, rows, overrides=judged).findings)
     cues, tested = found["value"]["cues"], found["value"]["tested"]
     accuracy = f"{1 - tested['errors'] / tested['labelled']:.2f}"
     if not plants:
@@ -235,13 +238,14 @@ def trial(trainer, name, train, test, args):
         )
         return [trainer.__name__, accuracy, len(cues), sum(not x["holds"] for x in again), inside]
     file = folder / f"lime_{args.lime_rows}_{args.lime_samples}.json"
-    lime = kept(file, lambda: summed_lime(scores, rows[: args.lime_rows], args.lime_samples))
+    lime = {"value": []}
+    if args.lime_rows:
+        lime = kept(file, lambda: summed_lime(scores, rows[: args.lime_rows], args.lime_samples))
     known = [plant for plant in plants if learned(scores, plant, fresh) >= LEARNED]
     ours, theirs = (sum(is_among(p, each) for p in known) for each in (cues, lime["value"]))
     return [
         *(trainer.__name__, name, accuracy, len(known)),
-        *(ours, tested["predictor_calls"], f"{found['seconds']:.0f}"),
-        *(theirs, args.lime_rows * args.lime_samples, f"{lime['seconds']:.0f}"),
+        *(ours, tested["predictor_calls"], theirs, args.lime_rows * args.lime_samples),
     ]
 
 
@@ -274,7 +278,7 @@ def main():
     parser.add_argument("--models", nargs="+", choices=trainers, default=list(trainers))
     parser.add_argument("--plantings", nargs="+", choices=PLANTINGS, default=list(PLANTINGS))
     parser.add_argument("--rows", type=int, default=1000, help="to audit")
-    parser.add_argument("--lime-rows", type=int, default=200)
+    parser.add_argument("--lime-rows", type=int, default=200, help="0 leaves LIME out")
     parser.add_argument("--lime-samples", type=int, default=250, help="for each row")
     parser.add_argument("--speed", action="store_true")
     args = parser.parse_args()
@@ -294,8 +298,7 @@ def main():
         for model in args.models
         for name in args.plantings
     }
-    costs = ["Calls", "Seconds"]
-    header = ["Model", "Planting", "Accuracy", "Learned", "Audit", *costs, "LIME", *costs]
+    header = ["Model", "Planting", "Accuracy", "Learned", "Audit", "Calls", "LIME", "Calls"]
     print_table(header, [row for (_, name), row in rows.items() if PLANTINGS[name]])
     header = ["Model", "Accuracy", "Findings", "Fail on fresh rows", "Fresh effect in the interval"]
     print_table(header, [row for (_, name), row in rows.items() if not PLANTINGS[name]])

@@ -102,7 +102,7 @@ def _by_kind(cluster: list[Candidate]) -> Iterable[list[Candidate]]:
 
 
 def _by_strength(group: list[Candidate]) -> Iterator[list[Candidate]]:
-    """A weak member would hide the effect of the rest. A phrase that holds a member adds nothing."""
+    """A weak member would hide the effect of the rest. A phrase around a member adds nothing."""
     rest = [x for x in group if x.basis == "user" or not any(y.is_part_of(x) for y in group)]
     rest.sort(key=lambda each: -each.promise)
     while rest:
