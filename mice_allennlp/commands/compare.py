@@ -36,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
         beside = Path(f"{Path(args.run_dir).expanduser().resolve()}_compared")
         if beside.is_relative_to(Path.cwd()):
             beside = beside.relative_to(Path.cwd())
-        folder = RunFolder(args.serialization_dir or free_folder(beside, first, given, args.cue))
+        beside = beside if args.force else free_folder(beside, first, given, args.cue)
+        folder = RunFolder(args.serialization_dir or beside)
         sources = resolving.sources_of_settings(args, folder)
         compare_folder(first, folder, given, sources, args.force, args.cue, args.packages)
         if any(r.edited_probs and not r.probe for r in folder.edits):

@@ -58,7 +58,8 @@ def lacking(tested: Scope) -> str | None:
 def _of_a_cue(cue: CueFinding, tested: Scope) -> Worst:
     name = f'the {"shortcut" if cue.kind else "unjudged cue"} "{cue.text}"'
     what = f"the {'flip rate' if cue.flip_rate > cue.effect else 'effect'} of {name}"
-    advice = f"If it is a reason for {cue.label}, pass {shlex.join(flag('--reason', cue.text))}."
+    sparing = shlex.join([*flag("--reason", cue.text), "--force"])
+    advice = f"If it is a reason for {cue.label}, pass {sparing}."
     if not cue.kind and tested.unjudged_because:
         advice += f" {tested.unjudged_because}"
     return Worst(cue.strength, what, advice)

@@ -38,24 +38,47 @@ _EXAMPLES = {
         ("bland", "dissatisfied", "yes"),
     ],
 }
-# In characters: of the list of labels, and of a cue or a label.
-_LISTED, _LONGEST = 2000, 200
+# Among many close labels no word is evidence enough for one, so there the question is another.
+FEW_LABELS = 8
+_SUBJECT_INSTRUCTION = (
+    "Say whether a word or phrase, by its meaning, has to do with a subject. Filler, grammar and "
+    "names have nothing to do with any subject. Answer yes or no."
+)
+_SUBJECT_EXAMPLES = [
+    ("parcel", "track delivery", "yes"),
+    ("Tuesday", "report fraud", "no"),
+    ("moved", "change address", "yes"),
+    ("just", "close account", "no"),
+    ("doctor", "sick leave", "yes"),
+    ("Maria", "reset password", "no"),
+    ("by the way", "refund", "no"),
+    ("thief", "card lost", "yes"),
+    ("stuff", "weather", "no"),
+    ("umbrella", "weather", "yes"),
+    ("Oslo", "battery life", "no"),
+    ("cheers", "exchange rate", "no"),
+]
+_EVIDENCE, _SUBJECT = "Is {} evidence for {}?", "Does {} have to do with {}?"
+_LONGEST = 200
 
 
 def chat(claim: Claim) -> Chat:
     """What all the questions of an audit share comes first, so that an engine reads it once."""
+    if len(claim.labels) > FEW_LABELS:
+        examples = tuple((_filled(_SUBJECT, *case), answer) for *case, answer in _SUBJECT_EXAMPLES)
+        return Chat(_SUBJECT_INSTRUCTION, examples, _filled(_SUBJECT, claim.cue, claim.label))
     examples = tuple(
-        (_labels(labels) * (i == 0) + _question(cue, label), answer)
+        (_listed(labels) * (i == 0) + _filled(_EVIDENCE, *case), answer)
         for labels, cases in _EXAMPLES.items()
-        for i, (cue, label, answer) in enumerate(cases)
+        for i, (*case, answer) in enumerate(cases)
     )
-    return Chat(_INSTRUCTION, examples, _labels(claim.labels) + _question(claim.cue, claim.label))
+    question = _filled(_EVIDENCE, claim.cue, claim.label)
+    return Chat(_INSTRUCTION, examples, _listed(claim.labels) + question)
 
 
-def _labels(labels: tuple[str, ...]) -> str:
-    listed = ", ".join(" ".join(each[:_LONGEST].split()) for each in labels)
-    return f"Labels: {listed[:_LISTED]}{'...' * (len(listed) > _LISTED)}\n"
+def _listed(labels: tuple[str, ...]) -> str:
+    return f"Labels: {', '.join(' '.join(each[:_LONGEST].split()) for each in labels)}\n"
 
 
-def _question(cue: str, label: str) -> str:
-    return f"Is {as_data(cue[:_LONGEST])} evidence for {as_data(label[:_LONGEST])}?"
+def _filled(question: str, *texts: str) -> str:
+    return question.format(*(as_data(text[:_LONGEST]) for text in texts))

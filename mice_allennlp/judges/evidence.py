@@ -16,11 +16,13 @@ from mice_allennlp.text.languages import stop_words
 _NO, _YES = -2.5, -0.5
 # The model takes a function word for evidence too readily, if the label's name has it.
 _FUNCTION_WORD = 3.0
-# Among many labels, it doubts even the words of the label's own name.
+# It may doubt even the words of the label's own name.
 _LABELS_WORD = 3.0
 # To the model, almost any word is evidence for a label such as "other". Where these words score
 # above what is usual, the excess counts against every cue. Each label costs two questions.
-_IDLE_WORDS, _USUAL, _MOST_LABELS = ("window", "pencil"), -4.0, 8
+_IDLE_WORDS, _USUAL = ("window", "pencil"), -4.0
+# It says more readily that a cue has to do with a label than that it is evidence.
+_OF_A_SUBJECT = 1.0
 
 
 @Judge.register("evidence")
@@ -50,7 +52,9 @@ class EvidenceJudge(Judge):
             odds -= _FUNCTION_WORD
         elif (_words(claim.cue) & _words(claim.label)) - function_words:
             odds += _LABELS_WORD
-        if odds >= _NO and len(claim.labels) <= _MOST_LABELS:
+        if len(claim.labels) > claims.FEW_LABELS:
+            odds -= _OF_A_SUBJECT
+        elif odds >= _NO:
             idle = (self._known(claim._replace(cue=word)) for word in _IDLE_WORDS)
             odds -= max(0.0, fmean(each or 0.0 for each in idle) - _USUAL)
         return None if _NO <= odds <= _YES else odds > _YES

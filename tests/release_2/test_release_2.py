@@ -181,10 +181,10 @@ def test_the_half_finished_probe_ends_with_the_changes_of_release_2(allennlp, op
 @pytest.mark.parametrize("first", ["judged", "probed"])
 def test_a_comparison_is_made_again_in_its_folder(allennlp, first):
     before = read(f"{first}_compared/comparison.json")["outcomes"]
-    assert allennlp("mice-compare", first, "bert").status == 0
+    assert allennlp("mice-compare", first, "bert", "--force").status == 0
     assert read(f"{first}_compared/comparison.json")["outcomes"]["new_failure"] == []
     assert allennlp("mice-compare", first, "bag.tar.gz").status == 0
-    assert read(f"{first}_compared/comparison.json")["outcomes"] == before
+    assert read(f"{first}_compared_2/comparison.json")["outcomes"] == before
 
 
 def test_a_probe_that_took_the_folder_of_a_comparison_stays_a_probe(allennlp):
