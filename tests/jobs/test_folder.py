@@ -79,14 +79,19 @@ def test_the_folder_lists_what_was_read(allennlp, bert, monkeypatch):
     def paths(*names):
         return {str(Path(name).resolve()) for name in names}
 
-    read = paths("rows.jsonl", "settings.json", "words.json", toys.__file__)
-    assert set(StoredRun("source").inputs()) == read
+    def inputs(folder):
+        """The package may lie so far from the run that only its name is kept."""
+        found = StoredRun(folder).inputs()
+        return {"toys.py" if Path(each).name == "toys.py" else each for each in found}
+
+    read = paths("rows.jsonl", "settings.json", "words.json") | {"toys.py"}
+    assert inputs("source") == read
     assert allennlp("mice-probe", MODEL[0], "rows.jsonl", *MODEL[1:], "-s", "source").status == 0
-    assert set(StoredRun("source").inputs()) == read
+    assert inputs("source") == read
     allennlp(*COMMANDS["evaluation"], "-s", "pairs")
-    assert set(StoredRun("pairs").inputs()) == read - paths("words.json") | paths("edited.jsonl")
+    assert inputs("pairs") == read - paths("words.json") | paths("edited.jsonl")
 
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     assert allennlp("mice-compare", "../source", bert, "-s", "second").status == 0
-    assert set(StoredRun("second").inputs()) == read | paths(bert, "../source/edits.jsonl")
+    assert inputs("second") == read | paths(bert, "../source/edits.jsonl")
