@@ -34,7 +34,7 @@ def predictions(
         scorer.log_probs(texts)
         for position, text in zip(positions, texts, strict=True):
             batched = scorer.prediction(text)
-            if any(abs(batched.lead(label)) < _CLOSE for label in batched.given):
+            if _is_close(batched):
                 scorer.confirmed(text)
             found[position] = (
                 scorer.prediction(text)
@@ -42,3 +42,9 @@ def predictions(
                 else checked_prediction(scorer, text)
             )
     return [found[position] for position in range(len(examples))]
+
+
+def _is_close(answer: Prediction) -> bool:
+    """Among many labels, every probability may be small, and so is what padding does to it."""
+    scale = 1 if answer.head.thresholds else min(1, 2 * max(answer.probs.values()))
+    return any(abs(answer.lead(label)) < _CLOSE * scale for label in answer.given)

@@ -12,7 +12,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.judges import Judge
-from mice_allennlp.messages.advice import for_both, option, warn
+from mice_allennlp.messages.advice import warn
 from mice_allennlp.messages.errors import MiceError
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def judge(settings: Settings, classifier: Classifier, language: str, may_ask: bo
     """
     configs = [x for x in settings.judge_configs if _question(x) != "reads"]
     if not configs:
-        return for_both(f"Cues are judged if you pass {option('judges', [DEFAULT_JUDGE])}.")
+        return 'Cues are judged if the setting "judges" is left out.'
     for config in configs:
         kind = registered(Judge, config["type"], "judges")[0]
         if language != "en" and kind.english_only and language not in kind.also_knows:

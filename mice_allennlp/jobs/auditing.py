@@ -138,12 +138,13 @@ class AuditRun:
         stored = earlier.get("stage2", {})
         # Only with records is the folder known to be of this model and these rows. They hold too
         # few of its answers for a check to rest on, if nothing else vouches for the model.
-        may_stand = not (force or recheck.stale) and (recheck.is_known or not self._is_a_check)
+        is_known = recheck.is_known and used.is_complete
+        may_stand = not (force or recheck.stale) and (is_known or not self._is_a_check)
         is_traced_alike = stored.get("the training data") == used.values.get("the training data")
         done = folder.findings() if folder.has_edits() and may_stand and is_traced_alike else None
         if not (done and _is_whole(AuditFindings.from_dict(done))):
             is_same = _of_the_answers(stored) == _of_the_answers(used.values)
-            self._audit(job, folder, may_resume=recheck.is_known and is_same and not force)
+            self._audit(job, folder, may_resume=is_known and is_same and not force)
             doubts.write(folder, earlier)
         report(folder)
 

@@ -12,6 +12,7 @@ from scipy.special import softmax
 from mice_allennlp import audit
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.classifier import Signature
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from tests import toys
 from tests.audits import shortcuts
 from tests.judges import toy_judges  # noqa: F401
@@ -67,6 +68,7 @@ def test_a_stopped_audit_resumes_only_with_a_model_that_is_known_to_be_the_same(
         return len(shortcuts.CALLS)
 
     command = ["mice-audit", BIASED, rows, *OPTIONS]
+    monkeypatch.setattr(Fingerprint, "_users_module", lambda *_: None)
     all_calls, whole = calls(), findings()
     for is_known in (False, True):
         monkeypatch.setattr("mice_allennlp.jobs.recheck.is_known", lambda *_, x=is_known: x)

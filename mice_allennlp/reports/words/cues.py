@@ -123,7 +123,9 @@ def _figures(cue: CueFinding, tested: Scope) -> str:
     text += f" That decided the label in {decided}." * bool(cue.flip_rate)
     if without := cue.without:
         before, after = without.right_before, without.right_after
-        right = f", and {after:,} are right instead of {before:,}" if before != after else ""
+        right = (
+            f", and the right answers go from {before:,} to {after:,}" if before != after else ""
+        )
         changed = share(without.changed, without.rows, "test row")
         text += f" Without {it}, the label changes in {changed}{right}."
     return text
