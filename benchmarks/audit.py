@@ -252,7 +252,8 @@ def trial(trainer, name, train, test, args):
 def speed(train, test, args):
     """Whole reviews, and the whole command with its imports."""
     table, model = [], linear(train, args.cache)
-    for predictor, count in ((model, args.rows), (model, 20 * args.rows), (DISTILBERT, args.rows)):
+    runs = [(model, args.rows), (model, 20 * args.rows)]
+    for predictor, count in runs + [(DISTILBERT, args.rows)] * ("transformer" in args.models):
         folder = args.cache / f"speed_{Path(predictor).stem}_{count}"
         copies = [test[i % len(test)] for i in range(count)]
         rows = [{**row, "text": f"{row['text']} {i}"} for i, row in enumerate(copies)]
