@@ -1,5 +1,6 @@
 """Whether a cue is a reason or a shortcut. That goes by the cue, its label and the rows alone."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
@@ -29,6 +30,7 @@ _INSTANCES = {
 # A label for which one of these is evidence says what a text thinks of something.
 _ATTITUDES = ("disgusting", "wonderful")
 _MOST_POLAR_LABELS = 3
+_HASH = re.compile(r"(?<![\w&])#(?=\w)")
 
 
 class Kinds:
@@ -96,7 +98,8 @@ class Kinds:
                 self._is_evidence(_INSTANCES[cue.text], label) if cue.text in _INSTANCES else None
             )
         else:
-            is_evidence = self._is_evidence(cue.text, label)
+            # A judge takes any hashtag for evidence of some labels, whatever its word means.
+            is_evidence = self._is_evidence(_HASH.sub("", cue.text), label)
         if not is_evidence and (cue.text in METADATA or candidate.where):
             return "shortcut", "metadata"
         if is_evidence is None or candidate.where:

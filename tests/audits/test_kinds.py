@@ -127,6 +127,16 @@ def test_a_hashtag_or_a_handle_is_whole(cue):
     assert audited(leaning_on([cue[1:]]), with_cues([cue])).cues.text[0] == cue
 
 
+def test_a_hashtag_is_judged_by_its_word():
+    class BySign(Credulous):
+        def is_evidence(self, claim, example):
+            return "#" in claim.cue
+
+    Judge.register("by_its_sign", exist_ok=True)(BySign)
+    found = audited(leaning_on(["zorp"]), with_cues(["#zorp"]), "by_its_sign", cues=3)
+    assert kinds(found)["#zorp"] == ("shortcut", "judge")
+
+
 def test_cues_rank_by_what_they_decide_and_small_function_words_take_one_line():
     def model(texts):
         weights = {"zorp": 5, "blick": 5, "quux": 1, " too ": 0.4}
