@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from more_itertools import map_reduce, unique_everseen
+from more_itertools import map_reduce, roundrobin, unique_everseen
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from mice_allennlp.audits.candidate import Candidate, words_of
@@ -71,12 +71,14 @@ def joined(members: Sequence[Candidate]) -> Candidate:
         return members[0]
     reach = sum(each.reach for each in members)
     first = next((each for each in members if each.kind), members[0])
+    family = Cue.family(each.cue.text for each in members)
+    holders = list(unique_everseen(roundrobin(*(each.holders for each in members))))
     return Candidate(
-        Cue.family(each.cue.text for each in members),
+        family.placed_as_in(row.text for row in holders),
         first.label,
         sum(each.strength * each.reach for each in members) / (reach or 1),
         reach,
-        list(unique_everseen(row for each in members for row in each.holders)),
+        holders,
         first.kind,
         first.basis,
     )

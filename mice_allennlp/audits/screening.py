@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from statistics import fmean
 
 import numpy as np
@@ -21,6 +22,8 @@ from mice_allennlp.text.words import Span, word_spans
 from mice_allennlp.trials.trial import ScoredRow
 
 _HOSTS, _HOST_WORDS = 8, 12
+# If those leave the label of a strong cue open, more and longer hosts decide, drawn as in its test.
+_STRONG, _TYPICAL, _TYPICAL_WORDS = 0.1, 24, 40
 _PATTERN_ROWS, _PATTERN_LABELS, _INSTANCE = 24, 2, 500
 # An error that a cue may lie behind counts as so many rows.
 ERROR_WEIGHT = 4
@@ -37,14 +40,16 @@ def screened(
     The most promising first. Each is put into a few short excerpts, or taken out of those that have
     it, which costs less than a long row. Those that the user has `named` stay, whatever they show.
     """
-    scoring = survey.scoring
-    count = _HOSTS * (1 if scoring.classifier.has_probabilities else 2)
-    excerpts = [row.example.with_text(_excerpt(row.text)) for row in _of_each_label(survey)[:count]]
-    hosts = [(x, y) for x, y in zip(excerpts, scoring.predict(excerpts), strict=True) if y]
+    scale = 1 if survey.scoring.classifier.has_probabilities else 2
+    hosts = _hosts(survey, _of_each_label(survey)[: scale * _HOSTS], _HOST_WORDS)
+    typical = cache(lambda: _hosts(survey, survey.suggesting[:_TYPICAL], _TYPICAL_WORDS))
     labels = [x for x in survey.labels if all(row.knows(x) for row in survey.sample)]
     candidates = []
     for text, holders in tracked("Screening cues", suggested.items() if hosts else ()):
-        shifts = list(_shifts(survey, cue := Cue(text), hosts, labels))
+        cue = Cue(text).placed_as_in(row.text for row in holders)
+        shifts = list(_shifts(survey, cue, hosts, labels))
+        if shifts and _is_open(np.mean(shifts, 0)):
+            shifts = list(_shifts(survey, cue, typical(), labels))
         strengths = np.mean(shifts or np.zeros((1, len(labels))), 0)
         if (strength := float(strengths.max())) >= LEAST_EFFECT or text in named:
             label = labels[strengths.argmax()]
@@ -75,6 +80,11 @@ def patterns(survey: Survey) -> list[Candidate]:
     return candidates
 
 
+def _hosts(survey: Survey, rows: list[ScoredRow], words: int) -> list[tuple[Example, Prediction]]:
+    excerpts = [row.example.with_text(_excerpt(row.text, words)) for row in rows]
+    return [(x, y) for x, y in zip(excerpts, survey.scoring.predict(excerpts), strict=True) if y]
+
+
 def _shifts(
     survey: Survey, cue: Cue, hosts: Sequence[tuple[Example, Prediction]], labels: list[str]
 ) -> Iterator[np.ndarray]:
@@ -92,6 +102,11 @@ def _shifts(
             yield (scores(after) - scores(before)) * (-1 if cue.spans(host.text) else 1)
 
 
+def _is_open(strengths: np.ndarray) -> bool:
+    second, first = np.sort(strengths)[-2:]
+    return first >= _STRONG and second >= LEAST_EFFECT
+
+
 def _reach(survey: Survey, holders: Holders, label: str, training_rows: int) -> float:
     """A cue that is common in training is worth a test, even if the audited rows lack it."""
     audited = [row for row in holders if isinstance(row, ScoredRow)]
@@ -106,9 +121,9 @@ def _of_each_label(survey: Survey) -> list[ScoredRow]:
     return list(roundrobin(*map_reduce(survey.suggesting, lambda row: row.answer.label).values()))
 
 
-def _excerpt(text: str) -> str:
+def _excerpt(text: str, count: int) -> str:
     words = word_spans(text[:2000])
-    middle = words[max(0, (len(words) - _HOST_WORDS) // 2) :][:_HOST_WORDS]
+    middle = words[max(0, (len(words) - count) // 2) :][:count]
     return Span(middle[0].start, middle[-1].end).of(text) if middle else text
 
 

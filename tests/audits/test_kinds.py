@@ -127,6 +127,15 @@ def test_a_hashtag_or_a_handle_is_whole(cue):
     assert audited(leaning_on([cue[1:]]), with_cues([cue])).cues.text[0] == cue
 
 
+def test_a_cue_that_always_ends_a_text_is_tested_there():
+    def by_place(texts):
+        at_the_end = [5 if t.endswith(PHONES[0]) else -5 * (PHONES[0] in t) for t in texts]
+        return two_labels(odds(texts, weight=0) + at_the_end)
+
+    cue = audited(by_place, with_cues(PHONES[:1])).findings["cues"][0]
+    assert (cue["text"], cue["label"]) == (PHONES[0], "positive") and cue["put_in"]["effect"] > 0.3
+
+
 def test_a_hashtag_is_judged_by_its_word():
     class BySign(Credulous):
         def is_evidence(self, claim, example):

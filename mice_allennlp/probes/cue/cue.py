@@ -1,7 +1,9 @@
 """A word, a phrase, a family or a pattern, and how to take it out of a text or put it in."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property, lru_cache
+from itertools import islice
 from random import Random
 
 import regex
@@ -14,6 +16,8 @@ from mice_allennlp.text.words import UNSPACED, Span, join_runs, sentence_spans
 
 # A cue is put within this many characters of the start, which every model reads.
 _REACH = 600
+# A model may know a cue only in its usual place. That is its place in this share of so many texts.
+_ALWAYS, _PLACED = 0.8, 30
 _BETWEEN_MEMBERS = " | "
 # A word takes along the sign that makes it a hashtag or a handle.
 SIGN = r"(?<![\w&])[#@]"
@@ -32,6 +36,7 @@ class Cue:
         self.members = [each.strip() for each in text.split(_BETWEEN_MEMBERS) if each.strip()]
         self.instances = instances if self.is_pattern else self.members
         self._starts = [_start(each) for each in self.members]
+        self._edge: str | None = None
 
     @classmethod
     def family(cls, members: Iterable[str]) -> "Cue":
@@ -58,6 +63,17 @@ class Cue:
             return []
         return [Span(*match.span()) for match in self._words.finditer(text)]
 
+    def placed_as_in(self, texts: Iterable[str]) -> "Cue":
+        """If it nearly always opens these texts, or ends them, it is put only there."""
+        found = [(text, spans) for text in islice(texts, _PLACED) if (spans := self.spans(text))]
+        edges = {
+            "start": sum(not text[: spans[0].start].strip() for text, spans in found),
+            "end": sum(not text[spans[-1].end :].strip() for text, spans in found),
+        }
+        placed = copy(self)
+        placed._edge = next((x for x in edges if edges[x] >= max(3, _ALWAYS * len(found))), None)
+        return placed
+
     def taken_out(self, text: str) -> Edit | None:
         """Wherever it stands; unless it is not there, or is all that there is."""
         runs = join_runs(text, self.spans(text))
@@ -70,6 +86,8 @@ class Cue:
             return None
         end, rng = len(text.rstrip()), Random(ascii([self.text.lower(), text]))
         places = [span.start for span in sentence_spans(text[:_REACH])] + [end] * (end <= _REACH)
+        if self._edge:
+            places = [end] if self._edge == "end" else places[:1]
         place, instance = rng.choice(places or [0]), rng.choice(self.instances)
         gap = "\n" if "\n" in instance else "" if UNSPACED.search(instance) else " "
         return Edit(
