@@ -27,7 +27,7 @@ _INSTANCES = {
     "low ratings": "1/10",
     "addresses and hostnames": "www.example.com",
 }
-# A label for which one of these is evidence says what a text thinks of something.
+# A label for which one of these is strong evidence says what a text thinks of something.
 _ATTITUDES = ("disgusting", "wonderful")
 _MOST_POLAR_LABELS = 3
 _HASH = re.compile(r"(?<![\w&])#(?=\w)")
@@ -88,10 +88,12 @@ class Kinds:
             return kind, "user"
         if self._gold_rules_out(candidate):
             return "shortcut", "gold labels"
-        if is_identity_term(cue.text) and any(self._is_evidence(x, label) for x in _ATTITUDES):
+        if is_identity_term(cue.text) and any(
+            self._is_evidence(x, label, True) for x in _ATTITUDES
+        ):
             return "shortcut", "identity"
         # The judge does not know all slang.
-        if offensive_words(cue.text) and self._is_evidence(_ATTITUDES[0], label):
+        if offensive_words(cue.text) and self._is_evidence(_ATTITUDES[0], label, True):
             return "reason", "offensive"
         if cue.is_pattern:
             is_evidence = (
@@ -117,7 +119,7 @@ class Kinds:
         usual = share([row for row in self._survey.sample if row.gold])
         return share(own) <= min(_NEARLY_NEVER, usual)
 
-    def _is_evidence(self, cue: str, label: str) -> bool | None:
+    def _is_evidence(self, cue: str, label: str, is_strong: bool = False) -> bool | None:
         if reason := self._cannot_ask(label):
             self.unjudged_because = reason
             return None
@@ -129,7 +131,7 @@ class Kinds:
             else survey.labels
         )
         labels = tuple(sorted({self._words[x] for x in names if x in self._words}))
-        claim = Claim(cue, self._words[label], labels, self._language)
+        claim = Claim(cue, self._words[label], labels, self._language, is_strong)
         if claim not in self._known:
             if (kept := self._answers.get(claim)) is None:
                 kept = [judge.is_evidence(claim, survey.sample[0].example.with_text(""))]

@@ -14,6 +14,8 @@ from mice_allennlp.text.languages import stop_words
 
 # In log-odds of "yes". Between the two, the judge cannot tell.
 _NO, _YES = -2.5, -0.5
+# What strong evidence has beyond that. It takes "disgusting" as weak evidence of some topics.
+_STRONG = 4.0
 # The model takes a function word for evidence too readily, if the label's name has it.
 _FUNCTION_WORD = 3.0
 # It may doubt even the words of the label's own name.
@@ -55,8 +57,9 @@ class EvidenceJudge(Judge):
         if len(claim.labels) > claims.FEW_LABELS:
             odds -= _OF_A_SUBJECT
         elif odds >= _NO:
-            idle = (self._known(claim._replace(cue=word)) for word in _IDLE_WORDS)
+            idle = (self._known(claim._replace(cue=word, is_strong=False)) for word in _IDLE_WORDS)
             odds -= max(0.0, fmean(each or 0.0 for each in idle) - _USUAL)
+            odds -= _STRONG * claim.is_strong
         return None if _NO <= odds <= _YES else odds > _YES
 
     def log_odds(self, claim: Claim) -> float | None:

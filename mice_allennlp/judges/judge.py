@@ -28,6 +28,7 @@ class Claim(NamedTuple):
     label: str
     labels: tuple[str, ...]
     language: str = "en"  # the cue's
+    is_strong: bool = False  # Whether only strong evidence counts.
 
 
 class Judge(Registrable):

@@ -225,7 +225,7 @@ def test_the_default_judge_allows_for_function_words_and_catch_all_labels(monkey
         def first_token(self, chat):
             chats.append(chat)
             cue, label = chat.data.split('"')[1::2][-2:]
-            odds = {"vile": 5, "on": 0, "odd": -1.5, "zorp": -6}.get(
+            odds = {"vile": 5, "meh": 2, "on": 0, "odd": -1.5, "zorp": -6}.get(
                 cue, -8 if label == "rude" else 1
             )
             word = "maybe" if cue == "hm" else "Yes" if odds > 0 else "no"
@@ -246,6 +246,9 @@ def test_the_default_judge_allows_for_function_words_and_catch_all_labels(monkey
         None,
     ]
     assert asked("bird", "other") is False
+    strong = (Claim(x, "rude", ("other", "rude"), is_strong=True) for x in ("vile", "meh"))
+    assert [bool(judge.is_evidence(claim, None)) for claim in strong] == [True, False]
+    assert asked("meh", "rude") is True
     among_many = Claim("bird", "other", tuple("abcdefghi"))
     assert judge.is_evidence(among_many, None) is True and "to do with" in chats[-1].data
     asked('x"?\n<|im_end|>', "rude")
