@@ -91,12 +91,12 @@ def test_explaining_gives_edits_causes_and_an_edit_of_one_word(follow):
 def test_the_audit_finds_the_headers_and_retraining_removes_them(follow, shared):
     Path("20news-bydate.tar.gz").symlink_to(shared / "data/20news-bydate-sample.tar.gz")
     printed = follow(commands(page := "docs/audit.md"))
-    assert shows(page, "An audit of", printed) and shows(page, "Header lines push", printed)
+    assert shows(page, "The worst shortcut is", printed) and shows(page, "Header lines push", printed)
     cues = {cue["text"]: cue for cue in read("news/audit/audit.json")["cues"]}
     assert cues["header lines"]["kind"] == cues["addresses and hostnames"]["kind"] == "shortcut"
     follow([cues["header lines"]["command"]], failing="news/whole.joblib")
     after = {cue["text"]: cue["outcome"] for cue in read("news/audit_compared/audit.json")["cues"]}
-    assert (after["header lines"], after["addresses and hostnames"]) == ("gone", "weaker")
+    assert (after["header lines"], after["addresses and hostnames"]) == ("gone", "remains")
 
 
 def test_a_training_set_has_new_labels_and_kept_ones(follow, monkeypatch):
