@@ -91,7 +91,9 @@ def test_explaining_gives_edits_causes_and_an_edit_of_one_word(follow):
 def test_the_audit_finds_the_headers_and_retraining_removes_them(follow, shared):
     Path("20news-bydate.tar.gz").symlink_to(shared / "data/20news-bydate-sample.tar.gz")
     printed = follow(commands(page := "docs/audit.md"))
-    assert shows(page, "The worst shortcut is", printed) and shows(page, "Header lines push", printed)
+    assert shows(page, "The worst shortcut is", printed) and shows(
+        page, "Header lines push", printed
+    )
     cues = {cue["text"]: cue for cue in read("news/audit/audit.json")["cues"]}
     assert cues["header lines"]["kind"] == cues["addresses and hostnames"]["kind"] == "shortcut"
     follow([cues["header lines"]["command"]], failing="news/whole.joblib")

@@ -8,6 +8,8 @@ import pytest
 from scipy.special import softmax
 
 from mice_allennlp import MiceError, audit
+from mice_allennlp.classifiers import Classifier
+from mice_allennlp.classifiers.classifier import Signature
 from tests import toys
 from tests.audits import shortcuts
 from tests.audits.shortcuts import LABELS, odds, two_labels
@@ -78,6 +80,23 @@ def test_a_cue_counts_in_any_language(check, cue, text):
     rows = [{"text": text.format(cue * (i % 4 == 0), i).strip()} for i in range(100)]
     done = check(lambda texts: two_labels(odds(texts, cue)), rows, "-o", '{"judges": null}')
     assert done.status == 3 and cue in done.err and "chat judge" in done.err
+
+
+def test_a_cue_counts_in_pairs(check):
+    class ByCue(Classifier):
+        def __init__(self, path: str, labels: list):
+            super().__init__(64)
+
+        def signature(self, row_keys):
+            return Signature("text_pair", ["text", "other"], LABELS)
+
+        def logits(self, examples):
+            return np.array([[2, 4 * ("zorp" in str(each.inputs))] for each in examples])
+
+    Classifier.register("by_cue", exist_ok=True)(ByCue)
+    rows = [{"text": row["text"], "other": row["text"]} for row in ROWS]
+    done = check(None, rows, "-o", '{"classifier.type": "by_cue"}', limit=0.5)
+    assert done.status == 3 and '"zorp"' in done.err and "In a pair" in done.err
 
 
 def test_a_cue_that_flips_every_row_counts_however_little_it_moves_a_score(check):
