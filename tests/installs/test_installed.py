@@ -108,7 +108,8 @@ def test_allennlp_mice_explains_an_archive_with_an_editor_tuned_here(
 def test_the_default_editors_engine_runs(there, home):
     """Its weights are random, so it has nothing to offer."""
     editor = toys.make_chat_model(home / "writer")
-    options = ["--editor", editor, "--limit", 1, "-o", '{"language_model": null, "judges": []}']
+    offline = {"language_model": None, "judges": [], "fallback_editor": None}
+    options = ["--editor", editor, "--limit", 1, "-o", json.dumps(offline)]
     there("mice", "bert", "rows.jsonl", "-s", "rewritten", *options)
     assert toys.read_rows(home / "rewritten/edits.jsonl")[0]["reason"] == "no_change"
     notes = json.loads((home / "rewritten/editor/labels.json").read_text())
