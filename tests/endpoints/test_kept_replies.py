@@ -1,6 +1,7 @@
 """What `replies.sqlite` keeps, and when it may answer for the server."""
 
 import math
+from itertools import count
 
 import pytest
 
@@ -60,8 +61,10 @@ def test_a_changed_model_is_noticed_and_force_asks_it(server, run):
 
 
 def test_a_server_whose_scores_waver_is_the_same_model(server, run):
+    answers = count(1)
+
     def wavering(request):
-        if len(server.requests) == 2:  # The first is the check at the start.
+        if next(answers) == 2:  # The first is the check at the start.
             return contrary(request)
         negative, positive = toys.counting([request["messages"][1]["content"]])[0]
         tops = {"neg": math.log(negative) + 0.1, "pos": math.log(positive)}
