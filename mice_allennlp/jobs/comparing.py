@@ -139,7 +139,7 @@ def compare_folder(
     settings = Settings.from_config(merged({"task": reading}, given))
     sources, inherited = [*sources, str(first.edits.path)], first.inputs()
     with folder.claimed("comparison", [*sources, *(inherited or ())], force):
-        if _holds_another(folder, first, given, cue) and not force:
+        if not force and _holds_another(folder, first, given, cue):
             raise MiceError(
                 f"{folder.path}: it holds another comparison. Give -s another folder, or pass "
                 "--force to replace it."

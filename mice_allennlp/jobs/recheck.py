@@ -15,7 +15,6 @@ from typing import Any
 from more_itertools import chunked
 
 from mice_allennlp.classifiers import Classifier, Scorer
-from mice_allennlp.classifiers.chat import ChatClassifier
 from mice_allennlp.classifiers.repeating import (
     SERVER_TOLERANCE,
     answers_in,
@@ -82,14 +81,8 @@ def changed_scores(folder: RunFolder, classifier: Classifier, task: Task) -> lis
 
 
 def _repeats(classifier: Classifier, example: Example, stored: Mapping[str, float]) -> bool:
-    tolerance, tries = _TOLERANCE, 1
-    if isinstance(classifier, ChatClassifier):
-        classifier, tolerance, tries = classifier.uncached(), SERVER_TOLERANCE, TRIES
-    for _ in range(tries):
-        now = Scorer(classifier, example).prediction(example.text).probs
-        if all(abs(now.get(label, 2) - p) <= tolerance for label, p in stored.items()):
-            return True
-    return False
+    now = Scorer(classifier, example).prediction(example.text).probs
+    return all(abs(now.get(label, 2) - p) <= _TOLERANCE for label, p in stored.items())
 
 
 @dataclass

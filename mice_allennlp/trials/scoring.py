@@ -45,7 +45,7 @@ class Scoring:
     def predict(self, examples: Sequence[Example]) -> list[Prediction | None]:
         """`None` for a text that the predictor fails on."""
         self.calls += len(examples)
-        new = {ascii(_inputs(e)): e for e in examples if self._answers.get(_inputs(e)) is None}
+        new = {ascii(e.all_inputs): e for e in examples if self._answers.get(e.all_inputs) is None}
         for chunk in chunked(new.values(), AT_ONCE):
             self._score(chunk)
         found = list(map(self._kept, examples))
@@ -54,7 +54,7 @@ class Scoring:
 
     def search(self, example: Example, work: Callable[[Scorer], Any]) -> Any:
         """What `work` finds out about one row, as JSON values; `None` if it fails."""
-        if (known := self._answers.get(question := [_inputs(example), "search"])) is None:
+        if (known := self._answers.get(question := [example.all_inputs, "search"])) is None:
             scorer = Scorer(self.classifier, example, watch=self._watch())
             if (known := self._tried(lambda: [work(scorer), scorer.calls])) is None:
                 self.failures += 1
@@ -64,7 +64,7 @@ class Scoring:
         return known[0]
 
     def _kept(self, example: Example) -> Prediction | None:
-        if (known := self._answers.get(_inputs(example))) is None:
+        if (known := self._answers.get(example.all_inputs)) is None:
             return None
         self._answered, probs = example, dict(zip(example.labels, known[0], strict=True))
         return Prediction(probs, tuple(known[1]), self.classifier.output_head)
@@ -72,7 +72,7 @@ class Scoring:
     def _score(self, examples: list[Example]) -> None:
         if found := self._tried(lambda: predictions(self.classifier, examples, self._watch())):
             values = ([[*each.probs.values()], each.given] for each in found)
-            self._answers.add(zip(map(_inputs, examples), values, strict=True))
+            self._answers.add(zip((e.all_inputs for e in examples), values, strict=True))
         elif len(examples) > 1:  # So that one text's fault is only its own.
             for example in examples:
                 self._score([example])
@@ -104,7 +104,3 @@ class Scoring:
 
     def _watch(self) -> Watch:
         return Watch(self._timeout, may_hang=True)
-
-
-def _inputs(example: Example) -> dict[str, Any]:
-    return dict(example.all_inputs)
