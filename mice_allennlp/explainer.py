@@ -10,7 +10,6 @@ from typing import Any
 from tqdm.auto import tqdm
 from typing_extensions import Unpack
 
-from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.self_check import ROWS_CHECKED, checked_on_rows
@@ -28,17 +27,19 @@ from mice_allennlp.config.layers import merged
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers.sampling import chosen_rows
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.explaining.request import OPTIONS, Request
+from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.reports.explanations import Explanations
-from mice_allennlp.request import OPTIONS, Request
-from mice_allennlp.row_search import RowSearch
 from mice_allennlp.tasks import Row
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.tasks.unread import UnreadTexts
 from mice_allennlp.text.languages import check_language
+from mice_allennlp.trials import recording
 
 # An editor's prompts and the default models depend on these.
 _NEED_OTHER_MODELS = {"describe", "language"}
@@ -56,6 +57,7 @@ class Explainer(RowSearch):
     """
 
     settings: Settings | None = None  # What it was loaded from, before any default was settled.
+    _loaded_models: LoadedModels | None = None
     _rows_checked = 0
 
     @classmethod
@@ -92,12 +94,17 @@ class Explainer(RowSearch):
 
     @classmethod
     def from_settings(
-        cls, settings: Settings, classifier: Classifier, row_keys: Sequence[str] = ()
+        cls,
+        settings: Settings,
+        classifier: Classifier,
+        row_keys: Sequence[str] = (),
+        models: LoadedModels | None = None,
     ) -> "Explainer":
+        models = models or LoadedModels()
         own = defaults.for_classifier(defaults.for_editor(settings), classifier, row_keys)
         own = defaults.with_models(own, classifier, parts.task(own))
-        explainer = cls(**parts.of_a_search(own, classifier))
-        explainer.settings = settings
+        explainer = cls(**parts.of_a_search(own, classifier, models))
+        explainer.settings, explainer._loaded_models = settings, models
         return explainer
 
     def explain(
@@ -267,7 +274,7 @@ class Explainer(RowSearch):
         if (name := repr((keywords, row_keys))) not in self._variants:
             layers = keyword_layers(keywords, ExplainKeywords)
             settings = Settings.from_config(merged(self.settings.as_given(), *layers))
-            variant = self.from_settings(settings, self.classifier, row_keys)
+            variant = self.from_settings(settings, self.classifier, row_keys, self._loaded_models)
             if not row_keys and _NEED_OTHER_MODELS.isdisjoint(keywords):
                 variant.models = self.models
             self._variants[name] = variant

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mice_allennlp import recording
 from mice_allennlp.audits.cues import Tested
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.errors import Confusion
+from mice_allennlp.trials import recording
 from mice_allennlp.trials.trial import ScoredRow
 
 _CUES = 5

@@ -7,16 +7,16 @@ from statistics import fmean
 
 from more_itertools import chunked
 
-from mice_allennlp import recording
 from mice_allennlp.audits.tally import Slices, Tally
 from mice_allennlp.dataset_readers import PlacedRow
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import on_and_off
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.no_results import NoResults
 from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import characters
+from mice_allennlp.trials import recording
 from mice_allennlp.trials.scoring import AT_ONCE, Scoring
 from mice_allennlp.trials.trial import ScoredRow
 
@@ -78,7 +78,7 @@ class Survey:
         self.characters = fmean(characters(row.example) for row in self.sample)
         self.is_one_text = len(self.sample[0].example.inputs) == 1
         names = list(dict.fromkeys(label for row in self.sample for label in row.answer.probs))
-        self.labels = names + [NOT + name for name in names if task.multi_label]
+        self.labels = on_and_off(names) if task.multi_label else names
 
     def affordable(self, budget: float, least: int, most: int) -> int:
         """How many rows have `budget` characters. A model's time goes by the length of its text."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError, at
-from mice_allennlp.recording import MAX_ROW_CHARACTERS
 from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.recording import MAX_ROW_CHARACTERS
 
 # In characters, for the rows that suggest cues. The counts are of all rows.
 _SAMPLE = 1_500_000

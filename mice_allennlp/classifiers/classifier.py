@@ -7,7 +7,7 @@ from allennlp.common import Registrable
 
 from mice_allennlp.classifiers.heads import Head
 from mice_allennlp.engines.batching import Batcher
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import off
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
@@ -47,7 +47,7 @@ class Target(NamedTuple):
         def weight(label: str | None) -> np.ndarray:
             if label in labels:
                 return np.array([name == label for name in labels], "f")
-            return -np.array([NOT + name == label for name in labels], "f")
+            return -np.array([off(name) == label for name in labels], "f")
 
         return weight(self.label) - weight(self.against)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_softmax, logit
 
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import off
 from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError, quoted
@@ -94,8 +94,8 @@ class OneOutputHead(Head):
 def head_for(labels: Sequence[Any], multi_label: bool | None, threshold: Any) -> Head:
     names = [str(label) for label in labels]
     if multi_label:
-        if both := [name for name in names if NOT + name in names]:
-            raise MiceError(f'"{both[0]}" and "{NOT}{both[0]}" are both labels. Rename the second.')
+        if both := [name for name in names if off(name) in names]:
+            raise MiceError(f'"{both[0]}" and "{off(both[0])}" are both labels. Rename the second.')
         return MultiLabelHead(names, _levels(names, 0.5 if threshold is None else threshold))
     if threshold is not None:
         raise MiceError(

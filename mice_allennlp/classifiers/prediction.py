@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from mice_allennlp.classifiers.heads import Head
 from mice_allennlp.explanation import by_probability
-from mice_allennlp.labels.multi_label import NOT, opposite
+from mice_allennlp.labels.multi_label import Switch, opposite
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Prediction:
             for i, label in enumerate(labels)
         }
         ranked = sorted(labels, key=lambda x: (not on[x], logit(levels[x]) - logit(probs[x])))
-        return cls(probs, tuple(label if on[label] else NOT + label for label in ranked), head)
+        return cls(probs, tuple(str(Switch(label, on[label])) for label in ranked), head)
 
     @property
     def label(self) -> str:
@@ -61,8 +61,8 @@ class Prediction:
         probs, levels = self.probs, self.head.thresholds
         if not levels:
             return probs[label] - max(p for other, p in probs.items() if other != label)
-        name = label if label in levels else opposite(label, levels)
-        return 2 * (probs[name] - levels[name]) * (1 if name == label else -1)
+        switch = Switch.named(label, levels)
+        return 2 * (probs[switch.label] - levels[switch.label]) * switch.sign
 
     def nearest(self, labels: Sequence[str]) -> str:
         """The one of `labels` that the model gives, or else comes nearest to giving."""

@@ -16,13 +16,13 @@ from mice_allennlp.editors.rewrite.editor import NEEDS_ITS_SEARCHER
 from mice_allennlp.editors.rewrite.prompts import LANGUAGES
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.engines.masked_language_model import MULTILINGUAL_MODEL
+from mice_allennlp.explaining.request import NEEDS_REWRITES
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import OwnModel, refuse_if_same
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.messages.advice import either, option, warn
 from mice_allennlp.messages.errors import MiceError, quoted
-from mice_allennlp.request import NEEDS_REWRITES
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task
 

@@ -13,10 +13,9 @@ from mice_allennlp.config.settings import BASIC_METRICS, Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.rewrite.notes import Notes
 from mice_allennlp.engines.devices import choose_cuda_device
-from mice_allennlp.engines.instruction_model import shared_instruction_model
-from mice_allennlp.engines.language_model import shared_language_model
-from mice_allennlp.engines.loading import runs_on_cuda, shared_engine
-from mice_allennlp.engines.masked_language_model import shared_masked_model
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.engines.loading import runs_on_cuda
+from mice_allennlp.explaining.row_search import check_judges
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
 from mice_allennlp.judges.labels import label_words
@@ -24,7 +23,6 @@ from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.metrics import EditMetric
-from mice_allennlp.row_search import check_judges
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task
 
@@ -63,11 +61,11 @@ def masker(settings: Settings, model: Classifier) -> Masker:
     return built
 
 
-def editor(settings: Settings, task: Task, name: str = "editor") -> Editor:
+def editor(settings: Settings, task: Task, models: LoadedModels, name: str = "editor") -> Editor:
     """`name` is its setting's."""
     words = label_words(task, descriptions(settings, task))
     supplied = {"task": task, "label_words": words, "rows_language": settings.language}
-    return _built(Editor, getattr(settings, name), name, settings, **supplied)
+    return _built(Editor, getattr(settings, name), name, settings, loaded_models=models, **supplied)
 
 
 def descriptions(settings: Settings, task: Task) -> dict[str, str]:
@@ -82,12 +80,12 @@ def descriptions(settings: Settings, task: Task) -> dict[str, str]:
     return {k: v for k, v in learned.items() if k not in settings.describe} | {**settings.describe}
 
 
-def judges(settings: Settings, model: Classifier) -> dict[str, Judge]:
+def judges(settings: Settings, model: Classifier, models: LoadedModels) -> dict[str, Judge]:
     """By the name under which a record holds each one's scores: its type, numbered if need be."""
     _refuse_own_model(settings, model)
     built: dict[str, Judge] = {}
     for number, (kind, judge) in enumerate(
-        _each_built(Judge, "judges", settings.judge_configs, settings), 1
+        _each_built(Judge, "judges", settings.judge_configs, settings, models), 1
     ):
         built[f"{kind}_{number}" if kind in built else kind] = judge
     check_judges(built, model)
@@ -104,18 +102,22 @@ def _refuse_own_model(settings: Settings, model: Classifier) -> None:
         refuse_if_same(config["type"], config.get("path"), getattr(model, "model", None))
 
 
-def metrics(settings: Settings) -> dict[str, EditMetric]:
+def metrics(settings: Settings, models: LoadedModels) -> dict[str, EditMetric]:
     """Those that go beyond `BASIC_METRICS`, by name."""
     configs = [each for each in settings.metric_configs if each["type"] not in BASIC_METRICS]
-    return dict(_each_built(Metric, "metrics", configs, settings))
+    return dict(_each_built(Metric, "metrics", configs, settings, models))
 
 
-def _each_built(base: Any, name: str, configs: list[Config], settings: Settings) -> list[Any]:
+def _each_built(
+    base: Any, name: str, configs: list[Config], settings: Settings, models: LoadedModels
+) -> list[Any]:
     """Each type with its part. All are tried first, so that one change to the command is enough."""
     built, usable, causes = [], [], []
     for config in configs:
         try:
-            built.append((config["type"], _built(base, config, name, settings)))
+            built.append(
+                (config["type"], _built(base, config, name, settings, loaded_models=models))
+            )
             usable.append(without_defaults(base, config, name))
         except MiceError as error:
             causes.append(error)
@@ -126,24 +128,24 @@ def _each_built(base: Any, name: str, configs: list[Config], settings: Settings)
     return built
 
 
-def of_a_search(settings: Settings, model: Classifier) -> dict[str, Any]:
+def of_a_search(settings: Settings, model: Classifier, models: LoadedModels) -> dict[str, Any]:
     """`RowSearch`'s arguments. No model loads before a row needs it."""
     reading = task(settings)
     _refuse_own_model(settings, model)
     for config in settings.metric_configs:
         if not issubclass(registered(Metric, config["type"], "metrics")[0], EditMetric):
             raise MiceError(f'metrics: "{config["type"]}" does not score edits. Leave it out.')
-    fallback = Lazy(lambda: editor(settings, reading, "fallback_editor"))
+    fallback = Lazy(lambda: editor(settings, reading, models, "fallback_editor"))
     return {
         "classifier": model,
         "task": reading,
         "masker": masker(settings, model),
         "searcher": searcher(settings),
         "cause_searcher": _cause_searcher(settings),
-        "editor": Lazy(lambda: editor(settings, reading)),
+        "editor": Lazy(lambda: editor(settings, reading, models)),
         "fallback_editor": fallback if settings.fallback_editor else None,
-        "judges": Lazy(lambda: judges(settings, model)),
-        "metrics": Lazy(lambda: metrics(settings)),
+        "judges": Lazy(lambda: judges(settings, model, models)),
+        "metrics": Lazy(lambda: metrics(settings, models)),
         "describe": descriptions(settings, reading),
         "request": settings.request,
         "seed": settings.seed,
@@ -173,12 +175,6 @@ def _rows_at_once(settings: Settings) -> int:
     kinds = (registered(base, resolved(base, each, "")["type"], "")[0] for base, each in used)
     are_ours = all(kind.__module__.startswith("mice_allennlp.") for kind in kinds)
     return settings.rows_at_once or (ROWS_AT_ONCE if are_ours else 1)
-
-
-def forget_shared_models() -> None:
-    shared_engine.cache_clear()
-    for shared in (shared_language_model, shared_masked_model, shared_instruction_model):
-        shared.cache_clear()
 
 
 def _built(base: Any, given: Config | str, name: str, settings: Settings, **supplied: Any) -> Any:

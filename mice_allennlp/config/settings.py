@@ -16,10 +16,10 @@ from mice_allennlp.editors import Editor
 from mice_allennlp.engines.encoder import DEFAULT_ENCODER
 from mice_allennlp.engines.endpoint import check_url
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
+from mice_allennlp.explaining.request import Request
 from mice_allennlp.judges import Judge
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.probes import Probe
-from mice_allennlp.request import Request
 from mice_allennlp.text.protection import Protection
 
 # These two are read off the records themselves, so every run has them.

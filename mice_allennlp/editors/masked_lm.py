@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from mice_allennlp.editors.editor import Editor, Filling
-from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, shared_masked_model
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MaskedLanguageModel
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
@@ -44,10 +45,11 @@ class MaskedLmEditor(Editor):
         guidance: float = 3.0,
         label_words: Optional[Dict[str, str]] = None,
         cuda_device: int = -1,
+        loaded_models: Optional[LoadedModels] = None,
     ) -> None:
         if context < 1 or guidance < 0:
             raise MiceError("editor.context must be 1 or more, and editor.guidance 0 or more.")
-        self.model = shared_masked_model(path, cuda_device)
+        self.model = (loaded_models or LoadedModels()).get(MaskedLanguageModel, path, cuda_device)
         self.context, self.guidance, self.label_words = context, guidance, label_words or {}
 
     def sample(

@@ -1,7 +1,7 @@
 """An instruction-tuned T5, asked which of two answers a prompt has."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from os.path import commonprefix
 
 import numpy as np
@@ -64,8 +64,3 @@ class InstructionModel:
     def _odds(self, start: list[int], pair: list[int], prompts: list[list[int]]) -> list[float]:
         written, _ = padded_ids([[self.config.decoder_start_token_id, *start]] * len(prompts))
         return self._run(*padded_ids(prompts), written, np.array(pair, np.int64))[0].tolist()
-
-
-@lru_cache(maxsize=1)
-def shared_instruction_model(path: str, cuda_device: int) -> InstructionModel:
-    return InstructionModel(path, cuda_device)

@@ -1,7 +1,6 @@
 """A small causal language model, which measures the perplexity of a passage."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -67,8 +66,3 @@ class LanguageModel:
         pairs = zip(logits, targets, strict=True)
         losses = torch.stack([cross_entropy(*pair, reduction="none") for pair in pairs])
         return (losses * mask).sum(1).tolist()
-
-
-@lru_cache(maxsize=1)
-def shared_language_model(path: str, cuda_device: int) -> LanguageModel:
-    return LanguageModel(path, cuda_device)

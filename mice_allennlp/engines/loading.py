@@ -1,6 +1,5 @@
 """Which engine runs a model of this machine's."""
 
-from functools import lru_cache
 from pathlib import Path
 
 from transformers import PreTrainedTokenizerBase
@@ -26,8 +25,7 @@ def runs_on_cuda(name: str, cuda_device: int) -> bool:
     return cuda_only(cuda_device) >= 0 and knows_chats and not is_gguf(name)
 
 
-@lru_cache(maxsize=1)
-def shared_engine(name: str, cuda_device: int) -> Engine:
+def load_engine(name: str, cuda_device: int) -> Engine:
     if is_gguf(name):
         if not (file := Path(name).expanduser()).is_file():
             raise MiceError(f"{name}: no such file. Check the path of the editor.")

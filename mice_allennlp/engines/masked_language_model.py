@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -160,9 +159,3 @@ def _positions(offsets: Sequence[tuple[int, int]], span: Span) -> list[int]:
         for i, (start, end) in enumerate(offsets)
         if start < end and span.overlaps(Span(start, end))
     ]
-
-
-@lru_cache(maxsize=1)
-def shared_masked_model(path: str, cuda_device: int) -> MaskedLanguageModel:
-    """One copy serves as editor and as judge."""
-    return MaskedLanguageModel(path, cuda_device)

@@ -12,7 +12,7 @@ from scipy.stats import norm, rankdata
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.findings.finding import Finding
 from mice_allennlp.findings.intervals import effect_interval
-from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.labels.multi_label import Switch
 
 TAKEN_OUT, PUT_IN = "taken out", "put in"
 # A cue that moves its label's probability by less, and flips a smaller share, is not worth telling.
@@ -92,7 +92,7 @@ def push(record: Explanation, label: str) -> float:
 def flip(record: Explanation, label: str) -> int:
     """1 if the model gives the label only with the record's cue, and -1 if only without it."""
     if levels := record.thresholds:
-        name = label if label in levels else opposite(label, levels)
+        name = Switch.named(label, levels).label
         before, after = (
             ((probs or {})[name] > levels[name]) == (name == label)
             for probs in (record.original_probs, record.edited_probs)

@@ -28,6 +28,7 @@ from mice_allennlp.config.keywords import RunKeywords, keyword_layers, layer_of
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import DataSettings, Settings
+from mice_allennlp.explaining.request import Request
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.files.paths import shareable
@@ -44,7 +45,6 @@ from mice_allennlp.reports import doubts
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import report
-from mice_allennlp.request import Request
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.trials.answers import Answers

@@ -12,7 +12,6 @@ from more_itertools import chunked
 from tqdm.auto import tqdm
 from typing_extensions import Unpack
 
-from mice_allennlp import recording
 from mice_allennlp.audits.gates import model_words
 from mice_allennlp.audits.replay import replayed, to_replay
 from mice_allennlp.classifiers import Classifier
@@ -45,6 +44,7 @@ from mice_allennlp.store.keys import input_paths
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.tasks import Example, Task
+from mice_allennlp.trials import recording
 
 _RECORDS_AT_ONCE = 128
 # A record's keys that say nothing about a second model.

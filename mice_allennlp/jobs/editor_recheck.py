@@ -5,12 +5,12 @@ so a run notes its rewrites of a few sentences, and asks for them again when it 
 
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
 
 from mice_allennlp.concurrency.lazy import Lazy
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors.editor import Editor, RewriteRequest
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.digests import digest
 from mice_allennlp.jobs.recheck import TRIES, example_of
@@ -32,7 +32,7 @@ class EditorRecheck:
 
     def noting(self, results: Results) -> Results:
         """Passes the results on, and notes the rewrites for the first of them."""
-        editor, noted = Lazy(partial(parts.editor, self.settings, self.task)), self._noted()
+        editor, noted = Lazy(self._editor), self._noted()
         left = _SENTENCES - len(noted) if self.settings.editor.get("endpoint") else 0
         with closing(results):
             for records in results:
@@ -52,7 +52,7 @@ class EditorRecheck:
         changed: dict[str, str] = {}
         for attempt in range(TRIES):
             self.folder.forget_replies(with_counts=False)
-            editor = parts.editor(self.settings, self.task)
+            editor = self._editor()
             now = {key: self._rewrite(editor, records[key]) for key in changed or records}
             changed = {
                 key: reply
@@ -62,6 +62,9 @@ class EditorRecheck:
             if 2 * len(changed) <= len(records):
                 return []
         return ["editor (what it writes for the rows that are done)"]
+
+    def _editor(self) -> Editor:
+        return parts.editor(self.settings, self.task, LoadedModels())
 
     def _noted(self) -> dict[str, str]:
         """Another release may word its requests otherwise."""

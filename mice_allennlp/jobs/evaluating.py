@@ -4,19 +4,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from mice_allennlp import recording
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.pairs import Pairs
 from mice_allennlp.jobs.recheck import Recheck
 from mice_allennlp.jobs.selection import select
 from mice_allennlp.messages.errors import at
-from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks.unread import UnreadTexts
+from mice_allennlp.trials import recording
 
 _SETTINGS_USED = ("classifier", "task", "metrics", "seed", "data", "judges", "describe", "language")
 
@@ -42,7 +43,7 @@ class EvaluatingRun:
         examples = (pairs.read(task, row)[0].example for _, (_, row) in self.rows)
         classifier = checked_on_rows(classifier, examples, settings.row_timeout)
         settings = defaults.with_models(settings, classifier, task)
-        search = RowSearch(**parts.of_a_search(settings, classifier))
+        search = RowSearch(**parts.of_a_search(settings, classifier, LoadedModels()))
         search.models.judges()
         search.models.metrics()
         config = {

@@ -13,6 +13,8 @@ from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.dataset_readers.files import is_row_file
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.editor_recheck import EditorRecheck
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
@@ -23,7 +25,6 @@ from mice_allennlp.jobs.t5_tuning import T5Tuning
 from mice_allennlp.jobs.workers import Workers
 from mice_allennlp.messages.advice import warn
 from mice_allennlp.messages.errors import at
-from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.text.languages import check_language
 
@@ -56,7 +57,6 @@ class ExplainingRun:
         editor = EditorRecheck(folder, settings, search.task)
         if self.workers:
             del search
-            parts.forget_shared_models()
             gc.collect()
             work = partial(self.workers.explain, settings)
         else:
@@ -67,7 +67,7 @@ class ExplainingRun:
 
     def _prepare(self, folder: RunFolder, force: bool) -> tuple[Settings, RowSearch]:
         """Everything before Stage 2."""
-        classifier = parts.classifier(self.settings)
+        classifier, models = parts.classifier(self.settings), LoadedModels()
         settings, classifier, task = checked(
             self.settings, classifier, self.rows, self.settings.request
         )
@@ -86,7 +86,7 @@ class ExplainingRun:
                 used = self._fingerprint(settings.with_editor(path=None))
                 settings = settings.with_editor(path=str(folder.archive))
                 # Whatever else can fail to load does so before the tuning, which takes long.
-                search = _search(settings, classifier, with_editor=False)
+                search = _search(settings, classifier, models, with_editor=False)
                 recheck.prepare(used, force, stage1.fingerprint())
                 config = {**settings.to_config(), "stage1": stage1.config()}
                 self._describe(folder, config, stage1.overlap())
@@ -96,17 +96,17 @@ class ExplainingRun:
             warn(logger, skipped, stage1.reason_to_skip)
             settings = settings.with_editor(path=stage1.base_model)
         if not learns:
-            search = _search(settings, classifier)
+            search = _search(settings, classifier, models)
             recheck.prepare(self._fingerprint(settings), force)
             self._describe(folder, settings.to_config(), None)
             return settings, search
         learning = LabelLearning(settings, classifier, task, self.rows, self.train)
         recheck.prepare(self._fingerprint(settings, **learning.digests), force)
         if not (folder.has_edits() and folder.notes.exists()):
-            learning.run(folder.notes)
+            learning.run(folder.notes, models)
         settings = noted
         defaults.warn_of_unnamed_labels(settings, task)
-        search = _search(settings, classifier)
+        search = _search(settings, classifier, models)
         self._describe(folder, settings.to_config(), learning.overlap())
         return settings, search
 
@@ -120,7 +120,9 @@ class ExplainingRun:
         folder.describe(config, title=title, rows=len(self.rows), train_overlap=overlap)
 
 
-def _search(settings: Settings, classifier: Classifier, with_editor: bool = True) -> RowSearch:
-    search = RowSearch(**parts.of_a_search(settings, classifier))
+def _search(
+    settings: Settings, classifier: Classifier, models: LoadedModels, with_editor: bool = True
+) -> RowSearch:
+    search = RowSearch(**parts.of_a_search(settings, classifier, models))
     search.prepare(with_editor)
     return search

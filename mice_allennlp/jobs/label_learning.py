@@ -11,6 +11,7 @@ from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor, RewriteEditor
 from mice_allennlp.editors.rewrite.notes import Notes
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.files.digests import digest
 from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.jobs.stage1 import Stage1
@@ -29,12 +30,12 @@ class LabelLearning(Stage1):
         self.draw(_FEWEST_OTHERS, MOST_ROWS)
         self.digests = {"Stage 1's rows": digest([each.all_inputs for each in self.examples])}
 
-    def run(self, file: Path) -> None:
+    def run(self, file: Path, models: LoadedModels) -> None:
         """The editor loads only if a label needs words."""
         announce(f"Stage 1: learning what the labels mean from {len(self.examples)} rows")
         task, describe = self.task, self.settings.describe
         described = {task.match(name, task.labels) or name for name in describe}
-        editor = Lazy(lambda: cast(RewriteEditor, parts.editor(self.settings, task)))
+        editor = Lazy(lambda: cast(RewriteEditor, parts.editor(self.settings, task, models)))
         found = {}
         if self.examples:
             names = label_words(task, describe)

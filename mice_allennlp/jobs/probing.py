@@ -12,7 +12,6 @@ from typing import Any
 from more_itertools import chunked
 from typing_extensions import Unpack
 
-from mice_allennlp import recording
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.classifiers.repeating import Answer, answers_in, require_repeatable
@@ -23,6 +22,7 @@ from mice_allennlp.config.keywords import ProbeKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.explaining.request import Request
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.recheck import Recheck
@@ -33,11 +33,11 @@ from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.probes import NO_MATCH
-from mice_allennlp.request import Request
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.languages import other_language
+from mice_allennlp.trials import recording
 
 # Of one probe to one row. Each change's record repeats the row, so their product is limited too.
 MOST_VARIANTS, MOST_CHARACTERS = 10_000, 10_000_000

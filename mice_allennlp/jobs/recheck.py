@@ -26,6 +26,7 @@ from mice_allennlp.components import registered
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.digests import downloaded
 from mice_allennlp.judges import Judge
@@ -130,7 +131,9 @@ class Recheck:
         if not (any(unknown) and any(each.judgements for each in self.folder.edits.readable())):
             return []
         words = label_words(self.task, parts.descriptions(self.settings, self.task))
-        for i, (name, judge) in enumerate(parts.judges(self.settings, self.classifier).items()):
+        for i, (name, judge) in enumerate(
+            parts.judges(self.settings, self.classifier, LoadedModels()).items()
+        ):
             rejudged = partial(self._rejudged, name, _uncached(judge), words)
             if unknown[i] and self._differs("judgements", rejudged, isinstance(judge, ChatJudge)):
                 return [f"judges.{i} (its scores for the rows that are done)"]

@@ -4,9 +4,9 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.explaining.request import Request
 from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.messages.errors import MiceError, at
-from mice_allennlp.request import Request
 from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.unread import UnreadTexts

@@ -10,8 +10,8 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.messages.errors import at
-from mice_allennlp.recording import refusal
 from mice_allennlp.tasks import Example, Task
+from mice_allennlp.trials.recording import refusal
 
 
 @dataclass

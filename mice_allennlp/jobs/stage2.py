@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
+from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.jobs.selection import Selection
@@ -14,7 +15,6 @@ from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.progress import Progress
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.row_search import RowSearch
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Row
 from mice_allennlp.tasks.case import Case

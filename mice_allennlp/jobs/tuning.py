@@ -12,12 +12,13 @@ from mice_allennlp.config import defaults
 from mice_allennlp.config.keywords import TuneKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.explaining.request import Request
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
 from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import python_selection
 from mice_allennlp.jobs.t5_tuning import T5Tuning
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.request import Request
 from mice_allennlp.store.run_folder import RunFolder
 
 
@@ -60,7 +61,7 @@ def tune_editor(
             )
         with run.claimed("search", (), force=False):
             run.prepare(None, Fingerprint({}), False, list)
-            LabelLearning(settings, classifier, task, chosen, chosen).run(run.notes)
+            LabelLearning(settings, classifier, task, chosen, chosen).run(run.notes, LoadedModels())
         return run.notes
     tuning = T5Tuning(settings, classifier, task, chosen, chosen)
     if tuning.reason_to_skip:

@@ -2,11 +2,13 @@ import re
 from functools import lru_cache
 from math import exp
 from statistics import fmean
+from typing import Optional
 
 from scipy.special import logit
 
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.judges import claims
 from mice_allennlp.judges.judge import Claim, Judge
 from mice_allennlp.tasks import Example
@@ -41,9 +43,17 @@ class EvidenceJudge(Judge):
     question = "evidence"
     english_only, also_knows = True, ("de", "es", "fr", "it", "pt")
 
-    def __init__(self, path: str = DEFAULT_REWRITER, cuda_device: int = -1) -> None:
+    def __init__(
+        self,
+        path: str = DEFAULT_REWRITER,
+        cuda_device: int = -1,
+        loaded_models: Optional[LoadedModels] = None,
+    ) -> None:
         super().__init__()
-        self.path, self._engine = path, shared_engine(path, cuda_device)
+        self.path, self._engine = (
+            path,
+            (loaded_models or LoadedModels()).get(load_engine, path, cuda_device),
+        )
         self._known = lru_cache(maxsize=1024)(self.log_odds)
 
     def is_evidence(self, claim: Claim, example: Example) -> bool | None:

@@ -1,12 +1,14 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Optional
 
 from scipy.special import expit
 
 from mice_allennlp.engines.instruction_model import (
     DEFAULT_INSTRUCTION_MODEL,
-    shared_instruction_model,
+    InstructionModel,
 )
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.text.edits import Edit
 
@@ -38,10 +40,17 @@ class InstructionJudge(Judge):
     also_knows = INSTRUCTION_LANGUAGES[1:]
 
     def __init__(
-        self, path: str = DEFAULT_INSTRUCTION_MODEL, threshold: float = 0.5, cuda_device: int = -1
+        self,
+        path: str = DEFAULT_INSTRUCTION_MODEL,
+        threshold: float = 0.5,
+        cuda_device: int = -1,
+        loaded_models: Optional[LoadedModels] = None,
     ) -> None:
         super().__init__(threshold)
-        self.path, self.model = path, shared_instruction_model(path, cuda_device)
+        self.path, self.model = (
+            path,
+            (loaded_models or LoadedModels()).get(InstructionModel, path, cuda_device),
+        )
         self.english_only = self.model.config.model_type == "t5"
         # For each row in flight.
         self._known: Callable[[str], dict[str, float]] = lru_cache(maxsize=64)(lambda aim: {})

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.judges.panel import Panel
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import off
 from mice_allennlp.messages.errors import at
 from mice_allennlp.tasks import Example, MultipleChoiceTask, Task
 
@@ -26,7 +26,7 @@ def label_words(task: Task, describe: Mapping[str, str]) -> dict[str, str]:
         example = Example({}, "", "", task.labels)
         words |= {task.label(name, example): text for name, text in describe.items()}
     if task.multi_label:
-        return {NOT + label: NOT + words[label] for label in task.labels if label in words} | words
+        return {off(label): off(words[label]) for label in task.labels if label in words} | words
     return words
 
 

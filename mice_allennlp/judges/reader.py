@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from mice_allennlp.judges.panel import Panel
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import off
 from mice_allennlp.text.sentences import short_sentences
 
 # The log-odds by which the label must lead each other one.
@@ -31,6 +31,6 @@ def reader_label(
     if len(panel.aim.example.inputs) == 1 and any(against(other).opposes(sentences)):
         return None
     # A multi-label model's other labels are no rivals.
-    is_switch = NOT + original == contrast or NOT + contrast == original
+    is_switch = off(original) == contrast or off(contrast) == original
     rivals = [] if is_switch else [each for each in words if words[each] != words[label]]
     return label if all(against(each).leanings([text])[0] > 0 for each in rivals) else None

@@ -1,8 +1,10 @@
 from math import exp
+from typing import Optional
 
 from allennlp.training.metrics import Metric
 
-from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL, Loss, shared_language_model
+from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL, LanguageModel, Loss
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics.edit_metric import EditMetric
 from mice_allennlp.text.edits import Edit
@@ -21,9 +23,16 @@ class PerplexityRatio(EditMetric):
     path : the language model's name or folder.
     """
 
-    def __init__(self, path: str = DEFAULT_LANGUAGE_MODEL, cuda_device: int = -1) -> None:
+    def __init__(
+        self,
+        path: str = DEFAULT_LANGUAGE_MODEL,
+        cuda_device: int = -1,
+        loaded_models: Optional[LoadedModels] = None,
+    ) -> None:
         super().__init__()
-        self.language_model = shared_language_model(path, cuda_device)
+        self.language_model = (loaded_models or LoadedModels()).get(
+            LanguageModel, path, cuda_device
+        )
 
     def score(self, explanation: Explanation) -> float | None:
         losses = self.losses(explanation.edit) if explanation.flipped else None

@@ -10,10 +10,10 @@ from mice_allennlp.editors import Editor
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers.constraints import Constraints
-from mice_allennlp.searchers.goal import Attempt, Goal
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span, word_spans
+from mice_allennlp.trials.goal import Attempt, Goal
 
 
 @dataclass(frozen=True)

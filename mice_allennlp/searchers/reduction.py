@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from mice_allennlp.classifiers import BudgetSpent
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import Span, word_spans
+from mice_allennlp.trials.goal import Attempt
 
 Part = TypeVar("Part")
 

@@ -8,9 +8,9 @@ from mice_allennlp.classifiers import BudgetSpent
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.reduction import reduced
+from mice_allennlp.trials.goal import Attempt
 
 _MOST_JUDGED = 8
 

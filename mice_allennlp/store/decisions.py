@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.json_values import as_json
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import off
 from mice_allennlp.labels.names import label_called, other_names
 
 CHOICES = ("accepted", "rejected")
@@ -53,7 +53,7 @@ class Decisions:
         made = Decision(*map(saved.get, Decision._fields))
         if made.label is None:
             return made
-        labels = [*(record.original_probs or ()), *(NOT + each for each in record.thresholds or ())]
+        labels = [*(record.original_probs or ()), *map(off, record.thresholds or ())]
         others = saved.get("label_names", [])
         names = (
             [*others, made.label] if _BARE_NUMBER.fullmatch(made.label) else [made.label, *others]
@@ -78,7 +78,7 @@ class Decisions:
 
 def with_negations(label_map: Mapping[str, str] | None) -> dict[str, str]:
     pairs = (label_map or {}).items()
-    return dict(pairs) | {f"{NOT}{a}": f"{NOT}{b}" for a, b in pairs}
+    return dict(pairs) | {off(a): off(b) for a, b in pairs}
 
 
 def read_decisions(path: Path) -> dict[int, dict[str, Any]]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mice_allennlp.files.json_values import is_missing
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import Switch
 from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.tasks.task import Example, Row, Task
 from mice_allennlp.text.protection import Protection
@@ -25,7 +25,7 @@ class Case:
     def gold(self) -> tuple[str, ...]:
         """What a right answer gives: the gold label, or `X` or `not X` for each of several."""
         if (on := self.gold_labels) is not None:
-            return tuple(label if label in on else NOT + label for label in self.example.labels)
+            return tuple(str(Switch(label, label in on)) for label in self.example.labels)
         return () if self.gold_label is None else (self.gold_label,)
 
     @classmethod

@@ -11,7 +11,7 @@ from allennlp.common import Registrable
 
 from mice_allennlp.files.json_values import is_missing
 from mice_allennlp.labels.cells import are_flags, as_list
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import Switch, off
 from mice_allennlp.labels.names import fold, label_called
 from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
 from mice_allennlp.messages.advice import either, option, warn
@@ -178,8 +178,8 @@ class Task(Registrable):
     def label(self, name: object, example: Example) -> str:
         """The classifier's own spelling of a label."""
         label = self.match(name, example.labels)
-        if label is None and self.multi_label and fold(name).startswith(NOT):
-            return NOT + self.label(fold(name).removeprefix(NOT), example)
+        if label is None and self.multi_label and not (switch := Switch.named(fold(name))).is_on:
+            return off(self.label(switch.label, example))
         if label is None:
             raise MiceError(
                 f'unknown label "{name}". The predictor has {quoted(example.labels)}. Use one of '

@@ -2,12 +2,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from mice_allennlp import recording
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.probes import Variant
 from mice_allennlp.tasks import Example, Row
+from mice_allennlp.trials import recording
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mice_allennlp import recording
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.concurrency.watch import Watch
@@ -16,6 +15,7 @@ from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.words import word_spans
+from mice_allennlp.trials import recording
 
 Body = Mapping[str, Any]
 

@@ -9,7 +9,7 @@ from typing import Any
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.digests import digest
 from mice_allennlp.files.json_values import as_json
-from mice_allennlp.labels.multi_label import NOT, opposite
+from mice_allennlp.labels.multi_label import Switch, on_and_off
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.store.decisions import CHOICES, Decision, Decisions
 from mice_allennlp.store.export import Exported, export
@@ -180,6 +180,5 @@ def _labels(record: Explanation) -> list[str]:
     """Of a multi-label model, the one in question: first on, then off."""
     if record.thresholds:
         label = str(record.contrast_label)
-        name = label if label in record.thresholds else opposite(label, record.thresholds)
-        return [name, NOT + name]
+        return on_and_off([Switch.named(label, record.thresholds).label])
     return list(record.original_probs or ())

@@ -207,7 +207,7 @@ def test_without_the_default_judge_the_audit_goes_on_and_asks_again_later(allenn
 
     tries = []
     monkeypatch.setattr("mice_allennlp.jobs.audit_models.LlamaModel", lambda _: Remote)
-    monkeypatch.setattr("mice_allennlp.judges.evidence.shared_engine", offline)
+    monkeypatch.setattr("mice_allennlp.judges.evidence.load_engine", offline)
     toys.write_rows(Path("rows.jsonl"), shortcuts.rows(80))
     command = ["mice-audit", "tests.audits.shortcuts:biased", "rows.jsonl", "--labels", *LABELS]
     with monkeypatch.context() as patch:
@@ -232,7 +232,7 @@ def test_the_default_judge_allows_for_function_words_and_catch_all_labels(monkey
             return word, -np.logaddexp(0, -abs(odds))
 
     chats = []
-    monkeypatch.setattr("mice_allennlp.judges.evidence.shared_engine", lambda *_: Engine())
+    monkeypatch.setattr("mice_allennlp.judges.evidence.load_engine", lambda *_: Engine())
     judge = EvidenceJudge()
 
     def asked(cue, label):

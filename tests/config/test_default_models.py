@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp import Explainer, MiceError
-from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
 from mice_allennlp.engines.instruction_model import DEFAULT_INSTRUCTION_MODEL
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
@@ -37,9 +36,7 @@ def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5):
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).mkdir() if name in broken or not toy else Path(name).symlink_to(toy)
 
-    forget_shared_models()
-    yield place
-    forget_shared_models()
+    return place
 
 
 @pytest.mark.parametrize(

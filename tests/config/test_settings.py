@@ -10,6 +10,7 @@ from mice_allennlp.classifiers import CallableClassifier, HuggingFaceClassifier
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.layers import merged, overridden
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.maskers import Masker, OcclusionMasker, RandomMasker
 from mice_allennlp.searchers import GreedySearcher
 from mice_allennlp.tasks import ClassificationTask
@@ -24,7 +25,7 @@ def test_settings_are_frozen_and_building_from_them_changes_nothing(bert):
     config = merged({"classifier.path": bert, "task.keys": ["text"], **TOY})
     settings = Settings.from_config(config)
     classifier = parts.classifier(settings)
-    parts.of_a_search(defaults.for_classifier(settings, classifier), classifier)
+    parts.of_a_search(defaults.for_classifier(settings, classifier), classifier, LoadedModels())
     assert settings == Settings.from_config(config)
     with pytest.raises(FrozenInstanceError):
         settings.seed = 1

@@ -10,7 +10,6 @@ import pytest
 from mice_allennlp import Explainer, MiceError, Span, tune_editor
 from mice_allennlp.config import defaults
 from mice_allennlp.config.layers import merged
-from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import RewriteRequest
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
@@ -206,7 +205,6 @@ def test_a_default_editor_that_does_not_load_says_how_to_go_on(tmp_path, monkeyp
     Path(DEFAULT_MASKED_MODEL).parent.mkdir()
     Path(DEFAULT_MASKED_MODEL).symlink_to(masked_lm)
     load = partial(Explainer.load, toys.counting, labels=LABELS)
-    forget_shared_models()
     with pytest.raises(MiceError, match="default editor does not load") as refused:
         load(overrides={"language_model": None, "judges": [], "fallback_editor": None}).explain(
             "the film was great."
@@ -220,7 +218,6 @@ def test_a_default_editor_that_does_not_load_says_how_to_go_on(tmp_path, monkeyp
         }
     )
     assert explainer.explain("the film was great.").flipped
-    forget_shared_models()
 
 
 def value(texts):

@@ -39,8 +39,7 @@ def trained(chat_model, tmp_path_factory):
 @pytest.fixture
 def folder(trained, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
-    yield str(shutil.copytree(trained, tmp_path / "model"))
-    loading.shared_engine.cache_clear()
+    return str(shutil.copytree(trained, tmp_path / "model"))
 
 
 @pytest.fixture(params=ENGINES)
@@ -189,7 +188,7 @@ def test_what_a_config_leaves_out_is_as_transformers_has_it(folder, engine, tied
 def test_what_llama_cpp_cannot_be_told_goes_to_openvino(folder, monkeypatch, file, values):
     monkeypatch.setattr(loading, "cpu_has_avx512", lambda: False)
     change(folder, file, **values)
-    engine = loading.shared_engine(folder, -1)
+    engine = loading.load_engine(folder, -1)
     assert isinstance(engine, OpenVinoEngine) and engine.reply(CHAT, 12) == REPLY
 
 

@@ -5,7 +5,6 @@ import torch
 import transformers
 
 from mice_allennlp import Explainer
-from mice_allennlp.config.parts import forget_shared_models
 from mice_allennlp.engines.hugging_face import TransformersEngine
 from tests import archives, toys
 from tests.engines.one_reply import with_one_reply
@@ -18,7 +17,6 @@ TEXTS = [row["text"] for row in toys.reviews(6, seed=5, clauses=2)]
 @pytest.fixture(autouse=True)
 def devices():
     """Where the layers with weights have run."""
-    forget_shared_models()
     seen = set()
 
     def note(layer, inputs):

@@ -17,7 +17,7 @@ from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, fits
 from mice_allennlp.engines.llama_cpp.conversion import splitter
 from mice_allennlp.engines.llama_model import LlamaModel
-from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 from tests.engines.real_model import CAPITALS
 
@@ -29,8 +29,7 @@ def converted(name):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
-    yield cache_folder()
-    shared_engine.cache_clear()
+    return cache_folder()
 
 
 def test_each_engine_gives_a_real_models_answer(shared):
@@ -62,7 +61,7 @@ def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tm
 @pytest.mark.parametrize(("has_avx512", "kind"), [(True, OpenVinoEngine), (False, LlamaCppEngine)])
 def test_the_engine_goes_by_the_cpu(cache, chat_model, monkeypatch, has_avx512, kind):
     monkeypatch.setattr("mice_allennlp.engines.loading.cpu_has_avx512", lambda: has_avx512)
-    assert isinstance(shared_engine(chat_model, -1), kind)
+    assert isinstance(load_engine(chat_model, -1), kind)
 
 
 def test_transformers_loads_what_was_downloaded_of_a_model_in_shards(
@@ -168,10 +167,10 @@ def test_no_text_can_pose_as_a_control_token():
 
 def test_a_file_that_is_missing_or_broken_is_named(cache, tmp_path):
     with pytest.raises(MiceError, match="gone.gguf: no such file"):
-        shared_engine(str(tmp_path / "gone.gguf"), -1)
+        load_engine(str(tmp_path / "gone.gguf"), -1)
     Path(file := tmp_path / "half.gguf").write_bytes(b"GGUF")
     with pytest.raises(MiceError, match="half.gguf: llama.cpp cannot load it"):
-        shared_engine(str(file), -1)
+        load_engine(str(file), -1)
 
 
 def test_a_gguf_file_of_any_name_gets_no_date_in_its_prompt(cache, chat_model, tmp_path):

@@ -62,12 +62,13 @@ def test_an_instruction_models_log_odds_are_its_own(t5):
 
 
 def test_a_masked_model_is_an_editor_by_its_config_alone(bert, masked_lm):
-    explainer = Explainer.load(bert, masked_lm, overrides={"language_model": None, "judges": []})
+    settings = {"language_model": None, "judges": [{"type": "masked_lm", "path": masked_lm}]}
+    explainer = Explainer.load(bert, masked_lm, overrides=settings)
     assert isinstance(explainer.editor, MaskedLmEditor)
     (fills,) = explainer.editor.suggest(example(TEXT), [Span(4, 8)], "", 1, Random(0))
     assert fills[0].texts[0] in toys.NOUNS
     assert explainer.explain(TEXT).flipped
-    assert MaskedLmJudge(masked_lm).model is explainer.editor.model
+    assert explainer.judges["masked_lm"].model is explainer.editor.model
 
 
 def test_the_real_judge_of_reading_tells_fluent_from_broken(shared):

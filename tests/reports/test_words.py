@@ -8,7 +8,7 @@ import pytest
 
 import mice_allennlp
 from mice_allennlp import Audit, Explanations, probe
-from mice_allennlp.recording import with_evidence
+from mice_allennlp.explaining.solutions import with_evidence
 from mice_allennlp.reports.words import record as record_words
 from tests import toys
 from tests.reports import kinds

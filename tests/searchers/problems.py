@@ -6,8 +6,8 @@ import numpy as np
 
 from mice_allennlp.classifiers import CallableClassifier, Scorer
 from mice_allennlp.searchers import Constraints, Problem
-from mice_allennlp.searchers.goal import Goal
 from mice_allennlp.tasks import Example
+from mice_allennlp.trials.goal import Goal
 
 LABELS = ("negative", "positive")
 

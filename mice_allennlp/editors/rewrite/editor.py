@@ -7,7 +7,8 @@ from mice_allennlp.editors.editor import Editor, Filling, RewriteRequest
 from mice_allennlp.editors.rewrite import prompts
 from mice_allennlp.editors.rewrite.notes import LabelNote, Notes
 from mice_allennlp.engines.engine import Engine
-from mice_allennlp.engines.loading import shared_engine
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.engines.remote import RemoteEngine
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
@@ -51,6 +52,7 @@ class RewriteEditor(Editor):
         label_words: Optional[Dict[str, str]] = None,
         rows_language: str = "en",
         cuda_device: int = -1,
+        loaded_models: Optional[LoadedModels] = None,
     ) -> None:
         self.path, self.label_words, self.language = path, label_words or {}, rows_language
         self.max_tokens = max_tokens
@@ -59,7 +61,7 @@ class RewriteEditor(Editor):
         engine = (
             RemoteEngine(path, endpoint, max_tokens or _SHORT_REPLY, client or {})
             if endpoint
-            else _local_engine(path, cuda_device)
+            else _local_engine(loaded_models or LoadedModels(), path, cuda_device)
         )
         # A search for alternatives asks again what the first search asked.
         self._reply = lru_cache(maxsize=256)(engine.reply)
@@ -94,9 +96,9 @@ class RewriteEditor(Editor):
         raise MiceError(NEEDS_ITS_SEARCHER)
 
 
-def _local_engine(path: str, cuda_device: int) -> Engine:
+def _local_engine(models: LoadedModels, path: str, cuda_device: int) -> Engine:
     try:
-        return shared_engine(path, cuda_device)
+        return models.get(load_engine, path, cuda_device)
     except MiceError as error:
         if path != DEFAULT_REWRITER:
             raise

@@ -9,7 +9,7 @@ from mice_allennlp.editors.t5.decoding import Decoder, Request, sampled
 from mice_allennlp.editors.t5.windows import Window, windows
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import exclusive, torch_device
-from mice_allennlp.labels.multi_label import NOT
+from mice_allennlp.labels.multi_label import Switch
 from mice_allennlp.messages.advice import either, option
 from mice_allennlp.messages.errors import MiceError, at, quoted
 from mice_allennlp.tasks import Example, Task
@@ -120,7 +120,7 @@ class T5Editor(Editor):
 def _echo_pattern(template: str, label: str) -> re.Pattern[str]:
     """What a model copies from its prompt: the label's name, and the template's own words."""
     words = re.findall(r"\w{4,}", re.sub(r"\{.*?\}", " ", template))
-    echoes = [re.escape(label.removeprefix(NOT)), *(rf"{word}\d*" for word in words)]
+    echoes = [re.escape(Switch.named(label).label), *(rf"{word}\d*" for word in words)]
     return re.compile(rf"(?i)(?<!\w)(?:{'|'.join(echoes)})(?!\w)|:")
 
 

@@ -16,7 +16,7 @@ from mice_allennlp.jobs.workers.cluster import joined
 from mice_allennlp.jobs.workers.local import Processes
 from mice_allennlp.jobs.workers.worker import Backend
 from mice_allennlp.messages.errors import MiceError, describe
-from mice_allennlp.recording import new_record
+from mice_allennlp.trials.recording import new_record
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,10 @@ from mice_allennlp.classifiers.packages import import_own_plugins, include_packa
 from mice_allennlp.components import Config
 from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.stage2 import Job, explained
-from mice_allennlp.row_search import RowSearch
 from mice_allennlp.tasks import Row
 
 
@@ -28,7 +29,9 @@ class Worker:
         for package in packages:
             include_package(package)
         settings = replace(Settings.from_config(config), rows_at_once=1)
-        self.search = RowSearch(**parts.of_a_search(settings, parts.classifier(settings)))
+        self.search = RowSearch(
+            **parts.of_a_search(settings, parts.classifier(settings), LoadedModels())
+        )
         self.search.prepare()
 
     def explain(self, index: int, row: Row) -> list[Explanation]:

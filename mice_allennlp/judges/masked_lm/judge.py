@@ -2,14 +2,16 @@ import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Optional
 
 import numpy as np
 from scipy.special import expit
 
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.engines.masked_language_model import (
     DEFAULT_MASKED_MODEL,
+    MaskedLanguageModel,
     States,
-    shared_masked_model,
 )
 from mice_allennlp.judges.judge import Aim, Judge
 from mice_allennlp.judges.masked_lm.features import (
@@ -42,10 +44,17 @@ class MaskedLmJudge(Judge):
     question = "reads"
 
     def __init__(
-        self, path: str = DEFAULT_MASKED_MODEL, threshold: float = 0.6, cuda_device: int = -1
+        self,
+        path: str = DEFAULT_MASKED_MODEL,
+        threshold: float = 0.6,
+        cuda_device: int = -1,
+        loaded_models: Optional[LoadedModels] = None,
     ) -> None:
         super().__init__(threshold)
-        self.path, self.model = path, shared_masked_model(path, cuda_device)
+        self.path, self.model = (
+            path,
+            (loaded_models or LoadedModels()).get(MaskedLanguageModel, path, cuda_device),
+        )
         self.weights = json.loads(WEIGHTS.read_text("ascii"))
         self._knows_states = _ROBERTA_BASE.items() <= self.model.config.to_dict().items()
         self.english_only = self._knows_states

@@ -7,12 +7,12 @@ from mice_allennlp.classifiers import BudgetSpent
 from mice_allennlp.maskers import Masker, OcclusionMasker
 from mice_allennlp.maskers.occlusion import by_halving
 from mice_allennlp.searchers.cause.removal import without
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.reduction import drop_needless
 from mice_allennlp.searchers.searcher import Searcher, Solution, require_at_least
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span
+from mice_allennlp.trials.goal import Attempt
 
 
 @Searcher.register("cause")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import VERDICTS
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.greedy.sites import SHORT_TEXT
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.sentences import short_sentences
 from mice_allennlp.text.words import Span, word_spans
+from mice_allennlp.trials.goal import Attempt
 
 # The most words of its sentence on either side of a site, in an excerpt.
 _CONTEXT = 8

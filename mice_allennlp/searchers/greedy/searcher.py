@@ -2,11 +2,11 @@ from typing import Any, Optional
 
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.greedy.draft import Draft, Options, Trial
 from mice_allennlp.searchers.greedy.sites import sites_in_order
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.searcher import Searcher, require_at_least
+from mice_allennlp.trials.goal import Attempt
 
 # For so many rounds, a change waits if it showed no gain or the judges do not pass it.
 _PATIENT_ROUNDS = 3

@@ -6,7 +6,6 @@ from typing import Any
 from mice_allennlp.classifiers import BudgetSpent
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.greedy import GreedySearcher
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.rewrite.sentence import Rewrite, Sentence
@@ -14,6 +13,7 @@ from mice_allennlp.searchers.rewrite.undoing import fewest_sentences, without_re
 from mice_allennlp.searchers.searcher import Searcher, Solution, require_at_least
 from mice_allennlp.text.sentences import short_sentences, with_sentence, within
 from mice_allennlp.text.words import word_spans
+from mice_allennlp.trials.goal import Attempt
 
 # Each try makes a sentence wait as if it mattered this many times less.
 _PATIENCE = 3

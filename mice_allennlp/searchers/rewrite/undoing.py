@@ -1,12 +1,12 @@
 """Undoing what neither the flip nor its sentence needs."""
 
 from mice_allennlp.judges.panel import Panel
-from mice_allennlp.searchers.goal import Attempt
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.rewrite.sentence import quality
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.sentences import changed_spans, short_sentences, with_sentence, within
 from mice_allennlp.text.words import Span, word_spans
+from mice_allennlp.trials.goal import Attempt
 
 # A change has no bearing on the label if it moves the judge's log-odds by less than this.
 _BEARING = 0.4

@@ -1,13 +1,10 @@
 """Filling in a record's fields, for our own edits and for those made elsewhere."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from heapq import nlargest
 from typing import Any
-
-import numpy as np
-import regex
 
 from mice_allennlp.classifiers import Scorer
 from mice_allennlp.classifiers.prediction import Prediction
@@ -16,16 +13,14 @@ from mice_allennlp.concurrency.lazy import NotLoaded
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.json_values import clipped
 from mice_allennlp.files.paths import without_folders
-from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.labels.multi_label import Switch, opposite
 from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.messages.errors import describe
-from mice_allennlp.metrics import EditMetric
-from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.tasks import Example, Row
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import characters
 from mice_allennlp.text.edits import Edit
-from mice_allennlp.text.words import minimality, word_spans
+from mice_allennlp.text.words import minimality
 
 logger = logging.getLogger(__name__)
 
@@ -110,52 +105,6 @@ def with_contrast(record: Explanation, label: str, gold: set[str] | None = None)
     return replace(record, original_label=other, gold_label=gold_label)
 
 
-def with_solutions(
-    record: Explanation, solutions: Sequence[Solution], problem: Problem
-) -> Explanation:
-    best, *others = (
-        {**edit_fields(each.attempt.edit, problem), "irreducible": each.irreducible}
-        for each in solutions
-    )
-    if solutions[0].attempt.flips:
-        return replace(record, status="flipped", alternatives=others, **best)
-    best["verdict"] = None  # A verdict says what a flip shows.
-    return replace(record, status="not_flipped", reason=_reason(problem, solutions[0]), **best)
-
-
-def with_evidence(record: Explanation) -> Explanation:
-    """For a cause: what it takes out, each once. Punctuation is named only if no word goes."""
-    if not record.flipped:
-        was_hindered = record.reason in ("calls", "protected")
-        return record if was_hindered else replace(record, reason="no_cause")
-    taken = (change["old"].strip() for change in record.changes)
-    # A word takes along the marks that it would leave stranded.
-    words = [each.strip(".,;/@- ") or each for each in taken]
-    words = [each for each in words if regex.search(r"[^\p{P}\s]", each)] or words
-    once = {word.casefold(): word for word in reversed(words)}
-    return replace(record, evidence=sorted(once.values(), key=words.index))
-
-
-def _reason(problem: Problem, closest: Solution) -> str:
-    """One of `REASONS`."""
-    if problem.scorer.ran_out:
-        return "calls"
-    if not closest.attempt.edit.changes:
-        return "no_change"
-    editable, words = problem.editable(problem.unedited), word_spans(problem.unedited.text)
-    return "protected" if len(editable) < len(words) / 2 else "no_flip"
-
-
-def edit_fields(edit: Edit, problem: Problem) -> dict[str, Any]:
-    """The fields that describe one edit: a record's own, or one of its `alternatives`."""
-    after = checked_prediction(problem.scorer, edit.text)
-    return {
-        **scored_fields(edit, after, problem.contrast_label),
-        "verdict": problem.verdict(edit),
-        "judgements": problem.panel.judgements(edit) if problem.panel else [],
-    }
-
-
 def scored_fields(edit: Edit, after: Prediction, label: str) -> dict[str, Any]:
     """Those that need no judge. `label` is the contrast label."""
     is_label = after.gives(label) and after.value is None
@@ -184,7 +133,7 @@ def with_few_labels(record: Explanation, *wanted: str | None) -> Explanation:
     if len(before) <= FEW_LABELS:
         return record
     named = (*wanted, record.gold_label, record.original_label, record.contrast_label)
-    kept = {name if name in before else opposite(name, before) for name in filter(None, named)}
+    kept = {Switch.named(name, before).label for name in filter(None, named)}
     kept.update(nlargest(FEW_LABELS, before, lambda x: max(before[x], after.get(x, 0))))
 
     def few(scores: dict[str, float] | None) -> dict[str, float] | None:
@@ -201,13 +150,6 @@ def with_few_labels(record: Explanation, *wanted: str | None) -> Explanation:
 def with_costs(record: Explanation, scorer: Scorer, started: float) -> Explanation:
     """`started` is by the scorer's watch."""
     return replace(record, predictor_calls=scorer.calls, seconds=scorer.watch.seconds - started)
-
-
-def with_metrics(record: Explanation, metrics: Mapping[str, EditMetric]) -> Explanation:
-    scores = {name: metric.score(record) for name, metric in metrics.items()}
-    return replace(
-        record, metrics={k: v for k, v in scores.items() if v is not None and np.isfinite(v)}
-    )
 
 
 def or_error(work: Callable[[], list[Explanation]], record: Explanation) -> list[Explanation]:

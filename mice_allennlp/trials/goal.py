@@ -8,7 +8,7 @@ from scipy.special import expit, logit, logsumexp
 
 from mice_allennlp.classifiers import Target
 from mice_allennlp.explanation import VERDICTS
-from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.labels.multi_label import Switch, opposite
 from mice_allennlp.text.edits import Edit
 
 # In nats: the most by which an attempt leads or lags, where the model overrules its scores.
@@ -69,7 +69,8 @@ class MultiLabelGoal(Goal):
 
     def assess(self, edit: Edit, log_probs: Mapping[str, float], is_given: bool | None) -> Attempt:
         rival = opposite(self.label, self.thresholds)
-        name, sign = (self.label, 1) if self.label in self.thresholds else (rival, -1)
+        switch = Switch.named(self.label, self.thresholds)
+        name, sign = switch.label, switch.sign
         odds = sign * (log_probs[name] - np.log(-np.expm1(log_probs[name])))
         lead = _as_decided(odds - sign * logit(self.thresholds[name]), is_given)
         margin = min(lead, odds - logit(self.min_probability))

@@ -10,12 +10,12 @@ from mice_allennlp.judges.panel import Panel
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.messages.advice import either
 from mice_allennlp.messages.errors import MiceError, quoted
-from mice_allennlp.recording import already_gives
-from mice_allennlp.searchers.goal import Goal, goal_for
 from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.protection import Protection, all_but
 from mice_allennlp.text.words import Span
+from mice_allennlp.trials.goal import Goal, goal_for
+from mice_allennlp.trials.recording import already_gives
 
 NEEDS_REWRITES = (
     'find "complete" rewrites whole sentences, which takes an instruction model as the editor, and '

@@ -1,7 +1,7 @@
 """Parts in, a row in, a record out."""
 
 import logging
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
@@ -9,14 +9,20 @@ from random import Random
 from threading import Lock
 from typing import NamedTuple
 
-from mice_allennlp import recording
 from mice_allennlp.classifiers import ChatClassifier, Classifier, Scorer
 from mice_allennlp.classifiers.repeating import answers_in, require_repeatable
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.concurrency.lazy import Lazy, NotLoaded, lazy
 from mice_allennlp.concurrency.pool import as_finished
-from mice_allennlp.concurrency.watch import Watch
+from mice_allennlp.concurrency.watch import Step, Watch
 from mice_allennlp.editors import Editor
+from mice_allennlp.explaining.request import NEEDS_REWRITES, Request
+from mice_allennlp.explaining.solutions import (
+    edit_fields,
+    with_evidence,
+    with_metrics,
+    with_solutions,
+)
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
@@ -27,22 +33,22 @@ from mice_allennlp.judges.reader import reader_label
 from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.metrics import EditMetric
-from mice_allennlp.request import NEEDS_REWRITES, Request
 from mice_allennlp.searchers import CauseSearcher, Constraints, Problem, Searcher
-from mice_allennlp.searchers.goal import goal_for
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.languages import language_refusal
 from mice_allennlp.text.protection import Protection
 from mice_allennlp.text.words import Span
+from mice_allennlp.trials import recording
+from mice_allennlp.trials.goal import goal_for
 
 logger = logging.getLogger(__name__)
 
 _NO_JUDGE = "No edit can be called brittle without a judge of meaning, and words for the labels."
 
 
-class Models(NamedTuple):
+class LazyParts(NamedTuple):
     """The parts that take long to load."""
 
     editor: Lazy[Editor]
@@ -93,7 +99,7 @@ class RowSearch:
         self.cause_searcher = cause_searcher or CauseSearcher()
         if isinstance(judges, Mapping):
             check_judges(judges, classifier)
-        self.models = Models(
+        self.models = LazyParts(
             lazy(editor),
             None if fallback_editor is None else lazy(fallback_editor),
             lazy(judges or {}),
@@ -130,11 +136,15 @@ class RowSearch:
         return watch
 
     def results(
-        self, cases: Iterable[Case], request: Request
+        self,
+        cases: Iterable[Case],
+        request: Request,
+        on_step: Callable[[Case, Step], None] | None = None,
     ) -> Generator[list[Explanation], None, None]:
         """Each row's records, as it finishes. A row that fails gets an `error` record."""
 
         def records(case: Case, watch: Watch) -> list[Explanation]:
+            watch.on_step = on_step and partial(on_step, case)
             work = partial(self._repeatable, case, request, watch)
             return recording.or_error(work, recording.record_of(case))
 
@@ -197,7 +207,7 @@ class RowSearch:
         goal = goal_for(label, record.thresholds, None)
         panel = self._panel(example, original, label, watch)
         problem = Problem(scorer, goal, original, Random(0), panel=panel)
-        fields = recording.edit_fields(Edit.between(example.text, edited), problem)
+        fields = edit_fields(Edit.between(example.text, edited), problem)
         return self._finished(replace(record, **fields), scorer, started)
 
     def _searched(
@@ -210,14 +220,14 @@ class RowSearch:
         record = replace(record, find=request.find)
         if request.find == "cause":
             solutions = self.cause_searcher.solve(problem, self.masker, None, request.alternatives)
-            return recording.with_evidence(recording.with_solutions(record, solutions, problem))
+            return with_evidence(with_solutions(record, solutions, problem))
         editor = scorer.watch.untimed(self._editor_for(request.find))
         if request.find == "complete" and not editor.rewrites:
             raise NotLoaded(NEEDS_REWRITES)
         if request.find == "brittle" and not (problem.panel and problem.panel.asks("meaning")):
             self._warn_of_no_judge()
         solutions = self.searcher.solve(problem, self.masker, editor, request.alternatives)
-        record = recording.with_solutions(record, solutions, problem)
+        record = with_solutions(record, solutions, problem)
         if request.find == "complete" and problem.panel and record.changes:
             words = words_in(self.task, self.label_words, case.example)
             labels = problem.original_label, problem.contrast_label
@@ -260,7 +270,7 @@ class RowSearch:
         record = recording.with_costs(record, scorer, started)
         if record.find == "cause" or record.edited is None:
             return record
-        return recording.with_metrics(record, scorer.watch.untimed(self.models.metrics))
+        return with_metrics(record, scorer.watch.untimed(self.models.metrics))
 
 
 def check_judges(judges: Mapping[str, Judge], classifier: Classifier) -> None:
