@@ -23,7 +23,7 @@ from mice_allennlp.messages.steps import announce
 Runner = Callable[..., tuple[np.ndarray, ...]]
 
 # Tracing fixes whatever a model decides in Python, so only families that are tested are converted.
-CONVERTED_TYPES = ("bert", "distilbert", "roberta", "t5", "xlm-roberta")
+CONVERTED_TYPES = ("bert", "deberta-v2", "distilbert", "roberta", "t5", "xlm-roberta")
 # A narrower model is quick as it is.
 _LEAST_WIDTH = 256
 _FEWEST_WEIGHTS = _LEAST_WIDTH**2
