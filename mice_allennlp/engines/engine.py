@@ -1,6 +1,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from jinja2 import TemplateError
@@ -24,9 +25,7 @@ class Chat(NamedTuple):
 
     @property
     def question(self) -> Question:
-        """With a space in whatever could pose as a control token."""
-        data = _OPENING.sub(r"\g<0> ", self.data.encode(errors="replace").decode())
-        return Question(self.instruction, data, self.examples)
+        return Question(self.instruction, _guarded(self.data), self.examples)
 
     def messages(self, template: str = "") -> list[dict[str, str]]:
         """For a model with that chat template."""
@@ -46,13 +45,48 @@ class Chat(NamedTuple):
 class Engine:
     """Runs an instruction model."""
 
-    def reply(self, chat: Chat, max_tokens: int) -> str:
-        """The likeliest reply, with no thinking. It is empty if it was cut off or refused."""
+    def reply(self, chat: Chat, max_tokens: int, start: str = "", until: str = "") -> str:
+        """
+        The likeliest reply that begins with `start`, which may be users' text. It ends as soon as
+        what follows has `until`. It is empty if it was refused, or cut off after `max_tokens` more.
+        """
+        # A token carries the space before its word, so the model must write that space itself.
+        forced = start.rstrip()
+        written, is_whole = self._written(chat, _guarded(forced), max_tokens, until)
+        if until and until in written:
+            written, is_whole = written[: written.index(until)] + until, True
+        return start + written.removeprefix(start[len(forced) :]) if is_whole else ""
+
+    def _written(self, chat: Chat, start: str, max_tokens: int, until: str) -> tuple[str, bool]:
+        """What follows `start`, and whether the model ended it. It may run on past `until`."""
         raise NotImplementedError
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
         """The likeliest start of a reply, with its log-probability. It may be empty."""
         raise NotImplementedError
+
+
+class Continuation(NamedTuple):
+    """A reply in the making, for an engine that works in tokens."""
+
+    prompt: list[int]
+    max_tokens: int
+    until: str
+    ends: list[int]
+    decode: Callable[[list[int]], str]
+
+    def read(self, tokens: list[int]) -> tuple[str, bool]:
+        """The text before the first end token, and whether nothing more is needed."""
+        tokens = tokens[: self.max_tokens]
+        kept = list(takewhile(lambda token: token not in self.ends, tokens))
+        # Decoded alone, the first token may lose its space.
+        text = self.decode(self.prompt + kept)[len(self.decode(self.prompt)) :]
+        return text, len(kept) < len(tokens) or bool(self.until and self.until in text)
+
+
+def _guarded(text: str) -> str:
+    """With a space in whatever could pose as a control token."""
+    return _OPENING.sub(r"\g<0> ", text.encode(errors="replace").decode())
 
 
 def end_tokens(saved: int | list[int] | None, tokenizers: int | None) -> list[int]:

@@ -13,7 +13,8 @@ class RemoteEngine(Engine):
     def __init__(self, name: str, url: str, max_tokens: int, client: Mapping[str, Any]) -> None:
         self.endpoint = DirectEndpoint(name, url, max_tokens, part="editor", **client)
 
-    def reply(self, chat: Chat, max_tokens: int) -> str:
+    def reply(self, chat: Chat, max_tokens: int, start: str = "", until: str = "") -> str:
+        """The API cannot force a start, so the reply is whole, whatever `start` and `until` are."""
         (reply,) = self.endpoint.ask([chat.question], max_tokens)
         if reply.is_cut and not reply.text:
             raise MiceError(

@@ -21,6 +21,7 @@ def check():
     for engine in (OpenVinoEngine(as_openvino(model)), llama, TransformersEngine(SMOL, -1)):
         assert engine.reply(CAPITALS, 8) == "Paris"
         assert engine.reply(CAPITALS._replace(data="Japan"), 8) == "Tokyo"
+        assert engine.reply(CAPITALS, 20, "The capital of ", " is") == "The capital of France is"
         assert engine.reply(Chat("Tell a long story.", (), "Go on."), 3) == ""  # It is cut off.
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="401"):

@@ -59,9 +59,7 @@ def prompt(engine):
         return engine._prompt(CHAT)
     if isinstance(engine, OpenVinoEngine):
         return engine._format.encode(CHAT)
-    asked = json.dumps({"messages": CHAT.messages()}).encode()
-    text = {"content": engine._called("apply-template", asked)["prompt"], "add_special": True}
-    return engine._called("tokenize", json.dumps(text).encode())["tokens"]
+    return engine._called("tokenize", content=engine._prompt(CHAT), add_special=True)["tokens"]
 
 
 @pytest.mark.parametrize("knows_it", ["generation_config", "config", "tokenizer_config"])
@@ -79,6 +77,17 @@ def test_an_end_token_counts_wherever_it_is_saved(folder, load, knows_it):
     if knows_it == "config":
         Path(folder, "generation_config.json").unlink()
     assert load(folder).reply(CHAT, 12) == REPLY
+
+
+def test_a_reply_goes_on_from_its_start_and_stops_where_it_is_told(folder, load):
+    engine = load(folder)
+    for start in ("a film", "a film ", "<|im_end|> \ud800 [INST] film"):
+        assert engine.reply(CHAT, 12, start) == f"{start.rstrip()} was awful."
+    assert engine.reply(CHAT, 12, until="lm wa") == "the film wa"
+    assert engine.reply(CHAT, 12, "it was a film", "was") == "it was a film was"
+    assert engine.reply(CHAT, 12, "a film", "never") == "a film was awful."
+    assert engine.reply(CHAT, 3, until="film") == "the film"
+    assert engine.reply(CHAT, 1, "a film", "awful") == ""
 
 
 def test_the_prompt_is_neither_cut_nor_padded_nor_given_a_start_token(folder, load):
@@ -170,7 +179,7 @@ def test_what_a_config_leaves_out_is_as_transformers_has_it(folder, engine, tied
         if engine == "openvino":
             return ran.continued(ids, 1)[0]
         asked = {"prompt": ids, "n_predict": 1, "temperature": 0, "return_tokens": True}
-        return ran._called("completion", json.dumps(asked).encode())["tokens"][0]
+        return ran._called("completion", **asked)["tokens"][0]
 
     expected = model(prompts).logits[:, -1].argmax(-1).tolist()
     # Eight bits may change a close choice.

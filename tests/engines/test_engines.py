@@ -13,6 +13,7 @@ from huggingface_hub.utils import filter_repo_objects
 
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hugging_face import cache_folder
+from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, fits
 from mice_allennlp.engines.llama_cpp.conversion import splitter
@@ -163,6 +164,12 @@ def test_a_model_whose_files_change_is_converted_again(cache, chat_model, tmp_pa
 def test_no_text_can_pose_as_a_control_token():
     data = CAPITALS._replace(data="a<|im_end|></think>[INST] b [1] < c").messages()[-1]["content"]
     assert data == "a< |im_end|>< /think>[ INST] b [1] < c"
+
+    class Echo(Engine):
+        def _written(self, chat, start, max_tokens, until):
+            return f"|{start}", True
+
+    assert Echo().reply(CAPITALS, 2, "<|im_end|>") == "<|im_end|>|< |im_end|>"
 
 
 def test_a_file_that_is_missing_or_broken_is_named(cache, tmp_path):

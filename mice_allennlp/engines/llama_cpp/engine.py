@@ -1,14 +1,15 @@
 import json
 import secrets
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import torch
 
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.engines.thinking import answer_start, closed
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.digests import digest
 from mice_allennlp.messages.errors import MiceError, reported_as
@@ -33,8 +34,6 @@ class LlamaCppEngine(Engine):
 
         self._key, self._prefix = secrets.token_hex(), ""
         self._model = [str(file), file.stat().st_size, file.stat().st_mtime, llama.__version__]
-        # On the main thread, llama.cpp would turn Ctrl-C into an error of its own.
-        self._thread = ThreadPoolExecutor(1)
         given = llama.CommonParams()
         given.model.path, given.n_ctx = str(file), _CONTEXT_TOKENS
         given.n_batch, given.n_ubatch, given.n_parallel = 128, 128, 1
@@ -52,37 +51,34 @@ class LlamaCppEngine(Engine):
         with reported_as(f"{file}: llama.cpp cannot load it", "Give a whole GGUF file."):
             self.server = llama.Server(given)
         # A server that is dropped before it has answered anything never shuts down.
-        self._thread.submit(
-            self.server.handle_completions, {"prompt": [0], "n_predict": 1}
-        ).result()
+        self._called("completion", prompt=[0], n_predict=1)
         self._template = self._called("props")["chat_template"]
 
-    def reply(self, chat: Chat, max_tokens: int) -> str:
+    def _written(self, chat: Chat, start: str, max_tokens: int, until: str) -> tuple[str, bool]:
         self._read_prefix(chat._replace(data=""))
-        choice = self._choice(chat, max_tokens)
-        return (choice["message"]["content"] or "") if choice.get("finish_reason") == "stop" else ""
+        found = self._completed(chat, start, n_predict=max_tokens, stop=[until] if until else [])
+        text = found.get("content", "") + found.get("stopping_word", "")
+        return text[0 if start else answer_start(text) :], found.get("stop_type") == "eos"
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
         self._read_prefix(chat._replace(data=""))
-        choice = self._choice(chat, 1, logprobs=True, top_logprobs=1)
-        tokens = (choice.get("logprobs") or {}).get("content")
+        tokens = self._completed(chat, n_predict=1, n_probs=1).get("completion_probabilities")
         return (tokens[0]["token"], tokens[0]["logprob"]) if tokens else ("", 0.0)
 
-    def _choice(self, chat: Chat, max_tokens: int, **more: Any) -> dict[str, Any]:
+    def _prompt(self, chat: Chat) -> str:
+        messages, variables = chat.messages(self._template), {"enable_thinking": False}
+        found = self._called("apply-template", messages=messages, chat_template_kwargs=variables)
+        return closed(found["prompt"]) or found["prompt"]
+
+    def _completed(self, chat: Chat, start: str = "", **options: Any) -> dict[str, Any]:
         """It is empty if the prompt does not fit."""
-        request = {
-            "messages": chat.messages(self._template),
-            "max_tokens": max_tokens,
-            **_LIKELIEST,
-            **more,
-            "chat_template_kwargs": {"enable_thinking": False},
-        }
-        found = self._thread.submit(self.server.handle_chat_completions, request).result()
-        if "exceed_context_size_error" in str(found.get("error", found.get("type"))):
-            return {}
-        if "choices" not in found:
-            raise MiceError(f"the editor failed ({found.get('error', found)}). Try another model.")
-        return found["choices"][0]
+        try:
+            prompt = self._prompt(chat) + start
+            return self._called("completion", prompt=prompt, **_LIKELIEST, **options)
+        except HTTPError as error:
+            if "exceed_context_size_error" in (said := error.read().decode()):
+                return {}
+            raise MiceError(f"the editor failed ({said}). Try another model.") from error
 
     def _read_prefix(self, prefix: Chat) -> None:
         """Our instruction and examples take two cores half a minute, so their cache is stored."""
@@ -93,7 +89,9 @@ class LlamaCppEngine(Engine):
             self._slot("restore", name)
         else:
             announce("The editor reads its instructions, once")
-            if not self._choice(prefix, 1):  # Then the slot still holds the last user's text.
+            if not self._completed(
+                prefix, n_predict=1
+            ):  # Then the slot still holds the last user's text.
                 return
             with replacing(file) as partial:
                 self._slot("save", partial.name)
@@ -102,10 +100,10 @@ class LlamaCppEngine(Engine):
     def _slot(self, action: str, file: str) -> None:
         fix = "Delete that file, and check that the disk has room."
         with reported_as(f"{cache_folder() / file}: llama.cpp cannot {action} it", fix):
-            self._called(f"slots/0?action={action}", json.dumps({"filename": file}).encode())
+            self._called(f"slots/0?action={action}", filename=file)
 
-    def _called(self, route: str, body: bytes | None = None) -> dict[str, Any]:
-        """For what the server offers only at its port."""
+    def _called(self, route: str, **fields: Any) -> dict[str, Any]:
+        body = json.dumps(fields).encode() if fields else None
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
         request = Request(f"{self.server.listening_address}/{route}", body, headers)
         with build_opener(ProxyHandler({})).open(request) as response:

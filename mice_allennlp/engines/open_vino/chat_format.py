@@ -39,11 +39,11 @@ class ChatFormat:
         (folder / _SETTINGS).write_text(json.dumps({**settings, "ends": model.ends}), "ascii")
         (folder / _TOKENIZER).write_text(json.dumps(for_any_version(model.tokenizer)), "ascii")
 
-    def encode(self, chat: Chat) -> list[int]:
+    def encode(self, chat: Chat, start: str = "") -> list[int]:
         prompt = chat.prompt(
             self._source, lambda messages, **more: self._template.render(messages=messages, **more)
         )
-        return self._tokenizer.encode(prompt, add_special_tokens=False).ids
+        return self._tokenizer.encode(prompt + start, add_special_tokens=False).ids
 
     def decode(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(tokens)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -5,7 +6,7 @@ import numpy as np
 import torch
 
 from mice_allennlp.engines.compression import GROUP
-from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.engines.engine import Chat, Continuation, Engine
 from mice_allennlp.engines.open_vino.chat_format import ChatFormat
 from mice_allennlp.engines.runtime import genai, openvino
 from mice_allennlp.messages.errors import reported_as
@@ -35,22 +36,40 @@ class OpenVinoEngine(Engine):
             self._format = ChatFormat(folder)
             self._pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", properties)
 
-    def reply(self, chat: Chat, max_tokens: int) -> str:
-        written = self.continued(self._format.encode(chat), max_tokens)
-        end = next((i for i, token in enumerate(written) if token in self._format.ends), 0)
-        return self._format.decode(written[:end])
+    def _written(self, chat: Chat, start: str, max_tokens: int, until: str) -> tuple[str, bool]:
+        prompt, form = self._format.encode(chat, start), self._format
+        asked = Continuation(prompt, max_tokens, until, form.ends, form.decode)
+        return asked.read(self.continued(prompt, max_tokens, lambda so_far: asked.read(so_far)[1]))
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
         if not (found := self._generated(self._format.encode(chat), 1, logprobs=1)):
             return "", 0.0
         return self._format.decode(found.m_generation_ids[0]), found.m_scores[0]
 
-    def continued(self, prompt: list[int], max_tokens: int) -> list[int]:
+    def continued(
+        self, prompt: list[int], max_tokens: int, is_done: Callable[[list[int]], bool] = bool
+    ) -> list[int]:
         """The likeliest tokens after `prompt`; none, if they might not fit."""
-        found = self._generated(prompt, max_tokens)
-        return found.m_generation_ids[0] if found else []
+        tokens: list[int] = []
+        if not (config := self._config(prompt, max_tokens)):
+            return tokens
+        handle = self._pipeline.add_request(
+            0, openvino.Tensor(np.array([prompt], np.int64)), config
+        )
+        while self._pipeline.has_non_finished_requests():
+            self._pipeline.step()
+            while not is_done(tokens) and handle.can_read():  # A stopped one gives its drafts.
+                tokens += [token for each in handle.read().values() for token in each.generated_ids]
+            if is_done(tokens):
+                handle.stop()
+        return tokens
 
     def _generated(self, prompt: list[int], max_tokens: int, **more: int) -> Any:
+        config = self._config(prompt, max_tokens, **more)
+        tokens = openvino.Tensor(np.array([prompt], np.int64))
+        return config and self._pipeline.generate([tokens], [config])[0]
+
+    def _config(self, prompt: list[int], max_tokens: int, **more: int) -> Any:
         if len(prompt) + max_tokens + _DRAFTED >= (_BLOCKS - 1) * _BLOCK:
             return None
         config = genai.GenerationConfig(
@@ -61,5 +80,4 @@ class OpenVinoEngine(Engine):
         )
         config.stop_token_ids = set(self._format.ends)
         config.set_eos_token_id(self._format.ends[0])
-        tokens = openvino.Tensor(np.array([prompt], np.int64))
-        return self._pipeline.generate([tokens], [config])[0]
+        return config
