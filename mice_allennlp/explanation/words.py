@@ -1,0 +1,96 @@
+"""What a record says of itself when it is printed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mice_allennlp.explanation.scores import by_probability, probability
+from mice_allennlp.text.diffs import Judged
+
+if TYPE_CHECKING:
+    from mice_allennlp.explanation.record import Explanation
+
+# Why a search ended with no flip, and what to try.
+REASONS = {
+    "calls": ("the calls ran out", """Allow more, as with -o '{"searcher.max_calls": 2000}'."""),
+    "protected": ("too little may change", "Give --protect fewer words, or --only more."),
+    "no_change": (
+        "the editor offered nothing that is allowed",
+        "Give --avoid fewer words, or try another --editor.",
+    ),
+    "no_cause": (
+        "nothing that can be taken out gives that label",
+        "The text lacks what the model looks for. --find meaningful may add it.",
+    ),
+    "no_flip": (
+        "no change, readable or not, moved the model enough",
+        "Try another --contrast-label or --editor, or --method paper, which changes more.",
+    ),
+}
+
+
+def shown(record: Explanation) -> tuple[str, dict[str, Any], Judged]:
+    """Its headline, context and edits. Among other texts, the edited one is named too."""
+    context = {**record.context, record.field or "": ""} if record.context else {}
+    verdicts = [record.verdict, *(each.get("verdict") for each in record.alternatives)]
+    return headline(record), context, list(zip(record.edits(), verdicts, strict=True))
+
+
+def headline(record: Explanation) -> str:
+    """Such as `positive 0.98 → negative 0.71 · 2 words · minimality 0.040 · brittle`."""
+    if record.edited_probs is None or record.original_probs is None or record.message:
+        return f"{record.status}: {record.message}"
+    size, name = record.edit.size, record.label_name
+    marks = [
+        _move(record),
+        not (record.flipped or record.probe) and f"aimed at {name(record.contrast_label or '')}",
+        record.evidence and record.gold_label == record.contrast_label and "the gold label",
+        not record.evidence and f"{size} word{'' if size == 1 else 's'}",
+        not record.evidence and f"minimality {record.minimality:.3f}",
+        record.narrow and "narrow",
+        record.verdict,
+        record.reader_label and f"a reader says {name(record.reader_label)}",
+        record.reason in REASONS and REASONS[record.reason or ""][0],
+        *_side_effects(record),
+    ]
+    return " · ".join(str(mark) for mark in marks if mark)
+
+
+def rounded(probability: float) -> str:
+    """To two places; or to as many as show which side of a half it is on."""
+    shown = (f"{probability:.{places}f}" for places in range(2, 9))
+    return next((text for text in shown if float(text) != 0.5), "0.50")
+
+
+def _move(record: Explanation) -> str:
+    """The label and its score before the edit, and after."""
+    own, probs = record.original_label or "", record.edited_probs or {}
+    is_plain = record.original_value is None and not record.thresholds
+    # An edit can miss its aim and still move the label, to a third one.
+    unflipped = by_probability(probs)[0] if is_plain else own
+    new = record.contrast_label or "" if record.flipped else unflipped
+    if record.original_value is None:
+        before = rounded(probability(own, record.original_probs or {}))
+        after = rounded(probability(new, probs))
+    else:
+        before, after = f"({record.original_value:.4g})", f"({record.edited_value:.4g})"
+    start, end = f"{record.label_name(own)} {before}", f"{record.label_name(new)} {after}"
+    if evidence := record.evidence:
+        pieces = (" ".join(each.split()) for each in evidence[:4])
+        named = [f"“{each if len(each) <= 40 else each[:39] + '…'}”" for each in pieces]
+        more = f" and {len(evidence) - 4} more" if len(evidence) > 4 else ""
+        return f"taking out {', '.join(named)}{more} turns {start} into {end}"
+    if record.flipped:
+        return f"{start} → {end}"
+    return "not flipped: " + (f"stays {start} → {after}" if new == own else f"{start} → {end}")
+
+
+def _side_effects(record: Explanation) -> list[str]:
+    """A multi-label model's other labels that the edit turned on or off."""
+    before, after = record.original_probs or {}, record.edited_probs or {}
+    return [
+        f"{label} goes {'on' if after[label] > level else 'off'}"
+        for label, level in (record.thresholds or {}).items()
+        if (before[label] > level) != (after[label] > level)
+        and label not in (record.original_label, record.contrast_label)
+    ]
