@@ -12,9 +12,8 @@ from typing_extensions import Unpack
 
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
-from mice_allennlp.classifiers.self_check import ROWS_CHECKED, checked_on_rows
+from mice_allennlp.classifiers.self_check import ROWS_CHECKED, check_on_rows
 from mice_allennlp.concurrency.watch import Watch
-from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import (
     CallKeywords,
     ExplainKeywords,
@@ -23,11 +22,9 @@ from mice_allennlp.config.keywords import (
     check_keywords,
     keyword_layers,
 )
-from mice_allennlp.config.layers import merged
-from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.loading import Origin, settings_and_classifier
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers.sampling import chosen_rows
-from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explaining.request import OPTIONS, Request
 from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation
@@ -56,8 +53,7 @@ class Explainer(RowSearch):
     the keywords of `RowSearch`.
     """
 
-    settings: Settings | None = None  # What it was loaded from, before any default was settled.
-    _loaded_models: LoadedModels | None = None
+    _origin: Origin | None = None  # Unless it was given its parts.
     _rows_checked = 0
 
     @classmethod
@@ -93,18 +89,13 @@ class Explainer(RowSearch):
         return cls.from_settings(*settings_and_classifier(predictor, labels, config, *layers))
 
     @classmethod
-    def from_settings(
-        cls,
-        settings: Settings,
-        classifier: Classifier,
-        row_keys: Sequence[str] = (),
-        models: LoadedModels | None = None,
-    ) -> "Explainer":
-        models = models or LoadedModels()
-        own = defaults.for_classifier(defaults.for_editor(settings), classifier, row_keys)
-        own = defaults.with_models(own, classifier, parts.task(own))
-        explainer = cls(**parts.of_a_search(own, classifier, models))
-        explainer.settings, explainer._loaded_models = settings, models
+    def from_settings(cls, settings: Settings, classifier: Classifier) -> "Explainer":
+        return cls._from(Origin(settings, classifier))
+
+    @classmethod
+    def _from(cls, origin: Origin) -> "Explainer":
+        explainer = cls(**origin.parts())
+        explainer._origin = origin
         return explainer
 
     def explain(
@@ -233,7 +224,7 @@ class Explainer(RowSearch):
         case = Case.read(self.task, given, index)
         self._unread.notice(given, case.example, self.task)
         if self._rows_checked < ROWS_CHECKED:
-            self.classifier = checked_on_rows(self.classifier, [case.example], self.row_timeout)
+            check_on_rows(self.classifier, [case.example], self.row_timeout)
             self._rows_checked += 1
         return case
 
@@ -252,9 +243,7 @@ class Explainer(RowSearch):
 
     def _more_keys(self, row_keys: Sequence[str]) -> Sequence[str]:
         """The model's inputs for such a row, if they are more than the task has."""
-        if self.settings is None or self.settings.task.keys() & {"type", "keys"}:
-            return ()
-        keys = self.classifier.signature(row_keys).keys
+        keys = self._origin.inputs_for(row_keys) if self._origin else ()
         return keys if len(keys) > len(self.task.keys) else ()
 
     def _split(self, keywords: Mapping[str, Any]) -> tuple[Request, dict[str, Any]]:
@@ -267,14 +256,12 @@ class Explainer(RowSearch):
     def _variant(self, keywords: Mapping[str, Any], row_keys: Sequence[str] = ()) -> "Explainer":
         if not keywords and not row_keys:
             return self
-        if self.settings is None:
+        if self._origin is None:
             raise MiceError(
                 f"this explainer was given its parts, so set {quoted(keywords)} on those."
             )
         if (name := repr((keywords, row_keys))) not in self._variants:
-            layers = keyword_layers(keywords, ExplainKeywords)
-            settings = Settings.from_config(merged(self.settings.as_given(), *layers))
-            variant = self.from_settings(settings, self.classifier, row_keys, self._loaded_models)
+            variant = self._from(self._origin.under(keywords, row_keys))
             if not row_keys and _NEED_OTHER_MODELS.isdisjoint(keywords):
                 variant.models = self.models
             self._variants[name] = variant

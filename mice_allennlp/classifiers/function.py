@@ -85,11 +85,12 @@ class CallableClassifier(Classifier):
     def signature(self, row_keys: Collection[str]) -> Signature:
         return Signature("classification", ["text"], self.labels)
 
-    def _argument(self, examples: Sequence[Example]) -> Any:
+    def argument(self, examples: Sequence[Example]) -> Any:
+        """What the model is called with."""
         return [example.text for example in examples]
 
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
-        given = self.function(self._argument(examples))
+        given = self.function(self.argument(examples))
         if isinstance(self.output_head, OneOutputHead):
             numbers = _numbers(given)
             if numbers.size != len(examples):

@@ -50,6 +50,7 @@ class SklearnClassifier(CallableClassifier):
         threshold: Any = None,
         keys: Optional[List[str]] = None,
     ) -> None:
+        self.estimator = estimator
         self._table, outputs = _table_and_outputs(estimator, keys)
         self.takes_any_rows, multi_label = self._table is not None, outputs > 1
         # A threshold of the user's takes the place of the estimator's own rule.
@@ -70,15 +71,15 @@ class SklearnClassifier(CallableClassifier):
     def task_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         return self._table.task(given) if self._table else {}
 
-    def _argument(self, examples: Sequence[Example]) -> Any:
+    def argument(self, examples: Sequence[Example]) -> Any:
         if self._table is None:
-            return super()._argument(examples)
+            return super().argument(examples)
         return self._table.frame([each.all_inputs for each in examples], [*examples[0].inputs])
 
     def answers(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray | None]:
         if self._deciding is None:
             return super().answers(examples)
-        given = _predicted(self._deciding, self._argument(examples))
+        given = _predicted(self._deciding, self.argument(examples))
         classes = getattr(self._deciding, "classes_", None)
         if not self.output_head.thresholds:
             return self.logits(examples), given.reshape(-1, 1) == np.asarray(classes)
@@ -95,7 +96,7 @@ class SklearnClassifier(CallableClassifier):
         threshold: Any = None,
         trusted: Optional[List[str]] = None,
         keys: Optional[List[str]] = None,
-    ) -> "SklearnClassifier":
+    ) -> CallableClassifier:
         file = local_path(path)
         fix = "Use the scikit-learn that saved it."
         with reported_as(f"{path}: cannot load it", fix), finding_users_code(path):
@@ -114,6 +115,8 @@ class SklearnClassifier(CallableClassifier):
                     path,
                 )
                 estimator = joblib.load(file)
+        if callable(estimator) and not hasattr(estimator, "predict"):  # As a repair may hand over.
+            return CallableClassifier(estimator, labels, batch_size, threshold=threshold)
         return cls(estimator, labels, batch_size, threshold, keys)
 
 

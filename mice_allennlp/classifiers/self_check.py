@@ -14,7 +14,6 @@ from mice_allennlp.classifiers.classifier import Classifier, OwnAnswer, Target, 
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.classifiers.scorer import Scorer
 from mice_allennlp.concurrency.watch import Watch
-from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.files.json_values import clipped
 from mice_allennlp.messages.errors import MiceError, describe, quoted
 from mice_allennlp.tasks import Example
@@ -43,8 +42,8 @@ class WrongAnswers(MiceError):
 
 def checked(classifier: Classifier) -> Classifier:
     """
-    Refuses a model whose answers to a made-up row would be wrong. Returns it, or a copy that does
-    without what it cannot do: batches, or gradients.
+    Refuses a model whose answers to a made-up row would be wrong. Returns it, or if its
+    gradients fail, a copy that does without them.
     """
     # A function or a class of the user's may know only the user's own rows.
     with _passing_failures(but=MiceError):
@@ -52,7 +51,7 @@ def checked(classifier: Classifier) -> Classifier:
         if classifier.may_abstain:  # A made-up text may have no label, but the server must answer.
             classifier.logits([example])
             return classifier
-        classifier = _checked_on(classifier, example)
+        _check_on(classifier, example)
         if classifier.has_gradients and (cause := _gradient_fault(classifier.stand_in(), example)):
             logger.warning("The predictor's gradients fail (%s), so occlusion ranks words.", cause)
             classifier = copy.copy(classifier)
@@ -60,14 +59,18 @@ def checked(classifier: Classifier) -> Classifier:
     return classifier
 
 
-def checked_on_rows(
-    classifier: Classifier, examples: Iterable[Example], timeout: float = 0
-) -> Classifier:
+def check_on_rows(classifier: Classifier, examples: Iterable[Example], timeout: float = 0) -> None:
     """As `checked`, on the first few of the user's rows. A chat model's reply is its own."""
     usable = (e for e in examples if e.text.strip() and characters(e) <= _MOST_CHARACTERS)
     for example in islice(usable, 0 if classifier.may_abstain else ROWS_CHECKED):
         with _passing_failures(but=WrongAnswers):  # The row's own record will tell.
-            classifier = Watch(timeout, may_hang=True).call(_checked_on, classifier, example)
+            Watch(timeout, may_hang=True).call(_check_on, classifier, example)
+
+
+def checked_on_rows(
+    classifier: Classifier, examples: Iterable[Example], timeout: float = 0
+) -> Classifier:
+    check_on_rows(classifier, examples, timeout)
     return classifier
 
 
@@ -141,7 +144,7 @@ def require_steady(classifier: Classifier, example: Example, times: int = 2) -> 
     return first
 
 
-def _checked_on(classifier: Classifier, example: Example) -> Classifier:
+def _check_on(classifier: Classifier, example: Example) -> None:
     first = require_steady(classifier, example)
     if classifier.own_call:
         checked_prediction(Scorer(classifier, example), example.text)
@@ -149,9 +152,7 @@ def _checked_on(classifier: Classifier, example: Example) -> Classifier:
         (first,) = _scores(batching, [example])
     if classifier.batcher.size > 1 and (cause := _batch_fault(batching, example, first)):
         logger.warning("The predictor %s, so texts are scored one at a time.", cause)
-        classifier = copy.copy(classifier)
-        classifier.batcher = Batcher(1)
-    return classifier
+        classifier.batcher.size = 1
 
 
 def _scores(classifier: Classifier, examples: list[Example]) -> np.ndarray:

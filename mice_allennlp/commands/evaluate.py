@@ -23,9 +23,8 @@ def run(args: argparse.Namespace) -> None:
         from mice_allennlp.commands import resolving
         from mice_allennlp.jobs.evaluating import EvaluatingRun
         from mice_allennlp.jobs.pairs import Pairs
-        from mice_allennlp.jobs.selection import source_of
 
         settings, folder = resolving.settings_and_folder(args)
-        source = source_of(settings, args.original_field, args.edited_field)
-        pairs = Pairs(source, args.edited, args.original_field, args.edited_field)
+        fields = {"original": args.original_field, "edited": args.edited_field}
+        pairs = Pairs(settings, args.edited, fields)
         resolving.execute("evaluation", EvaluatingRun(settings, pairs), folder, args, log)

@@ -113,11 +113,12 @@ def add_aim(parser: argparse.ArgumentParser) -> None:
         add(f"{flag}-pattern", action="append", metavar="REGEX", help=f"{what} what this matches")
 
 
-def add_fail_above(parser: Any, what: str) -> None:
-    def rate(text: str) -> float:
-        if not 0 <= float(text) <= 1:
-            raise argparse.ArgumentTypeError(f"{text} is no rate. Use one from 0 to 1.")
-        return float(text)
+def rate(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is no rate. Use one from 0 to 1.")
+    return float(text)
 
+
+def add_fail_above(parser: Any, what: str) -> None:
     text = f"end with status 3 if {what} is above this"
     parser.add_argument("--fail-above", type=rate, metavar="RATE", help=text)

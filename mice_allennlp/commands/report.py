@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
                 "--verdict, --accepted, --other-labels and --label-field need --export FILE."
             )
         folder = StoredRun(args.run_dir)
-        folder.require_edits()
+        if args.csv or args.export or folder.state().get("kind") != "repair":
+            folder.require_edits()
         table, rows = (
             file and checked_target(file, folder, folder.inputs(), args.force)
             for file in (args.csv, args.export)

@@ -2,69 +2,45 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from mice_allennlp.classifiers.self_check import checked_on_rows
 from mice_allennlp.config import defaults, parts
-from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explaining.row_search import RowSearch
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
-from mice_allennlp.jobs.pairs import Pairs
-from mice_allennlp.jobs.recheck import Recheck
-from mice_allennlp.jobs.selection import select
-from mice_allennlp.messages.errors import at
+from mice_allennlp.jobs.pairs import Pair, Pairs
+from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.store.run_folder import RunFolder
-from mice_allennlp.tasks.unread import UnreadTexts
 from mice_allennlp.trials import recording
 
 _SETTINGS_USED = ("classifier", "task", "metrics", "seed", "data", "judges", "describe", "language")
 
 
 class EvaluatingRun:
-    """Making one reads all the data, and loads no model."""
-
     def __init__(self, settings: Settings, pairs: Pairs) -> None:
-        self.settings, self.pairs = settings, pairs
-        self.rows = select(pairs, settings)
-        self.inputs = [path for path in (self.rows.name, pairs.edited_path) if path]
+        self.settings, self.pairs, self.inputs = settings, pairs, pairs.files
 
     def run(self, folder: RunFolder, force: bool) -> None:
-        pairs, classifier = self.pairs, parts.classifier(self.settings)
-        row_keys = list(pairs.inputs(next(iter(pairs)).row))
-        settings = defaults.for_classifier(self.settings, classifier, row_keys)
-        task = parts.task(settings)
-        unread = UnreadTexts()
-        for _, (place, row) in self.rows:
-            with at(place):
-                example = pairs.read(task, row)[0].example
-            unread.notice(pairs.other_keys(row), example, task)
-        examples = (pairs.read(task, row)[0].example for _, (_, row) in self.rows)
-        classifier = checked_on_rows(classifier, examples, settings.row_timeout)
-        settings = defaults.with_models(settings, classifier, task)
-        search = RowSearch(**parts.of_a_search(settings, classifier, LoadedModels()))
+        work = Workload.checked(self.settings, self.pairs)
+        work = replace(
+            work, settings=defaults.with_models(work.settings, work.classifier, work.task)
+        )
+        search = RowSearch(**parts.of_a_search(work.settings, work.classifier, LoadedModels()))
         search.models.judges()
         search.models.metrics()
-        config = {
-            key: value for key, value in settings.to_config().items() if key in _SETTINGS_USED
-        }
-        fields = {"original": pairs.original_field, "edited": pairs.edited_field}
-        used = Fingerprint({**config, "fields": fields}, **self.rows.digests)
-        Recheck(folder, settings, classifier, task).prepare(used, force)
-        title = f"Edits of {Path(self.rows.name).name}"
-        folder.describe(
-            config, title=title, rows=len(self.rows), scores_pairs=True, train_overlap=None
-        )
-        stage2.run(folder, self.rows, partial(self._judged, search))
+        facts = {"rows": len(work.rows), "scores_pairs": True, "train_overlap": None}
+        own = {"fields": self.pairs.fields}
+        work.resume(folder, force, _SETTINGS_USED, "Edits of {data}", own, **facts)
+        stage2.run(folder, work.rows, partial(self._judged, search))
 
     def _judged(self, search: RowSearch, jobs: stage2.Jobs) -> stage2.Results:
-        for index, row in jobs:
-            case, edited, label = self.pairs.read(search.task, row, index)
-            record = recording.record_of(case)
-            if edited is None:
-                reason = recording.refusal(case.example) or "the row has no edited text."
-                yield [replace(record, message=reason)]
-            else:
-                work = partial(search.judge, case, edited, label, search.new_watch())
-                yield recording.or_error(lambda: [work()], record)  # noqa: B023
+        for pair in (self.pairs.read(search.task, row, index) for index, row in jobs):
+            yield recording.or_error(partial(_records, search, pair), recording.record_of(pair))
+
+
+def _records(search: RowSearch, pair: Pair) -> list[Explanation]:
+    if pair.edited is not None:
+        return [search.judge(pair, pair.edited, pair.contrast_label, search.new_watch())]
+    reason = recording.refusal(pair.example) or "the row has no edited text."
+    return [replace(recording.record_of(pair), message=reason)]

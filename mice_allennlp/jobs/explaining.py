@@ -2,16 +2,13 @@
 
 import gc
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
-from mice_allennlp.classifiers import Classifier
 from mice_allennlp.components import Config
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.dataset_readers.files import is_row_file
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explaining.row_search import RowSearch
@@ -19,110 +16,145 @@ from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.editor_recheck import EditorRecheck
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
 from mice_allennlp.jobs.recheck import Recheck
-from mice_allennlp.jobs.row_checks import checked
-from mice_allennlp.jobs.selection import Selection, select, source_of
+from mice_allennlp.jobs.selection import Selection, file_selection, training_selection
 from mice_allennlp.jobs.t5_tuning import T5Tuning
 from mice_allennlp.jobs.workers import Workers
+from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.advice import warn
-from mice_allennlp.messages.errors import at
+from mice_allennlp.messages.errors import MiceError, at
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.text.languages import check_language
 
 logger = logging.getLogger(__name__)
+
+# Each of a row's records holds every label's probability twice, so its size grows as the square.
+MAX_LABELS_FOR_ALL = 200
 
 
 class ExplainingRun:
     """Making one reads all the data, and loads no model."""
 
     def __init__(self, settings: Settings, workers: Workers | None = None) -> None:
-        self.settings, self.workers = settings, workers
         parts.searcher(settings)  # It takes no time, so a mistake shows before any model loads.
-        source = source_of(settings)
-        self.rows = select(source, settings)
-        self.settings = settings = defaults.for_editor(settings)
-        has_stage1 = (settings.lacks_t5 or settings.lacks_notes) and settings.find != "cause"
-        self.train = self._train_rows(source) if has_stage1 else None
+        self.rows, self.workers = file_selection(settings), workers
+        self.settings = defaults.for_editor(settings)
+        self.train = _rows_of_stage1(self.settings)
         self.inputs = [rows.name for rows in (self.rows, self.train) if rows]
 
-    def _train_rows(self, source: RowSource) -> Selection | None:
-        path = self.settings.train_data
-        is_corpus = source.reader and not (source.path and is_row_file(source.path))
-        if path is None and not (is_corpus and source.split != "train"):
-            return None
-        train = replace(source, path=path or source.path, split="train")
-        return Selection(train, str(train.path or train.reader))
-
     def run(self, folder: RunFolder, force: bool) -> None:
-        settings, search = self._prepare(folder, force)
-        editor = EditorRecheck(folder, settings, search.task)
+        work = Workload.checked(self.settings, self.rows)
+        _check_request(work)
+        settings, search = _Preparation(work, self.train, folder, force).run()
+        editor = EditorRecheck(folder, settings, work.task)
         if self.workers:
-            del search
+            del work, search
             gc.collect()
-            work = partial(self.workers.explain, settings)
+            explain = partial(self.workers.explain, settings)
         else:
-            work = partial(stage2.explained, search)
+            explain = partial(stage2.explained, search)
         stage2.run(
-            folder, self.rows, lambda jobs: editor.noting(work(jobs)), settings.contrast == "all"
+            folder, self.rows, lambda jobs: editor.noting(explain(jobs)), settings.contrast == "all"
         )
 
-    def _prepare(self, folder: RunFolder, force: bool) -> tuple[Settings, RowSearch]:
-        """Everything before Stage 2."""
-        classifier, models = parts.classifier(self.settings), LoadedModels()
-        settings, classifier, task = checked(
-            self.settings, classifier, self.rows, self.settings.request
-        )
-        with at(self.rows.name):
-            check_language((each.text for each in self.rows.examples(task)), settings.language)
-        edits = settings.find != "cause"
-        learns = edits and learns_labels(settings, classifier, task)
-        settings = defaults.with_models(settings, classifier, task, learns)
-        noted = settings.with_editor(notes=str(folder.notes))
-        stored = noted if learns and folder.notes.exists() else settings
-        editor = EditorRecheck(folder, stored, task)
-        recheck = Recheck(folder, stored, classifier, task, editor.differences)
+
+def _rows_of_stage1(settings: Settings) -> Selection | None:
+    """`train_data`, or else the training split of a data set, unless that is what is explained."""
+    if settings.find == "cause" or not (settings.lacks_t5 or settings.lacks_notes):
+        return None
+    data = settings.data
+    has_other_split = data.reader and not is_row_file(str(data.path)) and data.split != "train"
+    path = settings.train_data or (data.path if has_other_split else None)
+    return training_selection(replace(settings, train_data=path))
+
+
+def _check_request(work: Workload) -> None:
+    """What is asked must make sense for every row."""
+    settings, task, is_labelled = work.settings, work.task, False
+    for place, case in work.cases.placed():
+        is_labelled |= bool(case.gold)
+        if settings.contrast_label is not None:
+            with at("--contrast-label" if task.labels else f"{place}: --contrast-label"):
+                task.label(settings.contrast_label, case.example)
+        if settings.contrast == "all" and (count := len(case.example.labels)) > MAX_LABELS_FOR_ALL:
+            raise MiceError(
+                f"--contrast all: there are {count:,} labels, and its limit is "
+                f"{MAX_LABELS_FOR_ALL}. Use second or gold, or name one with --contrast-label."
+            )
+    with at(work.rows.name):
+        if settings.contrast == "gold" and not is_labelled:
+            raise MiceError(
+                '--contrast gold needs gold labels, and no row has a "label". '
+                "Name their key with --label-field."
+            )
+        check_language(work.texts(), settings.language)
+
+
+@dataclass
+class _Preparation:
+    """All that lies between the checks and Stage 2. Each way ends in its settings and search."""
+
+    work: Workload
+    train: Selection | None
+    folder: RunFolder
+    force: bool
+    models: LoadedModels = field(default_factory=LoadedModels)
+
+    def run(self) -> tuple[Settings, RowSearch]:
+        work, edits = self.work, self.work.settings.find != "cause"
+        learns = edits and learns_labels(work.settings, work.classifier, work.task)
+        settings = defaults.with_models(work.settings, work.classifier, work.task, learns)
+        of_stage1 = settings, work.classifier, work.task, work.rows, self.train
+        if learns:
+            return self._after_learning(settings, LabelLearning(*of_stage1))
         if edits and settings.lacks_t5:
-            stage1 = T5Tuning(settings, classifier, task, self.rows, self.train)
-            if not stage1.reason_to_skip:
-                used = self._fingerprint(settings.with_editor(path=None))
-                settings = settings.with_editor(path=str(folder.archive))
-                # Whatever else can fail to load does so before the tuning, which takes long.
-                search = _search(settings, classifier, models, with_editor=False)
-                recheck.prepare(used, force, stage1.fingerprint())
-                config = {**settings.to_config(), "stage1": stage1.config()}
-                self._describe(folder, config, stage1.overlap())
-                stage1.run(folder)
-                return settings, search
+            tuning = T5Tuning(*of_stage1)
+            if not tuning.reason_to_skip:
+                return self._after_tuning(settings, tuning)
             skipped = "Stage 1 is skipped: %s. The pretrained editors are used."
-            warn(logger, skipped, stage1.reason_to_skip)
-            settings = settings.with_editor(path=stage1.base_model)
-        if not learns:
-            search = _search(settings, classifier, models)
-            recheck.prepare(self._fingerprint(settings), force)
-            self._describe(folder, settings.to_config(), None)
-            return settings, search
-        learning = LabelLearning(settings, classifier, task, self.rows, self.train)
-        recheck.prepare(self._fingerprint(settings, **learning.digests), force)
-        if not (folder.has_edits() and folder.notes.exists()):
-            learning.run(folder.notes, models)
-        settings = noted
-        defaults.warn_of_unnamed_labels(settings, task)
-        search = _search(settings, classifier, models)
-        self._describe(folder, settings.to_config(), learning.overlap())
+            warn(logger, skipped, tuning.reason_to_skip)
+            settings = settings.with_editor(path=tuning.base_model)
+        search = self._search(settings)
+        self._recheck(settings).prepare(self._fingerprint(settings), self.force)
+        self._describe(settings.to_config(), None)
         return settings, search
+
+    def _after_learning(self, given: Settings, stage1: LabelLearning) -> tuple[Settings, RowSearch]:
+        notes = self.folder.notes
+        settings, used = (
+            given.with_editor(notes=str(notes)),
+            self._fingerprint(given, **stage1.digests),
+        )
+        self._recheck(settings if notes.exists() else given).prepare(used, self.force)
+        if not (self.folder.has_edits() and notes.exists()):
+            stage1.run(notes, self.models)
+        defaults.warn_of_unnamed_labels(settings, self.work.task)
+        search = self._search(settings)
+        self._describe(settings.to_config(), stage1.overlap())
+        return settings, search
+
+    def _after_tuning(self, given: Settings, stage1: T5Tuning) -> tuple[Settings, RowSearch]:
+        settings = given.with_editor(path=str(self.folder.archive))
+        used = self._fingerprint(given.with_editor(path=None))
+        # Whatever else can fail to load does so before the tuning, which takes long.
+        search = self._search(settings, with_editor=False)
+        self._recheck(given).prepare(used, self.force, stage1.fingerprint())
+        self._describe({**settings.to_config(), "stage1": stage1.config()}, stage1.overlap())
+        stage1.run(self.folder)
+        return settings, search
+
+    def _search(self, settings: Settings, with_editor: bool = True) -> RowSearch:
+        search = RowSearch(**parts.of_a_search(settings, self.work.classifier, self.models))
+        search.prepare(with_editor)
+        return search
+
+    def _recheck(self, settings: Settings) -> Recheck:
+        work, editor = self.work, EditorRecheck(self.folder, settings, self.work.task)
+        return Recheck(self.folder, settings, work.classifier, work.task, editor.differences)
 
     def _fingerprint(self, settings: Settings, **digests: str) -> Fingerprint:
         config = {key: value for key, value in settings.to_config().items() if key != "stage1"}
-        return Fingerprint(config, **self.rows.digests, **digests)
+        return Fingerprint(config, **self.work.rows.digests, **digests)
 
-    def _describe(self, folder: RunFolder, config: Config, overlap: int | None) -> None:
-        predictor = Path(str(config["classifier"].get("path"))).name
-        title = f"{predictor} on {Path(self.rows.name).name}"
-        folder.describe(config, title=title, rows=len(self.rows), train_overlap=overlap)
-
-
-def _search(
-    settings: Settings, classifier: Classifier, models: LoadedModels, with_editor: bool = True
-) -> RowSearch:
-    search = RowSearch(**parts.of_a_search(settings, classifier, models))
-    search.prepare(with_editor)
-    return search
+    def _describe(self, config: Config, overlap: int | None) -> None:
+        facts = {"rows": len(self.work.rows), "train_overlap": overlap}
+        self.work.describe(self.folder, config, "{predictor} on {data}", **facts)

@@ -5,7 +5,7 @@ fingerprint cannot vouch for one, what it said in the finished rows is asked aga
 
 import copy
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -46,6 +46,9 @@ _TOLERANCE = 1e-3
 TRIES, _WAVERING_SHARE = 3, 0.1
 _LIBRARIES = ("builtins", "mice_allennlp", "allennlp", "allennlp_models", "torch", "transformers")
 _PREDICTOR = "classifier (its scores for the rows that are done)"
+# The keys of a fingerprint on which the predictor's and the judges' answers depend.
+_OF_THE_MODELS = ("classifier", "task", "masker", "judges", "the code of")
+TRAINING_DATA = "the training data"
 
 
 def is_known(settings: Settings, classifier: Classifier) -> bool:
@@ -74,18 +77,6 @@ def example_of(record: Explanation, task: Task) -> Example:
     return Example(inputs, key, key, labels, fixed=task.fixed(record.input))
 
 
-def changed_scores(folder: RunFolder, classifier: Classifier, task: Task) -> list[str]:
-    """The difference from the folder's first records, if there is one."""
-    records = folder.edits.readable()
-    known = ((example_of(r, task), r.original_probs) for r in records if r.original_probs)
-    return [] if all(_repeats(classifier, *each) for each in islice(known, _ROWS)) else [_PREDICTOR]
-
-
-def _repeats(classifier: Classifier, example: Example, stored: Mapping[str, float]) -> bool:
-    now = Scorer(classifier, example).prediction(example.text).probs
-    return all(abs(now.get(label, 2) - p) <= _TOLERANCE for label, p in stored.items())
-
-
 @dataclass
 class Recheck:
     """Of the finished rows of a run."""
@@ -100,10 +91,29 @@ class Recheck:
         """As `RunFolder.prepare`. Of a server's rows, the few that differ are left to be redone."""
         self.stale: set[int] = set()
         self.is_known = is_known(self.settings, self.classifier)
+        self._is_vouched_for, self._is_forced = self.is_known and used.is_complete, force
+        stored = self.folder.state().get("stage2", {})
+        self._changed = [k for k in stored | used.values if stored.get(k) != used.values.get(k)]
         self.folder.prepare(stage1, used, force, self._differences, self.is_known)
         if self.stale and self.folder.has_edits():
             logger.warning("Redoing %d rows that a server answers otherwise now.", len(self.stale))
             self.folder.edits.drop(self.stale)
+
+    def may_stand(self, is_a_check: bool) -> bool:
+        """
+        Whether the folder's findings may. Only with records is it known to be of this model and
+        these rows. They hold too few of the model's answers for a check to rest on, if nothing
+        else vouches for the model.
+        """
+        if self._is_forced or self.stale or TRAINING_DATA in self._changed:
+            return False
+        return self.folder.has_edits() and (self._is_vouched_for or not is_a_check)
+
+    @property
+    def has_the_same_models(self) -> bool:
+        """If so, the answers that a stopped job kept may be used without asking again."""
+        is_changed = any(key.startswith(_OF_THE_MODELS) for key in self._changed)
+        return self._is_vouched_for and not (is_changed or self._is_forced)
 
     def _differences(self) -> list[str]:
         failure = "a model fails on a text that it has answered before"
@@ -112,10 +122,15 @@ class Recheck:
 
     def _of_the_predictor(self) -> list[str]:
         is_remote = is_on_a_server(self.classifier)
-        if not is_remote and changed_scores(self.folder, self.classifier, self.task):
+        first = islice((r for r in self.folder.edits.readable() if r.original_probs), _ROWS)
+        if not is_remote and not all(map(self._repeats, first)):
             return [_PREDICTOR]
         differs = not self.is_known and self._differs("original_probs", self._rescored, is_remote)
         return [_PREDICTOR] * differs
+
+    def _repeats(self, record: Explanation) -> bool:
+        original = next(answers_in(record, example := example_of(record, self.task)))
+        return original.gap(Scorer(self.classifier, example).prediction(example.text)) <= _TOLERANCE
 
     def _rescored(self, records: list[Explanation]) -> list[Explanation]:
         held = [(r, each) for r in records for each in answers_in(r, example_of(r, self.task))]

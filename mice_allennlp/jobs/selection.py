@@ -1,50 +1,48 @@
-"""The rows of a data file that a run works on."""
+"""The rows that a run works on."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from mice_allennlp.config.settings import Settings
+from mice_allennlp.config.settings import DataSettings, Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
 from mice_allennlp.dataset_readers.sampling import chosen_rows
-from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.tasks import Example, Task
+from mice_allennlp.messages.errors import MiceError, at
+from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.class_labels import ClassNumber
 from mice_allennlp.tasks.python_rows import as_row, as_rows
 
 
 class Selection:
     """
-    All rows, the first `limit`, or a `sample`; each with its position, in the file's order.
-    Making one reads the whole source, so a damaged line shows at once. No row is kept in memory.
+    All rows, or those that the `settings` choose by a limit or as a sample. Making one reads the
+    whole source, so a damaged line shows at once. No row is kept in memory.
     """
 
     def __init__(
-        self,
-        source: Iterable[PlacedRow],
-        name: str,
-        limit: int | None = None,
-        sample: int | None = None,
-        seed: int = 0,
+        self, source: Iterable[PlacedRow], name: str, settings: Settings | None = None
     ) -> None:
-        self.source, self.name = source, name
-        digest, of_the_rest, total = hashlib.sha256(), hashlib.sha256(), 0
-        for total, (_, row) in enumerate(source, 1):
+        self.source, self.name, self.total = source, name, 0
+        digest, of_the_rest = hashlib.sha256(), hashlib.sha256()
+        for _, row in source:
             rest: list[Any] = []
             digest.update(json.dumps(_cells(row, rest), sort_keys=True, default=str).encode())
             of_the_rest.update(repr(rest).encode())
-            if total == 1:
-                self.first_keys = list(row)
-        if not total:
+            if not self.total:
+                self.first_keys = list(self.columns(row))
+            self.total += 1
+        if not self.total:
             raise MiceError(f'{name}: there are no rows. Write one a line, as {{"text": "..."}}.')
-        self.total = total
         self.digests = {
             "the data": digest.hexdigest()[:16],
             "the data's unnamed columns or class names": of_the_rest.hexdigest()[:16],
         }
-        self.chosen = chosen_rows(total, limit, sample, seed)
+        data, seed = (settings.data, settings.seed) if settings else (DataSettings(), 0)
+        self.chosen = chosen_rows(self.total, data.limit, data.sample, seed)
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -52,11 +50,47 @@ class Selection:
     def __iter__(self) -> Iterator[tuple[int, PlacedRow]]:
         return (pair for pair in enumerate(self.source) if pair[0] in self.chosen)
 
+    def cases(self, task: Task) -> "Cases":
+        return Cases(self, task)
+
+    def read(self, task: Task, row: Row, index: int) -> Case:
+        return Case.read(task, row, index)
+
+    def columns(self, row: Row) -> Row:
+        """Those that the predictor may take."""
+        return row
+
     def examples(self, task: Task) -> Iterator[Example]:
         return (task.example(row) for _, (_, row) in self)
 
     def others(self) -> Iterator[PlacedRow]:
         return (row for index, row in enumerate(self.source) if index not in self.chosen)
+
+
+@dataclass(frozen=True)
+class Cases:
+    """The chosen rows as a task reads them, in the source's order. Each pass reads them anew."""
+
+    rows: Selection
+    task: Task
+
+    @property
+    def total(self) -> int:
+        """How many rows the source has."""
+        return self.rows.total
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Case]:
+        return (case for _, case in self.placed())
+
+    def placed(self) -> Iterator[tuple[str, Case]]:
+        """Each with its place, for messages."""
+        for index, (place, row) in self.rows:
+            with at(place):
+                case = self.rows.read(self.task, row, index)
+            yield place, case
 
 
 def _cells(value: Any, rest: list[Any]) -> Any:
@@ -80,13 +114,28 @@ def source_of(settings: Settings, *columns: str | None) -> RowSource:
 
 
 def select(source: Iterable[PlacedRow], settings: Settings) -> Selection:
-    data = settings.data
-    name = str(data.path or data.reader)
-    return Selection(source, name, data.limit, data.sample, settings.seed)
+    return Selection(source, str(settings.data.path), settings)
+
+
+def file_selection(settings: Settings) -> Selection:
+    return Selection(source_of(settings), str(settings.data.path), settings)
 
 
 def python_selection(rows: Any, settings: Settings) -> Selection:
     """Of a list, a DataFrame or a `datasets.Dataset`."""
-    key, data = settings.task.get("field") or "text", settings.data
+    key = settings.task.get("field") or "text"
     placed = [PlacedRow(f"row {i}", dict(as_row(row, key))) for i, row in enumerate(as_rows(rows))]
-    return Selection(placed, "rows", data.limit, data.sample, settings.seed)
+    return Selection(placed, "rows", settings)
+
+
+def training_selection(settings: Settings, given: Any = None) -> Selection | None:
+    """
+    All the rows that are `given` in Python; or else those of `train_data`, read as the data are.
+    A data set's own archive gives its training split.
+    """
+    if given is not None:
+        with at("train_data"):
+            return python_selection(given, replace(settings, data=DataSettings()))
+    if (path := settings.train_data) is None:
+        return None
+    return Selection(replace(source_of(settings), path=path, split="train"), path)

@@ -47,7 +47,8 @@ class RunFolder(StoredRun):
         return self.stored_config() if self._has_work() else {}
 
     def _has_work(self) -> bool:
-        return bool(self.state()) and (self.has_edits() or self.editor.exists())
+        kind = self.state().get("kind")  # A repair has no edits.
+        return bool(kind) and (self.has_edits() or self.editor.exists() or kind == "repair")
 
     def describe(self, config: Config, **facts: Any) -> None:
         inputs = input_paths(config, self._inputs) | set(self.state().get("inputs", ()))

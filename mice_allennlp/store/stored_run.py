@@ -18,6 +18,7 @@ from mice_allennlp.store.keys import named_paths
 RESULT_FILES = (
     *("edits.jsonl", "metrics.json", "config.json", "report.html"),
     *("artifacts.json", "probes.json", "comparison.json", "audit.json"),
+    *("audited_rows.jsonl", "repair.json"),
 )
 OWN_FILES = (
     *RESULT_FILES,
@@ -29,6 +30,7 @@ class StoredRun:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.edits = EditsFile(self.path / "edits.jsonl")
+        self.audited_rows = EditsFile(self.path / "audited_rows.jsonl")
         self.log = self.path / "out.log"
         self.replies = self.path / "replies.sqlite"
         self.state_file = self.path / "run.json"

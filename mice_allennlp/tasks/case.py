@@ -1,6 +1,7 @@
 """A user's row, read once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from mice_allennlp.files.json_values import is_missing
 from mice_allennlp.labels.multi_label import Switch
@@ -9,7 +10,7 @@ from mice_allennlp.tasks.task import Example, Row, Task
 from mice_allennlp.text.protection import Protection
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     """All that a search needs of a row. `row` is kept only to be copied into the record."""
 
@@ -18,10 +19,10 @@ class Case:
     example: Example
     gold_label: str | None
     gold_labels: set[str] | None  # for a multi-label model
-    protect: Protection
-    only: Protection
+    protect: Protection = field(default_factory=Protection)
+    only: Protection = field(default_factory=Protection)
 
-    @property
+    @cached_property
     def gold(self) -> tuple[str, ...]:
         """What a right answer gives: the gold label, or `X` or `not X` for each of several."""
         if (on := self.gold_labels) is not None:

@@ -10,7 +10,6 @@ from mice_allennlp.config.layers import COMPONENTS, merged, overridden
 from mice_allennlp.config.resuming.fingerprints import is_same_model
 from mice_allennlp.config.resuming.trust import class_paths, require_confirmed
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.store.keys import flat
 from mice_allennlp.store.run_folder import RunFolder
@@ -85,8 +84,8 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
     if not config or not is_same_model(predictor, fingerprint.get("classifier.path")):
         return {}
     config = merged({key: config[key] for key in config if key not in (*unused, "cuda_device")})
-    usual = Settings(language_model=config.get("language_model", DEFAULT_LANGUAGE_MODEL))
-    if config.get("metrics") == usual.metric_configs:
+    usual = Settings(language_model=config.get("language_model")).metric_configs
+    if "language_model" in config and config.get("metrics") == usual:
         del config["metrics"]  # They follow the language model, wherever that lies now.
     for key in ("classifier", "task", "seed"):
         config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
