@@ -79,7 +79,7 @@ def of_search(summary: Summary) -> list[Chart]:
         for (before, after), counts in sorted(summary.pairs.items(), key=lambda e: -e[1].total())
     ]
     charts = [
-        Chart("Flips by size", "The share of a text's words that changed.", sizes),
+        Chart("Flips by size", "The words that changed, as against the text's length.", sizes),
         Chart("Flips by label", "The solid part is the edits that flipped.", pairs[:_MOST_BARS]),
     ]
     return charts if summary.counts["flipped"] else []

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jinja2
 
-from mice_allennlp.explanation import REASONS, Explanation, probability, rounded
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.paths import without_far_folders
-from mice_allennlp.reports import views
+from mice_allennlp.reports import scores, views
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.summary import SIZES
 from mice_allennlp.reports.words import audit, probes, record
@@ -19,7 +19,7 @@ from mice_allennlp.text.diffs import templates
 
 # A browser holds the whole page in memory. The findings still count every record.
 MOST_RECORDS = 10_000
-_MOST_LABELS, _IN_A_NOTEBOOK = 30, 10
+_IN_A_NOTEBOOK = 10
 
 
 @cache
@@ -32,20 +32,10 @@ def environment() -> jinja2.Environment:
         audit_words=audit,
         probe_words=probes,
         record_words=record,
-        probability=probability,
-        rounded=rounded,
-        shown_labels=_shown_labels,
-        REASONS=REASONS,
+        scores=scores,
         SIZES=SIZES,
     )
     return found
-
-
-def _shown_labels(record: Explanation) -> list[str]:
-    before, after = record.original_probs or {}, record.edited_probs or {}
-    likeliest = sorted(before, key=lambda label: -max(before[label], after.get(label, 0)))
-    shown = {*likeliest[:_MOST_LABELS], record.contrast_label}
-    return [label for label in before if label in shown]
 
 
 def write(path: Path, title: str, findings: Findings) -> None:
@@ -62,12 +52,14 @@ def write(path: Path, title: str, findings: Findings) -> None:
 
 
 def _listed(findings: Findings) -> set[int] | range:
-    """The positions of the records that the page has room for: the findings' examples first."""
+    """The positions that the page has room for: the findings' examples, then an audit's errors."""
     if findings.summary.lines <= MOST_RECORDS:
         return range(findings.summary.lines)
     examples = {position for each in findings.examples.values() for position in each.records}
+    confusions = findings.audit.confusions if findings.audit else []
+    errors = {position for each in confusions for position in each.lines}
     ranked = (
-        (position not in examples, views.rank(record), position)
+        (position not in examples, position not in errors, views.rank(record), position)
         for position, record in enumerate(findings.records())
     )
     return {position for *_, position in heapq.nsmallest(MOST_RECORDS, ranked)}

@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from mice_allennlp.explanation import Explanation
-from mice_allennlp.reports.hints import removed_words
+from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.reports.probes import was_refused
 from mice_allennlp.reports.summary import marks, reader_opinion, size_name
 
@@ -40,11 +39,12 @@ def facets(record: Explanation, decision: str | None = None) -> dict[str, list[s
         "refused": was_refused(record) and "1",
         "size": record.minimality is not None and size_name(record.minimality),
     }
-    return {
-        **{name: [value] for name, value in single.items() if value},
+    several: dict[str, list[Any]] = {
+        **{name: [value] for name, value in single.items()},
         **{name: ["1"] for name in marks(record)},
-        **({"removed": words} if (words := list(removed_words(record))) else {}),
+        "alternative": [each.get("verdict") for each in record.alternatives],
     }
+    return {name: has for name, values in several.items() if (has := [*filter(None, values)])}
 
 
 def address(view: View | None) -> str:
@@ -54,12 +54,20 @@ def address(view: View | None) -> str:
 
 
 def rank(record: Explanation) -> float:
-    """A probe's failures lead a list, then its largest unwanted shifts. No edit ends it."""
+    """Failures lead a list, then a probe's largest unwanted shifts. No edit ends it."""
     if record.edited is None:
         return 2 if record.status == "error" else 3
     before, after = record.original_probs or {}, record.edited_probs or {}
     shifts = (abs(after[label] - before[label]) for label in after if record.expects == "stay")
-    return round((not record.fails) - max(shifts, default=0) / 2, 3)
+    fails = record.fails or record.outcome in ("remains", "missed")
+    return round((not fails) - max(shifts, default=0) / 2, 3)
+
+
+def confidence(record: Explanation) -> float | None:
+    """The contrast label's probability, and 1 more for a flip, so that every flip leads."""
+    if record.contrast_label and record.edited_probs:
+        return round(record.flipped + probability(record.contrast_label, record.edited_probs), 6)
+    return None
 
 
 class Examples:

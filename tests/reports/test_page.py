@@ -5,13 +5,11 @@ import json
 import pytest
 
 from mice_allennlp import Explanation, compare, probe
-from mice_allennlp.reports.reporting import report
-from mice_allennlp.store.stored_run import StoredRun
 from tests import toys
 from tests.reports import kinds
-from tests.reports.records import flip, write_run
+from tests.reports.pages import PHONE, assert_counts_are_lengths, assert_fits_a_phone, ids
+from tests.reports.records import flip
 
-PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
 FILLER = " and so on" * 30 + " hidden treasure" + " and so on" * 30
 MARKUP = (
     "</p></script><script>document.title = 'run'</script><img src=x onerror=alert(1)> \" {{ 1 }}"
@@ -37,29 +35,6 @@ def records():
             edited_probs={"0": 0.4, "1": 0.6},
         ),
     ]
-
-
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Opens the report of these records, or of the folder that the test has filled."""
-    problems, pages = [], []
-
-    def opened(records=None, **options):
-        report(StoredRun(write_run(tmp_path, records) if records else tmp_path))
-        pages.append(page := browser.new_page(offline=True, **options))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda r: "report.html" in r.url or problems.append(r.url))
-        page.goto((tmp_path / "report.html").as_uri())
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert problems == []
-
-
-def ids(page):
-    return page.locator("article .id").all_text_contents()
 
 
 def test_filtering_searching_and_sorting(open_report):
@@ -103,26 +78,6 @@ def compared():
     return list(compare(probed(), lambda t: toys.counting(t)[:, ::-1], labels=["negative", MARKUP]))
 
 
-def assert_counts_are_lengths(page):
-    counts = page.evaluate(
-        """() => Array.from(document.querySelectorAll("a .count"), (count) => {
-            count.click();
-            while (!document.getElementById("more").hidden) document.getElementById("more").click();
-            return [Number(count.textContent), document.querySelectorAll("article").length];
-        })"""
-    )
-    assert counts and all(shown == listed for shown, listed in counts)
-
-
-def assert_fits_a_phone(page):
-    page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-    widest = page.evaluate(
-        """() => Math.max(...Array.from(document.querySelectorAll("main *:not(option)"),
-            (each) => each.getBoundingClientRect().left + each.scrollWidth))"""
-    )
-    assert widest <= 390
-
-
 @pytest.mark.parametrize("make", [judged, probed, compared])
 def test_every_count_is_the_length_of_the_list_that_it_opens(open_report, make):
     page = open_report(make(), **PHONE)
@@ -158,18 +113,6 @@ def test_an_unfinished_run_says_so_and_leads_to_its_errors(open_report, tmp_path
     assert "2 of 9 rows are done" in page.inner_text("header") and ids(page) == ["fine", "bad"]
     page.click("li:has-text('1 row failed with an error') a")
     assert ids(page) == ["bad"] and "ValueError: boom" in page.inner_text("article")
-
-
-def test_a_comparison_leads_from_each_outcome_to_its_rows(open_report):
-    first = [
-        flip("a great film", "a great movie", verdict="brittle", id="gone", field="text"),
-        flip("so great", "so awful", verdict="meaningful", id="followed", field="text"),
-    ]
-    page = open_report(list(compare(first, toys.counting, labels=["negative", "positive"])))
-    page.click("li:has-text('still has 0 of 1 fault') a")
-    assert ids(page) == ["gone"] and "on the second model: fixed" in page.inner_text("article")
-    page.click("li:has-text('misses 0 of 1 meaningful edit') a")
-    assert ids(page) == ["followed"]
 
 
 def test_a_probes_failures_lead_the_list_and_untouched_rows_end_it(open_report, tmp_path):
@@ -284,7 +227,9 @@ def test_search_opens_folds_and_ignores_accents_and_quotes(open_report):
 
 def test_focus_survives_every_action(open_report):
     page = open_report([*judged(), *(flip("a", "b") for _ in range(40))])
-    for control in ("#more", ".fold", "#findings li li a", "#clear", "article a"):
+    follow = "#findings a"
+    steps = "#more", ".fold", ".close", follow, "#chosen button", follow, "#clear", "article a"
+    for control in steps:
         page.locator(control).first.press("Enter")
         assert page.evaluate(
             "document.activeElement.checkVisibility() && document.activeElement.tagName"
@@ -314,6 +259,8 @@ def test_changes_are_marked_without_colour_long_stretches_fold_and_text_stays_te
     assert "treasure" not in first.inner_text() and "negative 0.10 → 0.75" in first.inner_text()
     first.locator(".fold").click()
     assert "treasure" in first.inner_text()
+    first.get_by_role("button", name="Close").click()
+    assert "treasure" not in first.inner_text()
     assert "by air (contrast)" in page.locator("article").nth(13).inner_text()
     assert page.title().startswith("MiCE") and page.locator("img, main script").count() == 0
     assert page.locator("article").nth(12).text_content().count(MARKUP) == 4

@@ -1,9 +1,7 @@
 // The URL's fragment is the whole state of the page. The controls write it, and `show` reads it.
 const PAGE = 50;
-const byId = (id) => document.getElementById(id);
 const list = byId("list");
-const controls = Array.from(byId("filters").elements);
-const view = () => new URLSearchParams(location.hash.slice(1));
+const view = () => viewOf(location);
 
 // Only one page of edits is in the document at a time, which keeps thousands of them quick.
 const rows = Array.from(list.children, (element) => ({
@@ -14,6 +12,7 @@ const rows = Array.from(list.children, (element) => ({
 const links = Array.from(document.querySelectorAll("section:not(#edits) a"));
 let matching = [];
 let listed = null;
+let followed = null;
 
 const last = (value) => (Number.isNaN(value) ? Number.MAX_VALUE : value);
 const sortKeys = new Map([
@@ -21,68 +20,15 @@ const sortKeys = new Map([
   ["largest", (row) => last(-row.minimality)],
   ["confident", (row) => last(-row.confidence)],
 ]);
+const queryOf = (state) => plain(state.get("search") ?? "").trim();
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-const plain = (text) =>
-  text
-    .toLowerCase()
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .replace(/ς/g, "σ")
-    .replace(/[‘’‚‛′`´“”„‟″«»‹›"]/g, "'")
-    .replace(/\s/g, " ");
-
-// A phrase may run through a change, so the texts before and after are searched apart.
-function passages(row) {
-  const sides = Array.from(row.element.querySelectorAll(".diff"), (diff) =>
-    ["INS", "DEL"].map((tag) => Array.from(diff.childNodes).filter((node) => node.nodeName !== tag)),
-  );
-  const others = Array.from(row.element.querySelectorAll(".id, .context, .corrected"), (node) => [node]);
-  return [...sides.flat(), ...others];
-}
-
-const textOf = (nodes) => plain(nodes.map((node) => node.textContent).join(""));
-const searchable = (row) => (row.text ??= passages(row).map(textOf).join("\n"));
-
-// Each character of the plain text, as the place in the document that it came from.
-function places(nodes) {
-  return nodes.flatMap((node) => {
-    if (node.nodeType !== Node.TEXT_NODE) return places(Array.from(node.childNodes));
-    return Array.from(node.data.matchAll(/./gsu)).flatMap(({ 0: character, index }) =>
-      Array(plain(character).length).fill({ node, start: index, end: index + character.length }),
-    );
-  });
-}
-
-const highlight = globalThis.Highlight && new Highlight();
-if (highlight) CSS.highlights.set("match", highlight);
-
-function markMatches(row, query) {
-  for (const span of row.element.querySelectorAll(".matched")) span.classList.remove("matched");
-  for (const nodes of query ? passages(row) : []) {
-    const text = textOf(nodes);
-    const found = text.includes(query) ? places(nodes) : [];
-    for (let at = text.indexOf(query); at >= 0; at = text.indexOf(query, at + query.length)) {
-      const match = found.slice(at, at + query.length);
-      for (const { node } of match) node.parentElement.closest(".folded")?.classList.add("matched");
-      const range = new Range();
-      range.setStart(match[0].node, match[0].start);
-      range.setEnd(match.at(-1).node, match.at(-1).end);
-      highlight?.add(range);
-    }
-  }
-}
-
+// Returns the open row, if it is listed.
 function show() {
   const state = view();
   const open = state.get("row");
   state.delete("row");
-  for (const control of controls) {
-    const value = state.get(control.id) ?? "";
-    if (control.type === "checkbox") control.checked = Boolean(value);
-    else if (control.value !== value) control.value = value;
-    if (control.selectedIndex < 0) control.add(new Option(value, value, false, true));
-    control.parentElement.hidden &&= !value;
-  }
+  showFilters(state, followed);
   if (listed !== String(state)) {
     listed = String(state);
     filter(state);
@@ -90,30 +36,25 @@ function show() {
   for (const row of rows) row.element.classList.toggle("open", row.position === open);
   const place = matching.findIndex((row) => row.position === open);
   while (list.childElementCount <= place) showMore();
-  byId("count").textContent = described(state, place < 0 && open);
-  byId("clear").hidden = !facetsOf(state).length && !state.get("search") && !state.get("lines") && (place >= 0 || !open);
+  const missing = place < 0 && open;
+  byId("count").textContent = described(missing);
+  byId("clear").hidden = !filtersOf(state).length && !missing;
   return matching[place]?.element;
 }
 
-const facetsOf = (state) =>
-  Array.from(state).filter(([name, value]) => value && !["search", "sort", "lines"].includes(name));
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-function described(state, missing) {
+function described(missing) {
   const edits = matching.filter((row) => row.facets.has("edited")).length;
   const others = matching.length - edits;
   const kinds = [edits && counted(edits, "edit"), others && `${counted(others, "record")} with no edit`];
-  const word = state.get("removed") ? ` that took out “${state.get("removed")}”` : "";
-  const chosen = state.get("lines") ? " behind this finding" : word;
-  const found = matching.length ? `${kinds.filter(Boolean).join(", and ")}${chosen}.` : "Nothing matches the filters.";
+  const found = matching.length ? `${kinds.filter(Boolean).join(", and ")}.` : "Nothing matches the filters.";
   if (!missing) return found;
   const isHidden = rows.some((row) => row.position === missing);
   return `${isHidden ? "The filters hide the linked row." : "The linked row is not in this report."} ${found}`;
 }
 
 function filter(state) {
-  const query = plain(state.get("search") ?? "").trim();
-  const wanted = facetsOf(state);
+  const query = queryOf(state);
+  const wanted = filtersOf(state).filter(([name]) => !["search", "lines"].includes(name));
   // An audit names a finding's records by their positions, the clearest first: "7,3,0-43".
   const spans = (state.get("lines") || "0-Infinity").split(",").map((span) => span.split("-").map(Number));
   const place = (row) => spans.findIndex((span) => span[0] <= row.position && row.position <= span.at(-1));
@@ -136,7 +77,7 @@ function filter(state) {
 function showMore() {
   const added = matching.slice(list.childElementCount, list.childElementCount + PAGE);
   list.append(...added.map((row) => row.element));
-  for (const row of added) markMatches(row, plain(view().get("search") ?? "").trim());
+  for (const row of added) markMatches(row, queryOf(view()));
   byId("more").hidden = list.childElementCount >= matching.length;
   return added[0]?.element;
 }
@@ -152,48 +93,68 @@ function change(values, replace = false) {
   return show();
 }
 
-function goTo(element) {
-  element.focus({ preventScroll: true });
-  (element.matches("article") ? element : byId("edits")).scrollIntoView();
+// To the open row, or else to the list: with its controls above it, if they leave it room.
+function goTo(row) {
+  (row ?? byId("count")).focus({ preventScroll: true });
+  (row ?? byId("edits")).scrollIntoView();
+  if (!row && list.getBoundingClientRect().top > innerHeight / 2) byId("chosen").scrollIntoView();
 }
 
-for (const control of controls) {
-  const values = [...new Set(rows.flatMap((row) => row.facets.get(control.id) ?? []))].sort();
-  const fromRows = control.matches("[data-from-rows]");
-  if (fromRows) control.append(...values.map((value) => new Option(value.replace(/^(\w+)_(flip\w+|failure)$/, "$1 $2"), value)));
-  if (fromRows || control.type === "checkbox") control.parentElement.hidden = !values.length;
+function removeFilters(names) {
+  const cleared = Object.fromEntries(names.map((name) => [name, ""]));
+  if (!rows.some((row) => row.position === view().get("row"))) cleared.row = "";
+  goTo(change(cleared));
 }
+
+// The row that was open folds up. If it lies above this one, the page must scroll by as much.
+function openRow(article) {
+  const top = () => article.getBoundingClientRect().top;
+  const before = top();
+  change({ row: article.dataset.position });
+  scrollBy(0, top() - before);
+}
+
+function closeRow(article) {
+  for (const span of article.querySelectorAll(".opened")) span.classList.remove("opened");
+  if (article.matches(".open")) change({ row: "" });
+  article.querySelector("a").focus({ preventScroll: true });
+  if (article.getBoundingClientRect().top < 0) article.scrollIntoView();
+}
+
+function follow(link) {
+  followed = link;
+  history.replaceState({ left: links.indexOf(link) }, "");
+  history.pushState(null, "", link.hash);
+  goTo(show());
+}
+
 byId("filters").addEventListener("input", ({ target }) => {
   const value = target.type === "checkbox" ? target.checked && "1" : target.value;
   // A search is one step of the history, however many keys it took.
   change({ [target.id]: value, row: "" }, target.id === "search" && view().has("search"));
 });
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
+byId("chosen").addEventListener("click", ({ target }) => target.value && removeFilters(JSON.parse(target.value)));
+byId("clear").addEventListener("click", () => removeFilters(filtersOf(view()).map(([name]) => name)));
 byId("more").addEventListener("click", () => showMore().focus());
-byId("clear").addEventListener("click", () => {
-  const { row, sort } = Object.fromEntries(view());
-  const cleared = Object.fromEntries(Array.from(view().keys(), (name) => [name, ""]));
-  goTo(change({ ...cleared, sort, row: rows.some((each) => each.position === row) && row }) ?? byId("count"));
-});
+list.addEventListener("keydown", ({ key, target }) => key === "Escape" && closeRow(target.closest("article")));
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const target = event.target.closest("a, .close");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (links.includes(link)) {
-    history.replaceState({ left: links.indexOf(link) }, "");
-    history.pushState(null, "", link.hash);
-    goTo(show() ?? byId("count"));
-  } else {
-    change({ row: new URLSearchParams(link.hash.slice(1)).get("row") });
-  }
+  const article = target.closest("article");
+  if (!article) follow(target);
+  else if (target.matches(".close, .open a")) closeRow(article);
+  else openRow(article);
 });
 addEventListener("popstate", ({ state }) => {
   const focused = document.activeElement;
   const open = show();
   if (state) links[state.left].focus();
-  else if (open) goTo(open);
-  else if (document.activeElement !== focused || links.includes(focused)) goTo(byId("count"));
+  else if (open || document.activeElement !== focused || links.includes(focused)) goTo(open);
 });
+
+fillControls(rows);
 const opened = show();
 list.className = "ready";
-if (location.hash.length > 1) goTo(opened ?? byId("count"));
+if (location.hash.length > 1) goTo(opened);

@@ -36,6 +36,6 @@ def findings(records: Iterable[Explanation], audit: AuditFindings | None) -> Ite
             f"The labels may be mixed up: in {share(mended, rows, 'labelled row')}, the model says "
             f"{' or '.join(named[:_MOST_NAMED])}{' and so on' * (len(named) > _MOST_NAMED)}. "
             "If you gave --labels, check that they are in the order of the model's scores. "
-            "Otherwise, check task.label_map.",
+            """Otherwise, map the names with -o '{"task.label_map": {"GOLD": "LABEL"}}'.""",
             is_alarming=True,
         )
