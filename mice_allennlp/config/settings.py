@@ -15,7 +15,6 @@ from mice_allennlp.config.layers import COMPONENTS, copied
 from mice_allennlp.editors import Editor
 from mice_allennlp.engines.encoder import DEFAULT_ENCODER
 from mice_allennlp.engines.endpoint import check_url
-from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.explaining.request import Request
 from mice_allennlp.judges import Judge
 from mice_allennlp.messages.errors import MiceError, quoted
@@ -71,7 +70,7 @@ class Settings:
         Mapping[str, Any] | str | None, Meta(description='an editor, as {"type": "..."}, or null')
     ] = field(default_factory=dict)
     searcher: Options = field(default_factory=dict)
-    language_model: Name = DEFAULT_LANGUAGE_MODEL
+    language_model: Name = None
     metrics: Parts = None
     judges: Parts = None
     language: Annotated[
