@@ -1,3 +1,5 @@
+"""Where rows come from: a file, or one of the paper's data sets."""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 

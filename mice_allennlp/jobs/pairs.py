@@ -74,10 +74,14 @@ class Pairs(Selection):
 
     def read(self, task: Task, row: Row, index: int) -> Pair:
         example, edited = _of_two_rows(task, row) if self._is_joined else self._texts(task, row)
-        gold = task.gold_label(_inputs(row), example)
-        golds = task.gold_labels(_inputs(row), example) if task.multi_label else None
-        named, label = task.with_label_names(row, example), self._contrast_label(task, row, example)
-        return Pair(index, named, example, gold, golds, edited=edited, contrast_label=label)
+        gold, label = (
+            task.gold.read(_inputs(row), example),
+            self._contrast_label(task, row, example),
+        )
+        row = gold.row if _inputs(row) is row else row
+        return Pair(
+            index, row, example, gold.label, gold.labels, edited=edited, contrast_label=label
+        )
 
     def _contrast_label(self, task: Task, row: Row, example: Example) -> str | None:
         """The label that the edit aimed at, if the row or its edited twin says."""

@@ -1,11 +1,34 @@
 """A cell that holds several labels."""
 
+import re
 from ast import literal_eval
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 from contextlib import suppress
 from typing import Any
 
 from mice_allennlp.labels.names import fold
+
+_SEPARATOR = re.compile("[,;|] *")
+
+
+def names_in(cell: Any, is_label: Callable[[Any], Any], has_several: bool = True) -> list[Any]:
+    """Unless a row `has_several`, a comma is part of its one name, as in a decimal number."""
+    if is_label(cell):
+        return [cell]
+    if (listed := as_list(cell)) is not None:
+        return listed
+    text = str(cell).strip()
+    if separator_in(text, is_label) == "#":
+        return text.split("#")
+    return [name for name in _SEPARATOR.split(text) if name.strip()] if has_several else [cell]
+
+
+def separator_in(text: str, is_label: Callable[[Any], Any]) -> str | None:
+    """doccano joins labels with #, which may also be part of one."""
+    if "#" in text and all(map(is_label, text.split("#"))):
+        return "#"
+    found = _SEPARATOR.search(text)
+    return found[0] if found else None
 
 
 def as_list(cell: Any) -> list[Any] | None:

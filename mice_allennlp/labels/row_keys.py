@@ -1,11 +1,12 @@
 """Finding a key in a user's row, and the one that holds its gold label."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from mice_allennlp.labels.names import fold
 
 GOLD_KEYS = ("label", "gold_label", "answer", "labels")
+_OF_PRODIGY = ("accept", "label", "gold_label", "labels")
 
 
 def find_key(row: Iterable[str], names: Iterable[str]) -> str | None:
@@ -16,20 +17,24 @@ def find_key(row: Iterable[str], names: Iterable[str]) -> str | None:
     )
 
 
-def prodigy_answer(
-    row: Mapping[str, Any], label_field: str | None, is_label: Callable[[str], Any]
-) -> str | None:
-    """In Prodigy's rows, `answer` says whether the annotator agreed with the label."""
-    key = find_key(row, ["answer"])
-    if key is None or fold(label_field) == "answer":
-        return None
-    answer = fold(row[key])
-    is_gold = is_label(answer) and not find_key(row, ["label", "accept"])
-    return answer if answer in ("accept", "reject", "ignore") and not is_gold else None
+class GoldKey(NamedTuple):
+    """In Prodigy's rows, the `answer` says whether the annotator agreed with the label."""
 
+    key: str | None
+    answer: str | None
 
-def label_key(row: Iterable[str], label_field: str | None, is_prodigy: bool) -> str | None:
-    if label_field:
-        return find_key(row, [label_field])
-    prodigy_keys = ["accept", *(key for key in GOLD_KEYS if key != "answer")]
-    return find_key(row, prodigy_keys if is_prodigy else GOLD_KEYS)
+    @classmethod
+    def of(
+        cls, row: Mapping[str, Any], label_field: str | None, is_label: Callable[[str], Any]
+    ) -> "GoldKey":
+        key = None if fold(label_field) == "answer" else find_key(row, ["answer"])
+        answer = fold(row[key]) if key else ""
+        is_prodigy = answer in ("accept", "reject", "ignore") and (
+            find_key(row, ["label", "accept"]) or not is_label(answer)
+        )
+        names = [label_field] if label_field else _OF_PRODIGY if is_prodigy else GOLD_KEYS
+        return cls(find_key(row, names), answer if is_prodigy else None)
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.answer in ("reject", "ignore")

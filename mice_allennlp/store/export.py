@@ -150,7 +150,7 @@ def _new_label(record: Explanation, made: Decision, column: LabelColumn) -> str 
     """A verdict gives none: it is a model's opinion of one sentence."""
     was_read = made.text in (None, record.edited)  # The judge has not read a corrected text.
     name = made.label or (record.reader_label if was_read else None)
-    return name and column.called(record, name)
+    return name and (column.called(record, name) or name)  # A comparison's model has other names.
 
 
 def _of_one_type(cell: Any, kinds: set[type]) -> Any:

@@ -1,18 +1,18 @@
 """Writing a label as the input writes its own: `pos`, `1`, `["good"]` or `C`."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from string import ascii_lowercase
 from typing import Any
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.json_values import as_json
-from mice_allennlp.labels.cells import are_flags, as_list, is_choices
-from mice_allennlp.labels.multi_label import opposite
+from mice_allennlp.labels.cells import are_flags, as_list, is_choices, names_in, separator_in
+from mice_allennlp.labels.multi_label import Switch
 from mice_allennlp.labels.names import fold, label_called, other_names
-from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
+from mice_allennlp.labels.row_keys import GoldKey, find_key
 from mice_allennlp.messages.errors import MiceError
 
 _LONGEST_LIST = 1000
@@ -29,13 +29,12 @@ class LabelColumn:
         label_map: Mapping[str, str] | None,
     ) -> None:
         self.records, self._field, self._label_map = records, label_field, dict(label_map or {})
-        self._is_filled = self._has_lists = self._has_choices = has_hash = is_one_output = False
+        self._is_filled = self._has_lists = self._has_choices = is_one_output = False
         are_numbers: set[bool] = set()
         names: dict[str, str] = {}
-        for record, cell in self._filled(records):
+        for record, cell in self._filled():
             self._is_filled, is_one_output = True, record.original_value is not None
             self._has_lists |= isinstance(cell, list)
-            has_hash |= any("#" in label for label in record.original_probs or ())
             self._has_choices |= is_choices(cell)
             if record.gold_label is not None and not record.thresholds:
                 are_numbers.add(_number(_single(cell)) is not None)
@@ -46,15 +45,13 @@ class LabelColumn:
         is_binary = names.keys() in ({"0", "1"}, {"-1", "1"}) and len(set(names.values())) == 2
         if is_one_output and is_binary:
             self._label_map |= names
-        self._separators = re.compile("[,;|] *" if has_hash else "[,;|#] *")
         self._spellings: dict[str, Any] = {}
-        separator = None
-        for record, cell in self._filled(records):
-            if separator is None and isinstance(cell, str):
-                separator = self._separators.search(cell)
+        self._separator: str | None = None
+        for record, cell in self._filled():
+            if isinstance(cell, str) and not self._separator:
+                self._separator = separator_in(cell, partial(self.called, record))
             for label, name in self._named_in(record, cell):
                 self._spellings.setdefault(label, name)
-        self._separator = separator[0] if separator else ","
 
     @classmethod
     def of_a_run(
@@ -65,7 +62,7 @@ class LabelColumn:
         if not label_field or fold(label_field) == fold(column._field):
             return column
         if column._is_filled:
-            key = column.key(next(column._filled(records))[0])
+            key = column.key(next(column._filled())[0])
             if fold(key) != fold(label_field):
                 raise MiceError(f'the run read its labels from "{key}", so the new ones go there.')
         return cls(records, label_field, facts.get("label_map"))
@@ -75,16 +72,18 @@ class LabelColumn:
         """Whether the user has named the column, or the rows have one of the usual name."""
         return self._is_filled or bool(self._field)
 
+    def called(self, record: Explanation, name: Any) -> str | None:
+        """The label of the record's model that `name` stands for."""
+        return label_called(name, record.original_probs or (), self._label_map)
+
     def labels_in(self, record: Explanation, cell: Any) -> list[str]:
         """The model's labels that any cell names; none, if it holds something else too."""
-        labels = record.original_probs or ()
-        for names in ([cell], self._items(cell) if len(str(cell)) < _LONGEST_LIST else []):
-            if None not in (found := [label_called(n, labels, self._label_map) for n in names]):
-                return list(map(str, found))
-        return []
+        names = self._items(record, cell) if len(str(cell)) < _LONGEST_LIST else [cell]
+        found = [self.called(record, name) for name in names]
+        return [] if None in found else list(map(str, found))
 
-    def _filled(self, records: Iterable[Explanation]) -> Iterator[tuple[Explanation, Any]]:
-        cells = ((record, self.own(record)) for record in records if record.original_probs)
+    def _filled(self) -> Iterator[tuple[Explanation, Any]]:
+        cells = ((record, self.own(record)) for record in self.records if record.original_probs)
         return ((record, cell) for record, cell in cells if cell not in (None, []))
 
     def own(self, record: Explanation) -> Any:
@@ -104,26 +103,19 @@ class LabelColumn:
         row, key = dict(record.input), self.key(record)
         if cell is not None or key in row:
             row[key] = cell
-        if is_new and cell is not None and self._answer(record):
+        if is_new and cell is not None and self._gold_key(record).answer:
             row[str(find_key(row, ["answer"]))] = "accept"
         return row
-
-    def called(self, record: Explanation, name: str) -> str:
-        """In the words of the record's model: in a comparison, `name` is the first model's."""
-        return label_called(name, record.original_probs or (), self._label_map) or name
 
     def can_spell(self, record: Explanation, label: str) -> bool:
         """A column of scores has no number for "above 3"."""
         return not self._has_numbers or _number(self._spelled(record, label)) is not None
 
-    def _answer(self, record: Explanation) -> str | None:
-        labels = record.original_probs or ()
-        return prodigy_answer(
-            record.input, self._field, lambda name: label_called(name, labels, self._label_map)
-        )
+    def _gold_key(self, record: Explanation) -> GoldKey:
+        return GoldKey.of(record.input, self._field, partial(self.called, record))
 
     def key(self, record: Explanation) -> str:
-        key = label_key(record.input, self._field, self._answer(record) is not None)
+        key = self._gold_key(record).key
         if key is None and record.gold_label is not None and not self._field:
             raise MiceError(
                 "the run does not say which column holds its labels, so an export would keep the "
@@ -131,21 +123,19 @@ class LabelColumn:
             )
         return key or self._field or "label"
 
-    def _items(self, cell: Any) -> list[Any]:
-        if (listed := as_list(cell)) is not None:
-            return listed
-        return [name for name in self._separators.split(str(cell)) if name.strip()]
+    def _items(self, record: Explanation, cell: Any) -> list[Any]:
+        return names_in(cell, partial(self.called, record))
 
     def _named_in(self, record: Explanation, cell: Any) -> list[tuple[str, Any]]:
         """The model's labels that a cell names, each with the name that it uses."""
-        labels = list(record.original_probs or ())
         if record.thresholds:
-            names = [] if are_flags(self._items(cell), labels) else self._items(cell)
+            items = self._items(record, cell)
+            names = [] if are_flags(items, record.original_probs or ()) else items
         elif record.original_value is not None or record.gold_label is None:
             names = [_single(cell)]  # A score names nothing. The run may not have read the column.
         else:
             return [(record.gold_label, _single(cell))]
-        found = ((label_called(name, labels, self._label_map), name) for name in names)
+        found = ((self.called(record, name), name) for name in names)
         return [(label, name) for label, name in found if label is not None]
 
     def _spelled(self, record: Explanation, label: str) -> Any:
@@ -171,16 +161,15 @@ class LabelColumn:
 
     def _switched(self, record: Explanation, label: str) -> Any:
         cell, labels = self.own(record), list(record.thresholds or ())
-        is_on = label in labels
-        label = label if is_on else opposite(label, labels)
-        if cell is None or label not in labels or self._answer(record) in ("reject", "ignore"):
+        label, is_on = Switch.named(label, labels)
+        if cell is None or label not in labels or self._gold_key(record).is_rejected:
             return None
-        items = self._items(cell)
+        items = self._items(record, cell)
         if are_flags(items, labels):
             place = labels.index(label)
             items[place] = type(items[place])(int(is_on))
         else:
-            others = [n for n in items if label_called(n, labels, self._label_map) != label]
+            others = [n for n in items if self.called(record, n) != label]
             if not is_on:
                 items = others
             elif others == items:
@@ -188,7 +177,7 @@ class LabelColumn:
         if self._has_choices:  # Label Studio writes a single choice bare.
             return items[0] if len(items) == 1 else {"choices": items}
         if as_list(cell) is None:
-            return self._separator.join(map(str, items))
+            return (self._separator or ",").join(map(str, items))
         return items if isinstance(cell, list) else json.dumps(items, ensure_ascii=False)
 
 

@@ -33,15 +33,9 @@ class Case:
     def read(cls, task: Task, row: Row, index: int = 0) -> "Case":
         """Raises a `MiceError` that says what the row lacks."""
         example = task.example(row)
-        return cls(
-            index,
-            task.with_label_names(row, example),
-            example,
-            task.gold_label(row, example),
-            task.gold_labels(row, example) if task.multi_label else None,
-            _named_in(row, "protect"),
-            _named_in(row, "only"),
-        )
+        row, label, labels = task.gold.read(row, example)
+        protect, only = _named_in(row, "protect"), _named_in(row, "only")
+        return cls(index, row, example, label, labels, protect, only)
 
 
 def _named_in(row: Row, name: str) -> Protection:

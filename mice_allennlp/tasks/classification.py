@@ -18,7 +18,7 @@ class ClassificationTask(Task):
         # A file of bare texts has the key "text", whatever the predictor calls its input.
         source = find_key(row, [named] if named else [key, "text", "sentence"])
         if source is None:
-            others = [name for name in row if name and name != self._label_key(row)]
+            others = [name for name in row if name and name != self.gold.key(row).key]
             longest = max(others, key=lambda name: len(str(row[name])), default="KEY")
             raise MiceError(
                 f"no text to edit. The row has the keys {quoted(row)}. "

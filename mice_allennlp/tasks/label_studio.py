@@ -1,6 +1,7 @@
 """Label Studio's exports, as flat rows that all have the same labels' keys."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from mice_allennlp.labels.names import fold
@@ -8,7 +9,7 @@ from mice_allennlp.labels.names import fold
 _OF_AN_IMPORT = {"id", "data", "meta", "predictions"}
 
 
-def is_task(row: Any, texts: Collection[str] = ("text", "sentence")) -> bool:
+def is_task(row: Any, texts: Collection[str] = ()) -> bool:
     """In its JSON format. A row with one of `texts` as a key is some other row with a `data`."""
     if not isinstance(row, Mapping) or not isinstance(row.get("data"), Mapping):
         return False
@@ -17,15 +18,16 @@ def is_task(row: Any, texts: Collection[str] = ("text", "sentence")) -> bool:
     return is_shaped and not any(fold(k) in texts and isinstance(v, str) for k, v in row.items())
 
 
-def is_exported(row: Any, texts: Collection[str] = ("text", "sentence")) -> bool:
-    """In its JSON or its JSON-MIN format."""
-    is_minimal = isinstance(row, Mapping) and row.keys() >= {"annotator", "annotation_id"}
-    return is_minimal or is_task(row, texts)
-
-
-def empty_row(rows: Iterable[Any]) -> dict[str, None]:
-    """With every key, since a task that was skipped or not yet labelled lacks its label's."""
-    return {key: None for row in rows for key in flat(row)}
+def flattened(read: Callable[[], Iterator[Any]], texts: Collection[str]) -> Iterator[Any]:
+    """What `read` gives: pairs of a place and a row. The first row tells if they are an export."""
+    if (first := next(rows := read(), None)) is None:
+        return rows
+    is_minimal = isinstance(row := first[1], Mapping) and {*row} >= {"annotator", "annotation_id"}
+    if not (is_minimal or is_task(row, texts)):
+        return chain([first], rows)
+    # A task that was skipped or not yet labelled lacks its label's key.
+    empty = {key: None for _, row in read() if isinstance(row, Mapping) for key in flat(row)}
+    return ((at, empty | {**flat(row)} if isinstance(row, Mapping) else row) for at, row in read())
 
 
 def flat(row: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -33,7 +35,7 @@ def flat(row: Mapping[str, Any]) -> Mapping[str, Any]:
     A task's `data`, and each choice under the name of its control, as JSON-MIN has them. Where
     annotations differ, one that is marked as ground truth decides, or else there is no choice.
     """
-    if not is_task(row, ()):
+    if not is_task(row):
         return row
     made = [each for each in _objects(row.get("annotations")) if not each.get("was_cancelled")]
     answers = list(map(_choices, [each for each in made if each.get("ground_truth")] or made))

@@ -9,6 +9,8 @@ from mice_allennlp.tasks import label_studio
 from mice_allennlp.tasks.class_labels import with_class_names
 from mice_allennlp.tasks.task import Row
 
+_TEXTS = ("text", "sentence")
+
 
 def as_row(given: Any, key: str) -> Row:
     """A text, which goes under `key`; a mapping; a pandas row; or a named tuple."""
@@ -23,7 +25,7 @@ def as_row(given: Any, key: str) -> Row:
             f'row is a {type(given).__name__}. Give one text, or one dict such as {{"{key}": '
             '"..."} or {"premise": "...", "hypothesis": "..."}. For many, call explain_many.'
         )
-    if label_studio.is_task(given, (fold(key), "text", "sentence")):
+    if label_studio.is_task(given, (fold(key), *_TEXTS)):
         given = label_studio.flat(given)
     # The arrays and scalars of numpy and of torch.
     return {
@@ -40,9 +42,6 @@ def as_rows(given: Any) -> list[Any]:
         return given.to_dict("records")
     if not hasattr(getattr(given, "features", None), "to_dict"):
         rows = list(given)
-        if rows and all(map(label_studio.is_exported, rows)):
-            empty = label_studio.empty_row(rows)
-            return [{**empty, **label_studio.flat(row)} for row in rows]
-        return rows
+        return [row for _, row in label_studio.flattened(lambda: enumerate(rows), _TEXTS)]
     features = given.features.to_dict()  # type: ignore[attr-defined]
     return [with_class_names(as_row(row, "text"), features) for row in given]

@@ -1,24 +1,18 @@
-import logging
-import re
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
-from string import Formatter
-from typing import Any, Dict, List, NamedTuple, Optional
+from typing import Any, Dict, List, Optional
 
 from allennlp.common import Registrable
 
 from mice_allennlp.files.json_values import is_missing
-from mice_allennlp.labels.cells import are_flags, as_list
 from mice_allennlp.labels.multi_label import Switch, off
 from mice_allennlp.labels.names import fold, label_called
-from mice_allennlp.labels.row_keys import find_key, label_key, prodigy_answer
-from mice_allennlp.messages.advice import either, option, warn
+from mice_allennlp.labels.row_keys import find_key
+from mice_allennlp.messages.advice import either, option
 from mice_allennlp.messages.errors import MiceError, quoted
-from mice_allennlp.tasks.class_labels import ClassNumber
-
-logger = logging.getLogger(__name__)
+from mice_allennlp.tasks.gold import GoldReader
+from mice_allennlp.tasks.prompts import Prompt, checked_template
 
 Row = Mapping[str, Any]
 
@@ -60,17 +54,6 @@ class Example:
 def characters(example: Example) -> int:
     """In all of its inputs."""
     return sum(len(str(value)) for value in example.inputs.values())
-
-
-class Prompt(NamedTuple):
-    """What the editor reads on either side of the masked text."""
-
-    before: str
-    after: str
-
-
-def _placeholders(template: str) -> list[str]:
-    return [f"{{{name}}}" for _, name, _, _ in Formatter().parse(template) if name is not None]
 
 
 class Task(Registrable):
@@ -115,10 +98,9 @@ class Task(Registrable):
         self.labels = tuple(labels or ())
         self.field = field
         self.columns = columns or {}
-        self.label_field, self._told_of_labels = label_field, False
+        self.label_field, self.gold = label_field, GoldReader(self)
         self.label_map = {fold(name): str(other) for name, other in (label_map or {}).items()}
-        self.template = prompt or self.default_prompt
-        self._check_prompt()
+        self.template = checked_template(prompt or self.default_prompt, self.default_prompt)
 
     @property
     def label_settings(self) -> dict[str, Any]:
@@ -148,32 +130,7 @@ class Task(Registrable):
         return self.example({**row, key: text})
 
     def gold_label(self, row: Row, example: Example) -> str | None:
-        """A row that lists several has none. Nor has a multi-label row: see `gold_labels`."""
-        if self.label_field and self._label_key(row) is None:
-            raise MiceError(
-                f'no key "{self.label_field}". The row has {quoted(row)}. '
-                f"Pass {option('task.label_field', 'KEY')} with one of those."
-            )
-        if self.multi_label:
-            return None
-        found = self._gold(row, example, self._one_label)
-        return found.pop() if found and len(found) == 1 else None
-
-    def gold_labels(self, row: Row, example: Example) -> set[str] | None:
-        """The labels that are on in a multi-label row: a list, or a cell with commas."""
-        return self._gold(row, example, self.label)
-
-    def with_label_names(self, row: Row, example: Example) -> Row:
-        """With the names of a `ClassLabel`'s numbers, unless the model goes by the numbers."""
-        key = self._label_key(row)
-        if key is None:
-            return row
-        is_list = isinstance(row[key], list)
-        values = row[key] if is_list else [row[key]]
-        numbers = [each for each in values if isinstance(each, ClassNumber)]
-        if not numbers or self._goes_by_number(numbers[0].names, example):
-            return row
-        return {**row, key: [each.name for each in numbers] if is_list else numbers[0].name}
+        return self.gold.read(row, example).label
 
     def label(self, name: object, example: Example) -> str:
         """The classifier's own spelling of a label."""
@@ -196,83 +153,9 @@ class Task(Registrable):
     def prompt(self, example: Example, label: str | None, template: str | None = None) -> Prompt:
         """The prompt toward `label`, or with no label in it."""
         template = self.unlabelled_prompt if label is None else template or self.template
-        values = {"label": (label or "").lower(), **self._prompt_values(example, label)}
-        return Prompt(*(part.format(**values) for part in template.split("{text}")))
-
-    def _check_prompt(self) -> None:
-        try:
-            known, used = map(_placeholders, (self.default_prompt, self.template))
-        except ValueError as error:
-            raise MiceError(f"task.prompt: {error}. Write a brace as {{{{ or }}}}.") from None
-        if self.template.count("{text}") != 1:
-            raise MiceError(f'task.prompt: "{self.template}" must hold {{text}} exactly once.')
-        if unknown := [name for name in used if name not in known]:
-            raise MiceError(f"task.prompt: there is no {quoted(unknown)}. Use {quoted(known)}.")
-
-    def _label_key(self, row: Row) -> str | None:
-        return label_key(row, self.label_field, self._prodigy_answer(row) is not None)
-
-    def _prodigy_answer(self, row: Row) -> str | None:
-        return prodigy_answer(row, self.label_field, lambda name: self.match(name, self.labels))
-
-    def _gold(
-        self, row: Row, example: Example, read: Callable[[Any, Example], str | None]
-    ) -> set[str] | None:
-        key = self._label_key(row)
-        if key is None or self._prodigy_answer(row) in ("reject", "ignore"):
-            return None
-        if is_missing(value := self.with_label_names(row, example)[key]):
-            return None
-        names = self._listed(value, example)
-        if are_flags(names, example.labels) and not isinstance(names[0], ClassNumber):
-            names = [
-                name for name, on in zip(example.labels, names, strict=True) if fold(on) == "1"
-            ]
-        try:
-            found = {read(name, example) for name in names if not is_missing(name) and fold(name)}
-        except MiceError as error:
-            if fold(key) != "labels" or self.label_field or self.multi_label:
-                raise
-            # The name also serves for tags, spans and token ids, which are no reason to stop.
-            if not self._told_of_labels:
-                warn(logger, 'A row gets no gold label from "%s": %s', key, error.wordings)
-                self._told_of_labels = True
-            return None
-        return {label for label in found if label is not None}
-
-    def _listed(self, value: Any, example: Example) -> list[Any]:
-        """The labels in a value. A table's cell holds a list as text, and doccano joins with #."""
-        if self.match(value, example.labels) is not None:
-            return [value]
-        if (listed := as_list(value)) is not None:
-            return listed
-        text = str(value).strip()
-        if all(self.match(part, example.labels) for part in text.split("#")):
-            return text.split("#")
-        return re.split("[,;|]", text) if self.multi_label else [value]
-
-    def _one_label(self, name: Any, example: Example) -> str | None:
-        if self.match(name, example.labels) is None:
-            if self.threshold is not None:
-                with suppress(TypeError, ValueError):  # A value, in the unit of the model's output.
-                    return example.labels[float(name) > self.threshold]
-            # SNLI has a dash where its annotators disagreed, and the hub -1 for a withheld label.
-            if fold(name) in ("-", "-1"):
-                return None
-        return self.label(name, example)
-
-    def _goes_by_number(self, names: list[str], example: Example) -> bool:
-        """All classes decide it together, since the names may be numerals too: 1 to 5 stars."""
-        known = {fold(self.display_name(label)) for label in example.labels}
-        numbers = [str(number) for number in range(len(names))]
-        by_name, by_number = (
-            sum(fold(self.display_name(each)) in known for each in spelled)
-            for spelled in (names, numbers)
+        return Prompt.of(
+            template, label=(label or "").lower(), **self._prompt_values(example, label)
         )
-        if by_name != by_number:
-            return by_number > by_name
-        are_values = not by_name and self.threshold is not None and not names[0].isdigit()
-        return are_values or self.label_map.keys() >= set(numbers)
 
     def _prompt_values(self, example: Example, label: str | None) -> dict[str, str]:
         return {}

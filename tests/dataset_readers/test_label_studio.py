@@ -8,6 +8,7 @@ import pytest
 from mice_allennlp import Explainer
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.tasks import ClassificationTask
+from mice_allennlp.tasks.case import Case
 from tests import toys
 from tests.advice import TOY
 
@@ -43,7 +44,7 @@ FILES = {
 
 def gold(rows):
     reader = ClassificationTask(["text"], LABELS, label_field="topic", multi_label=True)
-    return [reader.gold_labels(row, reader.example(row)) or None for row in rows]
+    return [Case.read(reader, row).gold_labels or None for row in rows]
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -140,6 +140,14 @@ def test_a_multi_label_row_keeps_its_other_labels(cell, contrast, expected):
     assert toys.read_rows(Path("out.jsonl")) == [{"text": "b", "labels": expected}]
 
 
+def test_a_label_with_a_comma_is_one_label_to_the_export_as_to_the_task():
+    scores = {"rude, or worse": 0.5, "spam": 0.5}
+    row = {"input": {"text": "a", "labels": "rude, or worse"}, "field": "text"}
+    record = flip("a", "b", "not rude, or worse", original_probs=scores, thresholds=scores, **row)
+    Explanations([record]).export("out.jsonl", other_labels="contrast")
+    assert toys.read_rows(Path("out.jsonl")) == [{"text": "b", "labels": ""}]
+
+
 @pytest.mark.parametrize("cells, expected", [([1, 0], [0, 1]), ([5, 1], LABELS)])
 def test_a_column_of_scores_lends_no_score_to_an_edit(cells, expected):
     records = [

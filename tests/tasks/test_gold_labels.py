@@ -12,13 +12,15 @@ import pytest
 from mice_allennlp import MiceError
 from mice_allennlp.dataset_readers import RowSource
 from mice_allennlp.tasks import ClassificationTask
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.python_rows import as_rows
 from tests import toys
 
 
 def gold(row, labels=("bad", "good"), **settings):
     task, row = ClassificationTask(["text"], list(labels), **settings), {"text": "fine", **row}
-    return (task.gold_labels if task.multi_label else task.gold_label)(row, task.example(row))
+    case = Case.read(task, row)
+    return case.gold_labels if task.multi_label else case.gold_label
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,11 @@ from mice_allennlp.messages.errors import MiceError
 Lines = Callable[[], Iterator[str]]
 
 
-def delimited_rows(file: IO[str], location: str, tabs: bool, names: set[str]) -> Rows:
+def delimited_rows(delimiters: str, file: IO[str], location: str, names: set[str]) -> Rows:
+    """Of the `delimiters` that fit equally well, the first is taken."""
     csv.field_size_limit(2**31 - 1)
     lines = partial(all_lines, file, location)
-    delimiter = max("\t,;|" if tabs else ",;\t|", key=lambda each: _fit(lines, each, names))
+    delimiter = max(delimiters, key=lambda each: _fit(lines, each, names))
     quoting: Any = csv.QUOTE_MINIMAL
     index, header, spaced = _header(lines, delimiter, quoting, names)
     try:

@@ -18,22 +18,13 @@ MAX_DEPTH = 100
 # The faster backends alter lone surrogates, and refuse whole numbers of more than 64 bits.
 _PARSER = ijson.get_backend("python")
 _BLOCK = 2**20
+_ONE_ARRAY = "The file must be one array of objects."
 
 
-def json_lines(file: IO[str], location: str) -> Rows:
+def json_lines(file: IO[str], location: str, names: set[str]) -> Rows:
+    fix = 'Each line must be one object, such as {"text": "A fine film."}.'
     for number, line in filled_lines(file, location):
-        place = f"line {number}"
-        try:
-            row = json.loads(line)
-        except RecursionError:
-            raise _too_deep(f"{location}, {place}") from None
-        except ValueError as error:
-            cause = f"{error.msg} at column {error.colno}" if hasattr(error, "msg") else error  # type: ignore[attr-defined]
-            raise MiceError(
-                f"{location}, {place}: not JSON ({cause}). "
-                'Each line must be one object, such as {"text": "A fine film."}.'
-            ) from None
-        yield place, _checked(row, f"{location}, {place}")
+        yield f"line {number}", _parsed(line, f"{location}, line {number}", fix)
 
 
 def json_rows(file: IO[str], location: str, names: set[str]) -> Rows:
@@ -44,27 +35,13 @@ def json_rows(file: IO[str], location: str, names: set[str]) -> Rows:
     if start[fence.end() if fence else 0 :].lstrip().startswith("["):
         return _array_items(file, location, bool(fence))
     lines = [line for _, line in islice(filled_lines(file, location), 2)]
-    if not lines or (len(lines) == 2 and any(_is_object(line) for line in lines)):
-        return json_lines(file, location)
+    if not lines or (len(lines) == 2 and any(is_object(line) for line in lines)):
+        return json_lines(file, location, names)
     return _one_object(file, location, names)
 
 
-def _is_object(line: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        return isinstance(json.loads(line), dict)
-    return False
-
-
 def _one_object(file: IO[str], location: str, names: set[str]) -> Rows:
-    try:
-        row = json.loads("".join(_unfenced(file, location)))
-    except RecursionError:
-        raise _too_deep(location) from None
-    except ValueError as error:
-        raise MiceError(
-            f"{location}: not JSON ({error}). The file must be one array of objects."
-        ) from None
-    row = _checked(row, location)
+    row = _parsed("".join(_unfenced(file, location)), location, _ONE_ARRAY)
     has_text = any(fold(key) in names and isinstance(value, str) for key, value in row.items())
     if not (has_text or is_task(row)):
         for key, value in row.items():
@@ -104,8 +81,24 @@ def _array_items(file: IO[str], location: str, fenced: bool) -> Rows:
     except (ijson.JSONError, ValueError) as error:
         raise MiceError(
             f"{location}, after item {count}: not JSON ({str(error).splitlines()[0][:200]}). "
-            "The file must be one array of objects."
+            + _ONE_ARRAY
         ) from None
+
+
+def is_object(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(line), dict)
+    return False
+
+
+def _parsed(text: str, place: str, fix: str) -> dict[str, Any]:
+    try:
+        return _checked(json.loads(text), place)
+    except RecursionError:
+        raise _too_deep(place) from None
+    except ValueError as error:
+        cause = error if "\n" in text else str(error).replace(": line 1 column", " at column")
+        raise MiceError(f"{place}: not JSON ({cause}). {fix}") from None
 
 
 def _checked(row: Any, place: str) -> dict[str, Any]:

@@ -15,10 +15,6 @@ Rows = Iterator[tuple[str, dict[str, Any]]]  # each with its place, such as "lin
 Cells = Iterator[tuple[str, list[str]]]  # the same, before the columns have names
 
 
-class WrongEncoding(Exception):
-    pass
-
-
 def all_lines(file: IO[str], location: str) -> Iterator[str]:
     """From the start, with their ends."""
     file.seek(0)
@@ -29,7 +25,7 @@ def all_lines(file: IO[str], location: str) -> Iterator[str]:
                 "which is the limit. Write one row a line."
             )
         if number == 1 and "\0" in line[:2]:
-            raise WrongEncoding("it starts with a NUL, as UTF-16 does")
+            raise UnicodeError("it starts with a NUL, as UTF-16 does")
         yield line
 
 

@@ -7,7 +7,7 @@ from mice_allennlp.messages.errors import reported_as
 from mice_allennlp.tasks.class_labels import with_class_names
 
 
-def parquet_rows(file: IO[bytes], location: str) -> Rows:
+def parquet_rows(file: IO[bytes], location: str, names: set[str]) -> Rows:
     from pyarrow.parquet import ParquetFile
 
     with reported_as(f"{location}: it is damaged, or is not Parquet", "Save it again."):

@@ -1,11 +1,10 @@
 """One text a line. A file that is really of another format is refused."""
 
-import json
 import re
-from contextlib import suppress
 from itertools import islice
 from typing import IO
 
+from mice_allennlp.dataset_readers.files.json_rows import is_object
 from mice_allennlp.dataset_readers.files.lines import Rows, filled_lines
 from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError
@@ -21,9 +20,8 @@ def text_rows(file: IO[str], location: str, names: set[str]) -> Rows:
 def _other_format(lines: list[str], names: set[str]) -> str | None:
     if re.search(r"(?:^|\s)__label__", lines[0]):
         return "this has fastText's __label__ marks. Save it as a table of text and label."
-    with suppress(ValueError, RecursionError):
-        if isinstance(json.loads(lines[0]), dict):
-            return "this holds JSON. Rename it to end in .jsonl."
+    if is_object(lines[0]):
+        return "this holds JSON. Rename it to end in .jsonl."
     for delimiter, suffix in (("\t", ".tsv"), (",", ".csv"), (";", ".csv")):
         cells = [fold(cell).strip('"') for cell in lines[0].split(delimiter)]
         if len(cells) > 1 and names.intersection(cells) and all(len(c.split()) < 3 for c in cells):

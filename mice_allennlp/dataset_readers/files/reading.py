@@ -3,16 +3,15 @@
 import codecs
 import gzip
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mice_allennlp.dataset_readers.files.delimited import delimited_rows
 from mice_allennlp.dataset_readers.files.header import known_names
 from mice_allennlp.dataset_readers.files.json_rows import json_lines, json_rows
-from mice_allennlp.dataset_readers.files.lines import Rows, WrongEncoding
+from mice_allennlp.dataset_readers.files.lines import Rows
 from mice_allennlp.dataset_readers.files.parquet import parquet_rows
 from mice_allennlp.dataset_readers.files.plain_text import text_rows
 from mice_allennlp.dataset_readers.files.workbook import workbook_rows
@@ -20,7 +19,17 @@ from mice_allennlp.files.archives import local_path
 from mice_allennlp.messages.errors import MiceError, describe, quoted
 from mice_allennlp.tasks import label_studio
 
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".parquet", ".xlsx")
+# Each takes the open file, its location for messages, and the names that columns may have.
+_READERS: dict[str, Callable[[Any, str, set[str]], Rows]] = {
+    ".jsonl": json_lines,
+    ".ndjson": json_lines,
+    ".json": json_rows,
+    ".csv": partial(delimited_rows, ",;\t|"),
+    ".tsv": partial(delimited_rows, "\t,;|"),
+    ".txt": text_rows,
+    ".parquet": parquet_rows,
+    ".xlsx": workbook_rows,
+}
 
 
 class PlacedRow(NamedTuple):
@@ -33,7 +42,7 @@ def _suffix(location: str) -> str:
 
 
 def is_row_file(location: str) -> bool:
-    return _suffix(location) in SUFFIXES
+    return _suffix(location) in _READERS
 
 
 def file_rows(
@@ -43,7 +52,7 @@ def file_rows(
     path, suffix, names = local_path(location), _suffix(location), known_names(columns)
     if path.is_dir() or not is_row_file(location):
         raise MiceError(
-            f"{location}: not a file of rows. Give one that ends in one of {quoted(SUFFIXES)}, "
+            f"{location}: not a file of rows. Give one that ends in one of {quoted(_READERS)}, "
             "gzipped or not; for a data set's own archive or folder, pass --reader."
         )
     try:
@@ -51,14 +60,13 @@ def file_rows(
     except LookupError:
         raise MiceError(f'unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from None
     opened: Any = gzip.open if location.lower().endswith(".gz") else open
+    as_text = {"mode": "rt", "encoding": codec, "newline": ""}
     try:
-        if suffix in (".parquet", ".xlsx"):
-            with opened(path, "rb") as file:
-                yield from _placed(location, _binary_rows(file, location, suffix, names))
-        else:
-            with opened(path, "rt", encoding=codec, newline="") as file:
-                yield from _placed(location, _text_rows(file, location, suffix, names))
-    except (UnicodeError, WrongEncoding) as error:
+        with opened(path, **{"mode": "rb"} if suffix in (".parquet", ".xlsx") else as_text) as file:
+            read = partial(_READERS[suffix], file, location, names)
+            rows = label_studio.flattened(read, names) if "json" in suffix else read()
+            yield from (PlacedRow(f"{location}, {place}", row) for place, row in rows)
+    except UnicodeError as error:
         raise MiceError(
             f"{location}: it is not {encoding} text ({error}). Save it as UTF-8, or name its "
             "encoding with --encoding, such as cp1252, utf-16 or utf-16-le."
@@ -70,26 +78,3 @@ def file_rows(
         ) from None
     except OSError as error:
         raise MiceError(f"{location}: cannot read it ({error.strerror}).") from None
-
-
-def _binary_rows(file: IO[bytes], location: str, suffix: str, names: set[str]) -> Rows:
-    if suffix == ".xlsx":
-        return workbook_rows(file, location, names)
-    return parquet_rows(file, location)
-
-
-def _text_rows(file: IO[str], location: str, suffix: str, names: set[str]) -> Rows:
-    if suffix in (".csv", ".tsv"):
-        return delimited_rows(file, location, suffix == ".tsv", names)
-    if suffix == ".txt":
-        return text_rows(file, location, names)
-    read = partial(json_rows, names=names) if suffix == ".json" else json_lines
-    rows = read(file, location)
-    if (first := next(rows, None)) and label_studio.is_exported(first[1], names):
-        empty = label_studio.empty_row(row for _, row in read(file, location))
-        return ((at, {**empty, **label_studio.flat(row)}) for at, row in read(file, location))
-    return chain([first] if first else [], rows)
-
-
-def _placed(location: str, rows: Rows) -> Iterator[PlacedRow]:
-    return (PlacedRow(f"{location}, {place}", row) for place, row in rows)
