@@ -229,6 +229,11 @@ class Explainer(RowSearch):
         return case
 
     @property
+    def can_rewrite(self) -> bool:
+        """Whether the editor writes whole sentences. No editor is loaded to find that out."""
+        return self._origin.rewrites() if self._origin else self.editor.rewrites
+
+    @property
     def takes_pairs_too(self) -> bool:
         """A Hugging Face model takes one text or a pair, and only a row tells which."""
         return bool(self._more_keys(PAIR_KEYS[0]))

@@ -11,6 +11,7 @@ from allennlp.data import DatasetReader
 from allennlp.data.samplers import BatchSampler
 from allennlp.models import Model
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
+from allennlp.training.metrics import Metric
 from allennlp.training.optimizers import Optimizer
 
 from mice_allennlp.classifiers import Classifier
@@ -19,8 +20,10 @@ from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import METHODS
 from mice_allennlp.files.archives import local_path
 from mice_allennlp.files.paths import located, with_paths
+from mice_allennlp.judges import Judge
 from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.probes import Probe
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.store.migrations import migrated_config
 from mice_allennlp.tasks import Task
@@ -32,6 +35,14 @@ COMPONENTS: dict[str, type[Registrable]] = {
     "masker": Masker,
     "editor": Editor,
     "searcher": Searcher,
+}
+# Every setting that names a part, or a list of them.
+PARTS: dict[str, type[Registrable]] = {
+    **COMPONENTS,
+    "fallback_editor": Editor,
+    "judges": Judge,
+    "metrics": Metric,
+    "probes": Probe,
 }
 # With those of Stage 1's recipe.
 _BASES: dict[str, type[Registrable]] = {

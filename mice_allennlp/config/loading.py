@@ -6,10 +6,12 @@ from os import PathLike
 from typing import Any
 
 from mice_allennlp.classifiers import Classifier
+from mice_allennlp.components import registered
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.keywords import ExplainKeywords, keyword_layers
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.editors import Editor
 from mice_allennlp.engines.loaded_models import LoadedModels
 
 
@@ -51,6 +53,10 @@ class Origin:
         """For a call with these keywords, whose row has these keys."""
         config = merged(self.settings.as_given(), *keyword_layers(keywords, ExplainKeywords))
         return replace(self, settings=Settings.from_config(config), row_keys=row_keys)
+
+    def rewrites(self) -> bool:
+        kind = defaults.for_editor(self.settings).editor["type"]
+        return registered(Editor, kind, "editor")[0].rewrites
 
     def inputs_for(self, row_keys: Sequence[str]) -> Sequence[str]:
         """The model's inputs for such a row. It has no say if the user has chosen them."""

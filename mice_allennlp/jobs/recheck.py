@@ -25,6 +25,7 @@ from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.components import registered
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.config import parts
+from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explanation import Explanation
@@ -34,7 +35,7 @@ from mice_allennlp.judges.chat import ChatJudge
 from mice_allennlp.judges.labels import label_words, panel_for
 from mice_allennlp.messages.errors import at, reported_as
 from mice_allennlp.reports.progress import tracked
-from mice_allennlp.store.run_folder import Fingerprint, RunFolder
+from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.tasks import Example, Task
 
 logger = logging.getLogger(__name__)
@@ -94,7 +95,7 @@ class Recheck:
         self._is_vouched_for, self._is_forced = self.is_known and used.is_complete, force
         stored = self.folder.state().get("stage2", {})
         self._changed = [k for k in stored | used.values if stored.get(k) != used.values.get(k)]
-        self.folder.prepare(stage1, used, force, self._differences, self.is_known)
+        self.folder.prepare(stage1, used, force, partial(self._differences, bool(stage1)))
         if self.stale and self.folder.has_edits():
             logger.warning("Redoing %d rows that a server answers otherwise now.", len(self.stale))
             self.folder.edits.drop(self.stale)
@@ -115,10 +116,17 @@ class Recheck:
         is_changed = any(key.startswith(_OF_THE_MODELS) for key in self._changed)
         return self._is_vouched_for and not (is_changed or self._is_forced)
 
-    def _differences(self) -> list[str]:
+    def _differences(self, keeps_a_tuned_editor: bool) -> list[str]:
+        """`force` keeps no unvouched result, so then only a tuned editor is worth asking for."""
+        redone = ["a model that no fingerprint can vouch for"]
+        redone *= self._is_forced and not self._is_vouched_for
+        if redone and not keeps_a_tuned_editor:
+            return redone
         failure = "a model fails on a text that it has answered before"
         with at(self.folder.path), reported_as(failure, "Mend it, and run the command again."):
-            return self._of_the_predictor() or self._of_the_judges() or self.of_the_editor()
+            return (
+                self._of_the_predictor() or self._of_the_judges() or self.of_the_editor() or redone
+            )
 
     def _of_the_predictor(self) -> list[str]:
         is_remote = is_on_a_server(self.classifier)

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.explanation import Explanation
+from mice_allennlp.explanation import Explanation, check_version
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.labels.names import other_names
 from mice_allennlp.messages.errors import MiceError, quoted
@@ -22,6 +22,13 @@ logger = logging.getLogger(__name__)
 
 # Of `run.json` and `config.json`. Releases 1 to 3 wrote 1 into the first, and none into the second.
 FOLDER_VERSION = 2
+
+# A stored run that names one of these goes on without the user's word, as it did at the time.
+EARLIER_DEFAULT_MODELS = (
+    *("HuggingFaceTB/SmolLM3-3B", "distilbert/distilgpt2"),
+    *("FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"),
+    *("google-t5/t5-small", "google-t5/t5-base", "google/flan-t5-base"),
+)
 
 _REPR = re.compile(r"<[\w.]+:? .+>|[\w.]+\(.*\)")
 _OF_BEAMS = ("beam", "levels", "samples", "max_share")
@@ -125,8 +132,9 @@ def _with_part(config: Mapping[str, Any], name: str, part: dict[str, Any]) -> di
 
 def migrated_state(state: Mapping[str, Any]) -> dict[str, Any]:
     """`run.json` in today's terms."""
+    _ = state["format_version"]  # Another program's run.json has none.
     if _is_current(state):
-        return dict(state)
+        return {"kind": "saved run", **state}
     stages = (key for key in ("stage1", "stage2") if key in state)
     fingerprints = {key: migrated_config(state[key]) for key in stages}
     implied = {"kind": _kind(state)}
@@ -155,6 +163,11 @@ def implied_inputs(typed: list[Path], first: Explanation | None, lost: bool) -> 
     if first and (isinstance(first.input.get("edited"), dict) or (lost and first.first_model)):
         return None
     return typed
+
+
+def migrated_findings(findings: dict[str, Any]) -> dict[str, Any]:
+    check_version(findings["format_version"])
+    return findings
 
 
 def migrated_record(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from filelock import FileLock, Timeout
 
-from mice_allennlp.files.atomic import PARTIAL, write_json
+from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store import replies
@@ -23,7 +23,6 @@ class Fingerprint(Protocol):
     """What a stage's results depend on."""
 
     values: dict[str, Any]
-    is_complete: bool  # Not if a part is on a server, or is code that may read other files.
 
     def differences(self, stored: Config, config: Config) -> list[str]:
         """In words, from a run that `stored` these values and had this `config`."""
@@ -85,10 +84,6 @@ class RunFolder(StoredRun):
                     f"{self.path}: it holds {'an' if old[0] in 'ae' else 'a'} {old}. Give -s "
                     f"another folder, or pass --force to put this {kind} in its place."
                 )
-            # Not a report's files, which another process may be writing.
-            for file in (*(self.path / n for n in RESULT_FILES[:3]), self.state_file, self.archive):
-                for leftover in file.parent.glob(f".{file.name}.*{PARTIAL}"):
-                    leftover.unlink()
             yield
 
     def prepare(
@@ -97,12 +92,10 @@ class RunFolder(StoredRun):
         stage2: Fingerprint,
         force: bool,
         rescore: Callable[[], list[str]],
-        is_known: bool = True,
     ) -> None:
         """
         Lets the run resume from what is there, if that was made from the same inputs. `rescore`
-        is the last check, for when the fingerprints agree. Unless the predictor `is_known` by its
-        fingerprint, `force` keeps no result.
+        is the last check, for when the fingerprints agree.
         """
         state, config = self.state(), self.config()
         is_editor_ours = state.get("stage1") or self.notes.exists()
@@ -114,12 +107,10 @@ class RunFolder(StoredRun):
         is_same_kind = state.get("kind") == self._kind
         if self.has_edits() and is_same_kind:
             redo = stage2.differences(state.get("stage2", {}), config)
-            is_redone = force and not (is_known and stage2.is_complete)
-            if not redo and (stage1 or not is_redone):
+            if not redo:
                 redo = rescore()
                 if stage1 and any(each.startswith("classifier") for each in redo):
                     retune = ["the predictor that Stage 1 learned from"]
-            redo += ["a model that no fingerprint can vouch for"] * is_redone
         if (retune or redo) and not force:
             stages = "both stages" if retune else "the edits"
             raise MiceError(

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.explanation import Explanation, check_version
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.paths import ELSEWHERE, located, shareable, with_paths
 from mice_allennlp.messages.errors import MiceError, at, reported_as
@@ -38,15 +39,11 @@ class StoredRun:
 
     def state(self) -> dict[str, Any]:
         """What `run.json` holds: the fingerprints, and facts that the records do not."""
-        if not self.state_file.exists():
-            return {}
-        with reported_as(f"{self.state_file}: it is damaged", "Restore it, or use a new folder."):
-            state = json.loads(self.state_file.read_bytes())
-            _ = state["format_version"]  # Another program's run.json has none.
-            with at(self.path):
-                state = {"kind": "saved run", **migrations.migrated_state(state)}
-            if state.get("inputs"):
-                state["inputs"] = self._absolute(state["inputs"], state.get("place"))
+        state = _read(
+            self.state_file, migrations.migrated_state, "Restore it, or use a new folder."
+        )
+        if state.get("inputs"):
+            state["inputs"] = self._absolute(state["inputs"], state.get("place"))
         return state
 
     def note(self, **facts: Any) -> None:
@@ -78,20 +75,14 @@ class StoredRun:
 
     def stored_config(self) -> dict[str, Any]:
         """What `config.json` holds. It is read as JSON, since jsonnet could read other files."""
-        if not (file := self.path / "config.json").exists():
-            return {}
-        with reported_as(f"{file}: it is damaged", "Restore it, or delete it."), at(file):
-            config = migrations.migrated_config(json.loads(file.read_bytes()))
+        fix = "Restore it, or delete it."
+        config = _read(self.path / "config.json", migrations.migrated_config, fix)
         return with_paths(config, lambda name: located(name, self.path))
 
     def findings(self) -> dict[str, Any] | None:
         """What `audit.json` holds, if the run is an audit or a replay of one."""
-        if not (file := self.path / "audit.json").is_file():
-            return None
-        with reported_as(f"{file}: it is damaged", "Delete it, and run the audit again."), at(file):
-            findings = json.loads(file.read_bytes())
-            check_version(findings["format_version"])
-        return findings
+        fix = "Delete it, and run the audit again."
+        return _read(self.path / "audit.json", migrations.migrated_findings, fix) or None
 
     def label_settings(self) -> dict[str, Any]:
         """The task's `label_field` and `label_map`."""
@@ -172,3 +163,11 @@ class StoredRun:
     def owns(self, file: str | Path) -> bool:
         ours = [(self.path / name).resolve() for name in OWN_FILES]
         return Path(file).expanduser().resolve() in ours
+
+
+def _read(file: Path, migrated: Callable[[Any], dict[str, Any]], fix: str) -> dict[str, Any]:
+    """Empty if there is no such file."""
+    if not file.exists():
+        return {}
+    with reported_as(f"{file}: it is damaged", fix), at(file):
+        return migrated(json.loads(file.read_bytes()))

@@ -131,6 +131,7 @@ CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
         ({"classifier.client.replies": "../notes.db"}, "replies in ../notes.db"),
         ({"probes": [{"type": "swap", "path": URL}]}, "download"),
         ({"language_model": "someone/their-model"}, "download someone/their-model"),
+        ({"audit.encoder": "someone/their-model"}, "download someone/their-model"),
         ({"searcher": "their.Class"}, "import their.Class"),
         ({"task.type": "their.Class"}, "import their.Class"),
         ({"metrics": ["flip_rate", "their.Class"]}, "import their.Class"),

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,12 @@ from mice_allennlp.commands.resolving import given_settings
 from mice_allennlp.config.defaults import for_editor
 from mice_allennlp.config.layers import read_config
 from mice_allennlp.config.loading import settings_and_classifier
+from mice_allennlp.config.resuming.stored_settings import settings_for
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
+from mice_allennlp.store.keys import flat
 from mice_allennlp.store.migrations import migrated_config as migrated
+from mice_allennlp.store.run_folder import RunFolder
 from tests import toys
 
 
@@ -90,6 +94,24 @@ def test_what_this_release_stored_is_not_migrated(mice, data, monkeypatch):
     assert mice(data, "--limit", 1, editor=None, settings={"editor": "negation"}).status == 0
     assert "1 of 1 rows are done" in mice(data, editor=None).err
     assert read_config("run/config.json")["editor"] == {"type": "negation"}
+
+
+@pytest.mark.parametrize("is_a_search", [True, False])
+def test_a_run_with_the_defaults_of_release_3_keeps_them_unasked(
+    tmp_path, monkeypatch, is_a_search
+):
+    """An evaluation stored only its judges and its metrics."""
+    # Then any model but a default must be named, whether it is on this machine or not.
+    monkeypatch.setattr("mice_allennlp.config.resuming.trust.TORCH_RESTRICTS", False)
+    tests = Path(__file__).parents[1]
+    folder = RunFolder(shutil.copytree(tests / "release_3/stored/noted", tmp_path / "run"))
+    stored = json.loads((tests / "store/defaults_of_release_3.json").read_text())
+    stored = stored if is_a_search else {key: stored[key] for key in ("judges", "metrics")}
+    (folder.path / "config.json").write_text(json.dumps(stored))
+    given = {"classifier": {"path": str(tests / "release_1/stored/bert")}}
+    kept = dict(flat(settings_for(folder, given).to_config()))
+    assert {key: kept.get(key) for key, _ in flat(stored)} == dict(flat(stored))
+    assert f"judges.{len(stored['judges'])}.type" not in kept
 
 
 def test_a_config_of_a_later_release_is_refused(mice, data):

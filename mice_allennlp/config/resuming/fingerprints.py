@@ -5,27 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from allennlp.training.metrics import Metric
-
 from mice_allennlp.components import Config, registered, resolved
-from mice_allennlp.config.layers import COMPONENTS, merged
+from mice_allennlp.config.layers import PARTS, merged
 from mice_allennlp.config.resuming.migrations import digest_of_release_1
 from mice_allennlp.config.resuming.trust import is_safe_to_resolve
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.editors import Editor
 from mice_allennlp.files.digests import bytes_digest, code_digest, digest, model_digest
 from mice_allennlp.files.paths import is_absolute_path, with_paths
-from mice_allennlp.judges import Judge
-from mice_allennlp.probes import Probe
 from mice_allennlp.store.keys import MODEL_KEYS, flat
 
-_BASES: dict[str, Any] = {
-    **COMPONENTS,
-    "metrics": Metric,
-    "judges": Judge,
-    "fallback_editor": Editor,
-    "probes": Probe,
-}
 _OF_NO_EFFECT = ("cuda_device", "train_data", "row_timeout", "rows_at_once")
 
 
@@ -47,6 +35,7 @@ class Fingerprint:
                 self.values[key] = {"contents": _file_digest(Path(value).expanduser())}
             if module := self._users_module(key, value):
                 self.values[f"the code of {module}"] = {"contents": code_digest(module)}
+        # Not if a part is on a server, or is code that may read other files.
         self.is_complete = not any(
             key.startswith("the code of ") or (key.endswith(".endpoint") and value)
             for key, value in self.values.items()
@@ -57,11 +46,11 @@ class Fingerprint:
         """The module of the function or class that a `type` stands for, unless it is ours."""
         *parents, last = key.split(".")
         name = next((part for part in reversed(parents) if not part.isdigit()), "")
-        if last != "type" or name not in _BASES:
+        if last != "type" or name not in PARTS:
             return None
         if (name, value) == ("classifier", "callable"):
             return str(self.settings[key.removesuffix("type") + "path"]).partition(":")[0]
-        module = registered(_BASES[name], value, name)[0].__module__
+        module = registered(PARTS[name], value, name)[0].__module__
         return None if module.startswith("mice_allennlp.") else module
 
     def differences(self, stored: Config, config: Config) -> list[str]:
@@ -100,12 +89,10 @@ class Fingerprint:
 
 def is_same_model(location: str, stored: Any) -> bool:
     """A hub's model may have been downloaded only after its fingerprint was taken."""
-    now = model_digest(location)
-    if now.startswith(f"{location}@") and stored == {"contents": location}:
+    now, old = model_digest(location), stored.get("contents") if isinstance(stored, dict) else None
+    if old == now or (old == location and now.startswith(f"{location}@")):
         return True
-    return stored == {"contents": now} or stored == {
-        "contents": digest_of_release_1(location) or now
-    }
+    return old is not None and old == digest_of_release_1(location)
 
 
 def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -133,9 +120,7 @@ def _spelled_out(config: Config) -> Config:
     if "stage1" not in config:
         return Settings.from_config(merged(config)).to_config()
     reader = config["stage1"].get("dataset_reader", {})
-    parts = {
-        n: resolved(COMPONENTS[n], reader[n], n) for n in ("classifier", "task") if n in reader
-    }
+    parts = {n: resolved(PARTS[n], reader[n], n) for n in ("classifier", "task") if n in reader}
     return {"stage1": {**config["stage1"], "dataset_reader": {**reader, **parts}}}
 
 

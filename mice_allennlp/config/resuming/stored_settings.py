@@ -78,26 +78,15 @@ def _defaults() -> dict[str, Any]:
 
 
 def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config:
+    """What the user chose for the folder's run, if that was of the command's predictor."""
     config, fingerprint = folder.config(), folder.state().get("stage2", {})
     # The settings of another predictor's run could not even load this one.
     predictor = str(given["classifier"]["path"])
     if not config or not is_same_model(predictor, fingerprint.get("classifier.path")):
         return {}
     config = merged({key: config[key] for key in config if key not in (*unused, "cuda_device")})
-    usual = Settings(language_model=config.get("language_model")).metric_configs
-    if "language_model" in config and config.get("metrics") == usual:
-        del config["metrics"]  # They follow the language model, wherever that lies now.
-    for key in ("classifier", "task", "seed"):
-        config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
-    editor, named_path = config.get("editor", {}), given.get("editor", {}).get("path")
-    named_path, stored_path = shareable_config([named_path, editor.get("path")])
-    is_another_editor = named_path not in (None, stored_path)
-    tunes_again = editor.get("type") == "t5" and given.keys() & {"train_data", "stage1"}
-    # What Stage 1 made is no setting.
-    if fingerprint.get("editor.path") is None or tunes_again:
-        editor.pop("path", None)
-    if fingerprint.get("editor.notes") is None:
-        editor.pop("notes", None)
+    paths = shareable_config([each.get("editor", {}).get("path") for each in (given, config)])
+    _drop_what_the_run_made(config, fingerprint, given)
     require_confirmed(folder.path, config, given)
     for name in COMPONENTS.keys() & config.keys():
         if class_paths({"type": config[name].get("type")}) - class_paths(given):
@@ -106,8 +95,23 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
         # An editor with no path would be tuned, so that stays even if it is the default.
         path = {key: value for key, value in config[name].items() if key == "path"}
         config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
-    if is_another_editor:  # Its kind follows from its path.
+    if paths[0] not in (None, paths[1]):  # Another editor's kind follows from its path.
         config.get("editor", {}).pop("type", None)
     named, defaults = dict(flat(given)), _defaults()
     unset = {key: defaults[key] for pair in _RIVALS if named.keys() & pair for key in pair}
     return merged(config, unset)
+
+
+def _drop_what_the_run_made(config: Config, fingerprint: Config, given: Config) -> None:
+    """Stage 1's results, and what follows from other settings, which the command may change."""
+    usual = Settings(language_model=config.get("language_model")).metric_configs
+    if "language_model" in config and config.get("metrics") == usual:
+        del config["metrics"]
+    for key in ("classifier", "task", "seed"):
+        config.get("stage1", {}).get("dataset_reader", {}).pop(key, None)
+    editor = config.get("editor", {})
+    tunes_again = editor.get("type") == "t5" and given.keys() & {"train_data", "stage1"}
+    if fingerprint.get("editor.path") is None or tunes_again:
+        editor.pop("path", None)
+    if fingerprint.get("editor.notes") is None:
+        editor.pop("notes", None)

@@ -11,18 +11,15 @@ from typing import Any
 
 from mice_allennlp.classifiers.loading import typed
 from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
-from mice_allennlp.components import Config
-from mice_allennlp.config.layers import COMPONENTS
-from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE
-from mice_allennlp.engines.instruction_model import DEFAULT_INSTRUCTION_MODEL
-from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
-from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
+from mice_allennlp.components import Config, parameters
+from mice_allennlp.config.layers import COMPONENTS, PARTS
+from mice_allennlp.config.settings import AuditSettings
 from mice_allennlp.files.archives import is_archive, is_url
 from mice_allennlp.files.digests import downloaded
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.store.keys import MODEL_KEYS, flat
+from mice_allennlp.store.migrations import EARLIER_DEFAULT_MODELS
 from mice_allennlp.training.recipe import recipe
 
 # Whatever these hold is only ever text.
@@ -32,15 +29,11 @@ _TEXT = re.compile(
 )
 # Where a component is named: by a `type`, or by a string that stands in its place.
 _COMPONENT = re.compile(
-    rf"({'|'.join(COMPONENTS)}|(.+\.)?(type|metrics|judges|fallback_editor|editors|probes)(\.\d+)?"
+    rf"({'|'.join(COMPONENTS)}|(.+\.)?(type|{'|'.join(PARTS.keys() - COMPONENTS)})(\.\d+)?"
     r"|classifier\.predictor|data\.reader|stage1\.(?!dataset_reader\.(classifier|task)\.).+)"
 )
 # These go to a library as they are.
 _PASSED_ON = ("overrides", "predictor_args", "trusted", "trust_remote_code")
-_OWN_MODELS = (
-    *(DEFAULT_LANGUAGE_MODEL, DEFAULT_INSTRUCTION_MODEL, DEFAULT_MASKED_MODEL),
-    *(DEFAULT_REWRITER, MULTILINGUAL_MODEL, PUBLISHED_BASE, recipe()["model"]["model_name"]),
-)
 
 
 def require_confirmed(folder: Path, stored: Config, given: Config) -> None:
@@ -117,14 +110,26 @@ def _act(key: str, value: str) -> str | None:
         return f"keep an endpoint's replies in {value}"
     if is_url(value):
         return f"download {value}"
-    if name in MODEL_KEYS:
-        return None if value in _OWN_MODELS or key.startswith("probes.") else _model_act(value)
+    if name in MODEL_KEYS or key == "audit.encoder":
+        return (
+            None if value in _default_models() or key.startswith("probes.") else _model_act(value)
+        )
     if _class_path(key, value):
         return f"import {value}"
     # Stage 1's settings go to AllenNLP's trainer, whose callbacks can reach other hosts.
     if key.startswith("stage1.") and not _is_plain_tuning(key.removeprefix("stage1."), value):
         return f"tune the editor with {key} {json.dumps(value)}"
     return None
+
+
+def _default_models() -> set[Any]:
+    """Today's, as our own parts have them, and those of earlier releases."""
+    found = {*EARLIER_DEFAULT_MODELS, recipe()["model"]["model_name"], AuditSettings().encoder}
+    for name, base in PARTS.items():
+        for kind in base.list_available():
+            if base.resolve_class_name(kind)[0].__module__.startswith("mice_allennlp."):
+                found |= {v for k, v in parameters(base, kind, name).items() if k in MODEL_KEYS}
+    return found
 
 
 def _model_act(location: str) -> str | None:
