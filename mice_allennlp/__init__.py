@@ -2,8 +2,8 @@
 Minimal contrastive edits for text models. Importing this package registers everything.
 
 The public interface is the `__all__` of `api.py`, which this package has too, and that of `tasks`,
-`classifiers`, `maskers`, `editors`, `judges`, `searchers`, `probes`, `metrics`, `dataset_readers`
-and `training`.
+`classifiers`, `maskers`, `editors`, `judges`, `searchers`, `probes`, `remedies`, `refitters`,
+`metrics`, `dataset_readers` and `training`.
 """
 
 import gc

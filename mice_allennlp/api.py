@@ -12,10 +12,12 @@ from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.auditing import audit
 from mice_allennlp.jobs.comparing import compare
 from mice_allennlp.jobs.probing import probe
+from mice_allennlp.jobs.repairing import repair
 from mice_allennlp.jobs.tuning import tune_editor
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations
+from mice_allennlp.reports.repairs import Repair
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.words import Span
 
@@ -28,10 +30,12 @@ __all__ = [
     "Explanations",
     "MiceAttacker",
     "MiceError",
+    "Repair",
     "Span",
     "Watch",
     "audit",
     "compare",
     "probe",
+    "repair",
     "tune_editor",
 ]

@@ -7,6 +7,7 @@ from typing import Any
 NAMES = (
     "mice",
     "mice-audit",
+    "mice-repair",
     "mice-probe",
     "mice-compare",
     "mice-serve",

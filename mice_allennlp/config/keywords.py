@@ -104,6 +104,8 @@ SETTINGS = {
     "editor_endpoint": "editor.endpoint",
     "cues": "audit.cues",
     "rows_per_cue": "audit.rows",
+    "remedy": "repair.remedies",
+    "train_function": "repair.refitter.path",
     **{x: f"audit.{x}s" for x in ("shortcut", "reason", "slice")},
 }
 

@@ -59,6 +59,12 @@ class AuditSettings:
 
 
 @dataclass(frozen=True)
+class RepairSettings:
+    remedies: Parts = None
+    refitter: Options = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Settings:
     """docs/settings.md describes each. A component's defaults stay in its constructor."""
 
@@ -86,6 +92,9 @@ class Settings:
     avoid: Annotated[tuple[str, ...] | str, Meta(description='words, as ["not", "very good"]')] = ()
     probes: Parts = ()
     audit: Annotated[AuditSettings, Meta(description='{"cues": 10}')] = AuditSettings()
+    repair: Annotated[RepairSettings, Meta(description='{"remedies": ["spread"]}')] = field(
+        default_factory=RepairSettings
+    )
     seed: Annotated[int, Meta(description="a whole number")] = 0
     row_timeout: Annotated[float, Meta(ge=0, description="seconds, or 0 for none")] = 1800
     rows_at_once: Count = None

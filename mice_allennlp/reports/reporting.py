@@ -13,6 +13,7 @@ from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.audit_command import audit_command
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.gate import failure_rate
+from mice_allennlp.reports.repairs import Repair
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.stored_run import StoredRun
 
@@ -23,6 +24,9 @@ def report(
     folder: StoredRun, thresholds: Thresholds | None = None, csv: Path | None = None
 ) -> None:
     """Draws the report, and shows its findings in the terminal."""
+    if folder.state().get("kind") == "repair":
+        Repair.open(folder.path).draw().show()
+        return
     findings = draw(folder, thresholds)
     terminal.show_findings(findings, folder.path / "report.html")
     if usage := folder.usage():

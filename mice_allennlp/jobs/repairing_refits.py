@@ -1,0 +1,161 @@
+"""Trying a repair's remedies: a refit for each, measured on the rows that choose."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+import msgspec
+from more_itertools import chunked
+from tqdm import tqdm
+
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.components import Config
+from mice_allennlp.config.settings import Settings
+from mice_allennlp.explainer import Explainer
+from mice_allennlp.files.atomic import write_json
+from mice_allennlp.files.digests import digest
+from mice_allennlp.findings.repair import CONTROL, Attempt, best
+from mice_allennlp.jobs.selection import Selection
+from mice_allennlp.jobs.workload import Workload
+from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.messages.steps import announce
+from mice_allennlp.probes.cue import Cue
+from mice_allennlp.refitters import Original, Refitter
+from mice_allennlp.remedies import Remedy, Training
+from mice_allennlp.repairs.measuring import Answered, Trials
+from mice_allennlp.reports.progress import tracked
+from mice_allennlp.store.repair_folder import emptied, remove
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.answers import Answers
+from mice_allennlp.trials.scoring import Scoring
+
+logger = logging.getLogger(__name__)
+
+_ROWS_AT_ONCE = 512
+
+
+@dataclass
+class Refits:
+    """`settings` are as the user gave them, and `rows` are the held-out ones."""
+
+    settings: Settings
+    rows: Selection
+    original: Original
+    refitter: Refitter | None
+    remedies: Mapping[str, Remedy]
+
+    def check(self, training: Sequence[Case]) -> None:
+        for name, remedy in self.remedies.items():
+            with at(f'the remedy "{name}"'):
+                remedy.check(training, self._explainer)
+        if self.refitter:
+            with at(self.original.config.get("path", "predictor")):
+                self.refitter.check(self.original, training)
+
+    def made(
+        self, rows: Sequence[Case], cues: Sequence[Cue], kept: Answers
+    ) -> dict[str, Sequence[Case]]:
+        """Each remedy's training rows. There are none if only the control has any."""
+        training, found = Training(rows, cues, cache(self._explainer), kept), {}
+        for name, remedy in self.remedies.items():
+            if own := remedy.apply(training, Random(self.settings.seed)):
+                found[name] = own
+        return found if cues or found.keys() - {CONTROL} else {}
+
+    def attempts(
+        self, made: Mapping[str, Sequence[Case]], trials: Trials, old: Answered, work: Path
+    ) -> list[Attempt]:
+        """Each is kept in the folder `work` as it ends, and only the best with its model."""
+        found: list[Attempt] = []
+        for name, rows in made.items():
+            texts = digest([[row.example.text for row in rows], [*map(list, old)]])
+            if (file := work / f"{name}_{texts}.json").exists():
+                found.append(msgspec.json.decode(file.read_bytes(), type=Attempt))
+                logger.warning('Resuming: the remedy "%s" was tried already.', name)
+                continue
+            found.append(self._attempt(name, rows, trials, old, work))
+            write_json(file, msgspec.to_builtins(found[-1]))
+            remove(*(work / each.remedy for each in found if each is not best(found)))
+            left = fmean(each.seconds for each in found) * (len(made) - len(found))
+            more = f" The others will take about {tqdm.format_interval(left)}." * (left >= 5)
+            logger.warning('Tried "%s" (%d of %d).%s', name, len(found), len(made), more)
+        return found
+
+    def model(self, attempt: Attempt, rows: Sequence[Case], work: Path) -> Path:
+        """It is gone if the run was stopped just as it was handed over."""
+        file = work / attempt.remedy / attempt.model
+        return file if file.exists() else self._refit(attempt.remedy, rows, work)
+
+    def loading(self, model: Path) -> Config:
+        """The classifier's settings for a new model."""
+        assert self.refitter
+        own = self.refitter.loading(self.original, model)
+        return {**{k: v for k, v in own.items() if v is not None}, "path": str(model)}
+
+    def loaded(self, model: Path) -> Workload:
+        """From its file, so that what is measured is what is handed over."""
+        with _without_notices():
+            work = Workload.checked(
+                replace(self.settings, classifier=self.loading(model)), self.rows
+            )
+        if set(work.task.labels) != set(labels := self.original.task.labels):
+            raise MiceError(
+                f"the new model has the labels {quoted(work.task.labels)}, and yours has "
+                f"{quoted(labels)}. Train it with the same names."
+            )
+        return work
+
+    def _attempt(
+        self, name: str, rows: Sequence[Case], trials: Trials, old: Answered, work: Path
+    ) -> Attempt:
+        start = time.monotonic()
+        new = self.loaded(model := self._refit(name, rows, work))
+        gains = trials.gains(old, trials.answered(lambda cases: predicted(new, cases)))
+        seconds = round(time.monotonic() - start, 1)
+        return Attempt(name, self.remedies[name].description, model.name, len(rows), seconds, gains)
+
+    def _refit(self, name: str, rows: Sequence[Case], work: Path) -> Path:
+        assert self.refitter
+        announce(f'Refitting on {len(rows):,} rows, for the remedy "{name}"')
+        folder, fix = emptied(work / name), "Mend that, and run it again."
+        with reported_as(f'the model cannot be refitted for the remedy "{name}"', fix):
+            return self.refitter.refit(self.original, rows, folder, self.settings.seed)
+
+    def _explainer(self) -> Explainer:
+        config = replace(self.settings, find="complete").as_given()
+        return Explainer.load(self.original.classifier, overrides=config | {"classifier": {}})
+
+
+def predicted(work: Workload, rows: Sequence[Case]) -> list[Prediction]:
+    """A row with no answer could hide a loss, so there must be one for each."""
+    found = []
+    with closing(Answers()) as answers:
+        scoring = Scoring(work.classifier, answers, work.settings.row_timeout)
+        for chunk in tracked("Scoring", list(chunked(rows, _ROWS_AT_ONCE))):
+            examples = [work.task.example(row.row) for row in chunk]
+            for row, answer in zip(chunk, scoring.predict(examples), strict=True):
+                if answer is None:
+                    raise MiceError(
+                        f"a model fails on a text of row {row.index} of {work.rows.name}: "
+                        f"{scoring.last_failure.removesuffix('.')}. Mend it, or leave the row out."
+                    )
+                found.append(answer)
+    return found
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """Those on loading a model were given for the user's, and each refit would repeat them."""
+    ours = logging.getLogger("mice_allennlp")
+    level = ours.level
+    ours.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        ours.setLevel(level)

@@ -1,0 +1,146 @@
+"""The same trials on two models: the rows as they are, and with the cues taken out and put in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
+
+from mice_allennlp.audits.tally import _values as slice_values
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.explanation import probability
+from mice_allennlp.findings.cues import TAKEN_OUT, CueFinding
+from mice_allennlp.findings.performance import Compared, Paired, Performance, accuracy, is_right
+from mice_allennlp.findings.repair import CueChange, Gains, Proof, Shown
+from mice_allennlp.probes import CueProbe, Variant
+from mice_allennlp.probes.cue import Cue
+from mice_allennlp.remedies import Spread, with_text
+from mice_allennlp.remedies.remove import without
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.text.edits import Edit
+
+_AROUND, _SHOWN = 45, 3
+
+# A model's answer to each text of each row, by the row's index and the text.
+Answered = dict[tuple[int, str], Prediction]
+
+
+class _Trial(NamedTuple):
+    row: Case
+    variant: Variant
+
+    def answers(self, model: Answered) -> tuple[Prediction, Prediction]:
+        return _answer(model, self.row), model[self.row.index, self.variant.edit.text]
+
+    def flips(self, model: Answered) -> bool:
+        before, after = self.answers(model)
+        return set(before.given) != set(after.given)
+
+    def push(self, model: Answered, label: str) -> float:
+        if not self.row.example.options or label in self.row.example.labels:
+            before, after = (probability(label, each.probs) for each in self.answers(model))
+            return before - after if self.variant.group == TAKEN_OUT else after - before
+        return 0.0
+
+
+class Trials:
+    """
+    On one part of the rows. The `found` cues are changed just as `mice-probe` changes them. The
+    `treated` ones, which include fellow terms, are taken out and spread for the accuracy.
+    """
+
+    def __init__(
+        self, rows: Sequence[Case], found: Sequence[CueFinding], treated: Sequence[Cue], seed: int
+    ) -> None:
+        self.rows, self._found, rng = rows, found, Random(seed)
+        self._taken_out, self._spread = without(treated, rows), Spread().spread(treated, rows, rng)
+        self._trials = {
+            probe.cue.text: [
+                _Trial(row, each) for row in rows for each in probe.variants(row.example.text, rng)
+            ]
+            for probe in (CueProbe(cue.text) for cue in found)
+        }
+
+    def answered(self, predict: Callable[[list[Case]], list[Prediction]]) -> Answered:
+        edited = (with_text(x.row, x.variant.edit.text) for x in self._every())
+        rows = [*self.rows, *self._taken_out, *self._spread, *edited]
+        once = {(row.index, row.example.text): row for row in rows}
+        return dict(zip(once, predict(list(once.values())), strict=True))
+
+    def gains(self, old: Answered, new: Answered) -> Gains:
+        cues = [
+            CueChange(
+                cue.text,
+                (
+                    fmean(x.push(old, cue.label) for x in own),
+                    fmean(x.push(new, cue.label) for x in own),
+                ),
+                Paired.of((x.flips(old), x.flips(new)) for x in own),
+            )
+            for cue in self._found
+            if (own := self._trials[cue.text])
+        ]
+        before, after = ({x.row.index for x in self._every() if x.flips(m)} for m in (old, new))
+        flips = Paired.of((row.index in before, row.index in after) for row in self.rows)
+        views = (self.rows, self._taken_out, self._spread)
+        return Gains(cues, flips, *(accuracy(_compared(rows, old, new)) for rows in views))
+
+    def proof(self, old: Answered, new: Answered, columns: Sequence[str]) -> Proof:
+        """Its examples are errors that a cue brought about and no longer does, and new errors."""
+        performance = Performance.of(_compared(self.rows, old, new, columns))
+        assert performance
+        fixed = [
+            _shown(trial.row, trial.variant.edit, trial.answers(old)[1], trial.answers(new)[1])
+            for trial in sorted(self._every(), key=lambda x: x.variant.group == TAKEN_OUT)
+            if [is_right(trial.row.gold, x) for x in (*trial.answers(old), trial.answers(new)[1])]
+            == [True, False, True]
+        ]
+        broken = [
+            _shown(row, Edit(row.example.text), _answer(old, row), _answer(new, row))
+            for row in self.rows
+            if is_right(row.gold, _answer(old, row)) and not is_right(row.gold, _answer(new, row))
+        ]
+        return Proof(self.gains(old, new), performance, fixed[:_SHOWN], broken[:_SHOWN])
+
+    def failure_rates(self, model: Answered) -> dict[str, float]:
+        """What `mice-probe --cue` would find of each cue: the worse of its two directions."""
+        return {
+            text: max(
+                fmean(each.flips(model) for each in own if each.variant.group == group)
+                for group in {each.variant.group for each in own}
+            )
+            for text, own in self._trials.items()
+            if own
+        }
+
+    def _every(self) -> Iterator[_Trial]:
+        return (trial for own in self._trials.values() for trial in own)
+
+
+def _answer(model: Answered, row: Case) -> Prediction:
+    return model[row.index, row.example.text]
+
+
+def _compared(
+    rows: Sequence[Case], old: Answered, new: Answered, columns: Sequence[str] = ()
+) -> Iterator[Compared]:
+    for row in rows:
+        slices = [(name, x) for name in columns for x in slice_values(row.row, name).values()]
+        yield Compared(row.gold, _answer(old, row), _answer(new, row), slices)
+
+
+def _shown(row: Case, edit: Edit, before: Prediction, after: Prediction) -> Shown:
+    text = edit.original
+    start, end, new = edit.changes[0] if edit.changes else (_AROUND, _AROUND, "")
+    change = f"{{+{new}+}}" if new else f"[-{text[start:end]}-]" * (end > start)
+    first, last = max(0, start - _AROUND), end + _AROUND
+    line = (
+        f"{'…' * bool(first)}{text[first:start]}{change}{text[end:last]}{'…' * (last < len(text))}"
+    )
+    # Of several labels, those on which the models differ.
+    differing = [x for x in row.gold if before.gives(x) != after.gives(x)][0]
+    if len(row.gold) == 1:
+        labels = before.label, after.label
+    else:
+        rival = differing.removeprefix("not ")
+        labels = (rival if x.gives(rival) else f"not {rival}" for x in (before, after))  # type: ignore[assignment]
+    return Shown(row.index, " ".join(line.split()), differing, *labels)
