@@ -24,7 +24,8 @@ def digest(value: Any) -> str:
 def model_digest(location: str) -> str:
     path = local_path(location) if is_url(location) else Path(location).expanduser()
     if not path.exists():
-        return hub_revision(location)
+        config = downloaded(location, "config.json")  # A hub's model counts by its commit.
+        return f"{location}@{config.parent.name}" if config else location
     if not path.is_dir():
         return bytes_digest([path])
     files = folder_files(path)
@@ -62,12 +63,6 @@ def bytes_digest(files: Iterable[Path]) -> str:
             while block := opened.read(2**20):
                 found.update(block)
     return found.hexdigest()[:16]
-
-
-def hub_revision(name: str) -> str:
-    """The name, with the commit of its download if there is one."""
-    config = downloaded(name, "config.json")
-    return f"{name}@{config.parent.name}" if config else name
 
 
 def downloaded(name: str, file: str) -> Path | None:

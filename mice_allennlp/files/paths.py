@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +71,10 @@ def with_paths(config: Any, change: Callable[[str], Any]) -> Any:
 
 def without_folders(text: str) -> str:
     """For a log or an error's text: each file by its name in its package or the working folder."""
-    for folder, short in sorted(_known_folders(), key=lambda each: -len(each[0])):
-        text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}(?:([/\\])|(?![\w.-]))", short, text)
+    known = {**dict.fromkeys(sys.path, ELSEWHERE), str(Path.home()): "~", os.getcwd(): "."}
+    for folder in sorted(filter(is_absolute_path, known), key=len, reverse=True):
+        whole = rf"(?<![\w./~-]){re.escape(folder)}(?:([/\\])|(?![\w.-]))"
+        text = re.sub(whole, rf"{known[folder]}\1", text)
     return _FOLDERS.sub(lambda m: f"{ELSEWHERE}/" if is_absolute_path(m[1]) else m[0], text)
 
 
@@ -81,8 +83,3 @@ def without_far_folders(command: str) -> str:
     climb = r"\.\./" * max(1, len(Path.cwd().parts) - 1)
     quoted, bare = rf"""(?<=['"]){climb}[^'"]*/""", rf"(?<!\S){climb}\S*/"
     return re.sub(f"{quoted}|{bare}", f"{ELSEWHERE}/", command)
-
-
-def _known_folders() -> Iterator[tuple[str, str]]:
-    known = {**dict.fromkeys(sys.path, ELSEWHERE), str(Path.home()): "~", os.getcwd(): "."}
-    return ((folder, rf"{short}\1") for folder, short in known.items() if is_absolute_path(folder))

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files import formulas
 from mice_allennlp.files.atomic import replacing
-from mice_allennlp.files.json_values import as_json, clipped
-from mice_allennlp.messages.advice import either, option, warn
+from mice_allennlp.files.json_values import as_json
+from mice_allennlp.messages.advice import either, warn
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 from mice_allennlp.store.decisions import Decision, Decisions
 from mice_allennlp.store.file_formats import WRITERS, as_text
 from mice_allennlp.store.label_column import LabelColumn
-from mice_allennlp.store.old_labels import OldLabels
+from mice_allennlp.store.old_labels import old_labels
 
 logger = logging.getLogger(__name__)
 
@@ -68,8 +68,7 @@ def export(
         keeps_labels &= not label
         if label and not column.can_spell(record, label):
             unspelled.add(label)
-    old = OldLabels(() if keeps_labels else column.records, column)
-    notices = _of_old_labels(old, column)
+    held, notices = ([], []) if keeps_labels else old_labels(column)
     if unspelled:
         notices.append(
             f"The input's labels are numbers, and none stands for {quoted(sorted(unspelled))}, "
@@ -85,7 +84,7 @@ def export(
             elif other_labels == "keep":
                 cell = record.gold_label if unspelled else column.own(record)
             row = column.labelled(record, cell, label is not None) | {str(record.field): text}
-            for key in old.held:
+            for key in held:
                 row.pop(key, None)
             kinds[type(cell)] += 1
             spool.write(json.dumps([column.key(record), as_json(row)]) + "\n")
@@ -121,21 +120,6 @@ def export(
             else f"Label them in the workbench, or pass {flag}.",
         )
     return Exported(kinds.total(), notices)
-
-
-def _of_old_labels(old: OldLabels, column: LabelColumn) -> list[str]:
-    def fix(keys: list[str]) -> str:
-        named = option("task.label_field", keys[0] if len(keys) == 1 else "KEY")
-        return "" if column.is_known else f" To put the new labels in that column, pass {named}."
-
-    def listed(keys: list[str]) -> str:
-        return quoted(clipped(key, 60) for key in keys[:8]) + " (and others)" * (len(keys) > 8)
-
-    found = (
-        (old.held, "Left out, for holding the labels from before the edit: {}."),
-        (old.told, "Copied unchanged, though it may tell the label from before the edit: {}."),
-    )
-    return [text.format(listed(keys)) + fix(keys) for keys, text in found if keys]
 
 
 def _is_wanted(record: Explanation, made: Decision, accepted: bool) -> bool:

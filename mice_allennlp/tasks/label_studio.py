@@ -6,16 +6,13 @@ from typing import Any
 
 from mice_allennlp.labels.names import fold
 
-_OF_AN_IMPORT = {"id", "data", "meta", "predictions"}
-
 
 def is_task(row: Any, texts: Collection[str] = ()) -> bool:
     """In its JSON format. A row with one of `texts` as a key is some other row with a `data`."""
     if not isinstance(row, Mapping) or not isinstance(row.get("data"), Mapping):
         return False
-    has_text = any(isinstance(value, str) for value in row["data"].values())
-    is_shaped = isinstance(row.get("annotations"), list) or (has_text and {*row} <= _OF_AN_IMPORT)
-    return is_shaped and not any(fold(k) in texts and isinstance(v, str) for k, v in row.items())
+    has_text = any(fold(key) in texts and isinstance(value, str) for key, value in row.items())
+    return isinstance(row.get("annotations"), list) and not has_text
 
 
 def flattened(read: Callable[[], Iterator[Any]], texts: Collection[str]) -> Iterator[Any]:
@@ -37,7 +34,7 @@ def flat(row: Mapping[str, Any]) -> Mapping[str, Any]:
     """
     if not is_task(row):
         return row
-    made = [each for each in _objects(row.get("annotations")) if not each.get("was_cancelled")]
+    made = [each for each in _objects(row["annotations"]) if not each.get("was_cancelled")]
     answers = list(map(_choices, [each for each in made if each.get("ground_truth")] or made))
     flattened = {**({"id": row["id"]} if "id" in row else {}), **row["data"]}
     for name in dict.fromkeys(name for each in answers for name in each):

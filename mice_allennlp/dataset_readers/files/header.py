@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from mice_allennlp.dataset_readers.files.lines import FENCE, Cells, Rows
 from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError, quoted
 
-SAMPLE_ROWS = 50
+_SAMPLE_ROWS = 50
 _USUAL_COLUMNS = {"text", "sentence", "label", "premise", "sentence1", "original"}
 
 
@@ -26,33 +27,37 @@ def filled(cells: Sequence[str]) -> int:
     return 0 if count == 1 and FENCE.fullmatch(cells[0]) else count
 
 
-def known(cells: Sequence[str], names: set[str]) -> int:
-    return len(names.intersection(map(fold, cells)))
+class Header(NamedTuple):
+    position: int  # among the rows; those above it are titles
+    cells: list[str]
+    is_known: bool  # whether it has a name that a column is expected to have
+    rows_as_wide: int
+
+    @classmethod
+    def among(cls, rows: Iterable[list[str]], names: set[str]) -> "Header":
+        sample = list(islice(rows, _SAMPLE_ROWS)) or [[]]
+        known = [len(names.intersection(map(fold, row))) for row in sample]
+        widths = Counter(len(row) for row in sample if filled(row) > 1)
+        at = _position(sample, known, widths.most_common(1)[0][0] if widths else 1)
+        return cls(at, sample[at], bool(known[at]), widths[len(sample[at])])
 
 
-def header_index(rows: Sequence[Sequence[str]], names: set[str]) -> int:
+def _position(rows: list[list[str]], known: list[int], width: int) -> int:
     """
-    The first row that is as wide as the table; those above it are titles. A title can be that wide
-    too, and then the row after it must leave no doubt, or a text such as "label" would be taken.
+    The first row that is as wide as the table. A title can be that wide too, and then the row
+    after it must leave no doubt, or a text such as "label" would be taken.
     """
-    widths = Counter(len(row) for row in rows if filled(row) > 1)
-    width = widths.most_common(1)[0][0] if widths else 1
     # A data frame's index has no name, so its header is one short.
     wide = [i for i, row in enumerate(rows) if filled(row) >= max(width - 1, min(width, 2))]
-    if not wide:
-        return 0
-    first = wide[0]
-    # A header can be narrower than the rows: "text", above texts with commas.
-    for index, row in enumerate(rows[: first + 1]):
-        if known(row, names):
-            return index
+    first, *later = wide or [0]
     below_comments = next((i for i in wide if not rows[i][0].startswith("#")), first)
-    if known(rows[below_comments], names):
-        return below_comments
-    if len(wide) > 1:
-        second = wide[1]
-        set_apart = second > first + 1 or len(rows[second]) != len(rows[first])
-        if known(rows[second], names) >= (1 if set_apart or width == 1 else 2):
+    # A header can be narrower than the rows: "text", above texts with commas.
+    for index in (*range(first + 1), below_comments):
+        if known[index]:
+            return index
+    for second in later[:1]:
+        is_apart = second > first + 1 or len(rows[second]) != len(rows[first]) or width == 1
+        if known[second] >= (1 if is_apart else 2):
             return second
     return first
 
@@ -75,7 +80,7 @@ def named_rows(header: Sequence[str], rows: Cells, location: str) -> Rows:
     # Joined files repeat their header. In a single column, that could as well be a text.
     repeated = header if filled(header) > 1 else None
     rows = (row for row in rows if filled(row[1]) and [c.strip() for c in row[1]] != repeated)
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = list(islice(rows, _SAMPLE_ROWS))
     add_keys(cells for _, cells in sample)
     for place, cells in chain(sample, rows):
         add_keys([cells])

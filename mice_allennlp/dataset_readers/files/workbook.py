@@ -4,13 +4,7 @@ from contextlib import closing
 from itertools import islice
 from typing import IO, Any
 
-from mice_allennlp.dataset_readers.files.header import (
-    SAMPLE_ROWS,
-    filled,
-    header_index,
-    known,
-    named_rows,
-)
+from mice_allennlp.dataset_readers.files.header import Header, filled, named_rows
 from mice_allennlp.dataset_readers.files.lines import Cells, Rows
 from mice_allennlp.messages.errors import MiceError, quoted, reported_as
 
@@ -20,22 +14,18 @@ def workbook_rows(file: IO[bytes], location: str, names: set[str]) -> Rows:
         reported_as(f"{location}: it is damaged, or is not an .xlsx workbook", "Save it again."),
         closing(_workbook(file)) as book,
     ):
-        headers = {}
-        for sheet in book.worksheets:
-            sample = [cells for _, cells in islice(_cells(sheet), SAMPLE_ROWS)]
-            if sheet.sheet_state == "visible" and any(map(filled, sample)):
-                index = header_index(sample, names)
-                headers[sheet.title] = index, sample[index]
-        titles = [title for title in headers if known(headers[title][1], names)] or list(headers)
+        sheets = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+        headers = {s.title: Header.among((cells for _, cells in _cells(s)), names) for s in sheets}
+        titles = [title for title, header in headers.items() if filled(header.cells)]
+        titles = [title for title in titles if headers[title].is_known] or titles
         if len(titles) > 1:
             raise MiceError(
                 f"{location}: the sheets {quoted(titles)} all hold rows. "
                 "Hide the others, or save the one to read as a file of its own."
             )
         for title in titles:
-            index, header = headers[title]
-            rows = islice(_cells(book[title]), index + 1, None)
-            yield from named_rows(header, rows, location)
+            rows = islice(_cells(book[title]), headers[title].position + 1, None)
+            yield from named_rows(headers[title].cells, rows, location)
 
 
 def _workbook(file: IO[bytes]) -> Any:
