@@ -1,16 +1,12 @@
-"""How much the model gets right from a part of its inputs: of a pair, or of a question."""
+"""Blanking a part of the inputs of a pair, or of a question."""
 
 import copy
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from math import log
-from statistics import fmean
 
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.findings.audit import Alone
-from mice_allennlp.findings.intervals import share_interval
+from mice_allennlp.findings.alone import Alone
 from mice_allennlp.probes import Variant
 from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks.text_pair import inference_label
@@ -38,61 +34,16 @@ def alone(survey: Survey) -> Iterator[tuple[Alone, list[Explanation]]]:
     for keys in tracked("Blanking inputs", blanked):
         reader = copy.copy(task)
         reader.field = keys[0]
-        usable = [row for row in rows if isinstance(row.example.inputs[keys[0]], str)]
-        rest = dict.fromkeys(keys[1:], _BLANK)
-        examples = [reader.example(row.row) for row in usable]
-        examples = [replace(each, inputs={**each.inputs, **rest}) for each in examples]
-        trials = [
-            Trial(replace(row, example=each, answer=answer), _blanked(each.text), "blank")
-            for row, each, answer in zip(usable, examples, scoring.predict(examples), strict=True)
-            if answer
-        ]
+        rest, cases = dict.fromkeys(keys[1:], _BLANK), []
+        for row in (row for row in rows if isinstance(row.example.inputs[keys[0]], str)):
+            example = reader.example(row.row)
+            cases.append(replace(row, example=replace(example, inputs={**example.inputs, **rest})))
+        trials = (Trial(row, _blanked(row.text), "blank") for row in scoring.rows(cases))
         if records := [each.record for each in scoring.results(trials)]:
             records.sort(key=lambda r: (r.flipped or r.is_mistake, -max(r.edited_probs.values())))  # type: ignore[union-attr]
             kept = [names[key] for key in inputs if key not in keys]
-            yield measured(records, kept, [names[key] for key in keys], full), records
+            yield Alone.measured(records, kept, [names[key] for key in keys], full), records
 
 
 def _blanked(text: str) -> Variant:
     return Variant(Edit(text, (Change(0, len(text), _BLANK),)), "blank")
-
-
-def measured(
-    records: Sequence[Explanation], inputs: list[str], blanked: list[str], full: float
-) -> Alone:
-    """With no gold labels, the model's answer to the whole row stands in for them."""
-    share = fmean(_right(records))
-    low, high = share_interval(share, len(records))
-    chance = max(Counter(map(_wanted, records)).values()) / len(records)
-    return Alone(
-        inputs=inputs,
-        blanked=blanked,
-        rows=len(records),
-        against="gold" if records[0].gold_label else "model",
-        accuracy=share,
-        interval=(low, high),
-        chance=chance,
-        is_finding=low > chance,
-        full=full,
-    )
-
-
-def _right(records: Sequence[Explanation]) -> list[bool]:
-    """
-    A blank is odd to a model, which then favours one label whatever else it reads. So each label's
-    mean score is first set to what its frequency calls for.
-    """
-    if records[0].thresholds:
-        return [not record.flipped for record in records]
-    scores = [{x: log(p) for x, p in (r.edited_probs or {}).items()} for r in records]
-    counts = Counter(map(_wanted, records))
-    offsets = {
-        label: log(counts[label] + 1) - fmean(row[label] for row in scores if label in row)
-        for label in {label for row in scores for label in row}
-    }
-    answers = (max((score + offsets[x], x) for x, score in row.items())[1] for row in scores)
-    return [answer == _wanted(record) for answer, record in zip(answers, records, strict=True)]
-
-
-def _wanted(record: Explanation) -> str | None:
-    return record.gold_label or record.original_label

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TypeVar
 
 from mice_allennlp.audits import choosing, cues, screening
@@ -14,18 +15,21 @@ from mice_allennlp.audits.families import Likeness
 from mice_allennlp.audits.gates import Gates
 from mice_allennlp.audits.kinds import Kinds
 from mice_allennlp.audits.probing import probed
-from mice_allennlp.audits.suggestions import Holders, suggestions
+from mice_allennlp.audits.suggestions import suggestions
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.audits.tracing import trace
-from mice_allennlp.audits.training_rows import Labelled, TrainingRows
+from mice_allennlp.audits.training_rows import TrainingRows
 from mice_allennlp.config.settings import AuditSettings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding, flip, push
 from mice_allennlp.findings.finding import EXAMPLES, Finding
+from mice_allennlp.findings.measure import Measure
 from mice_allennlp.maskers import Masker
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.reports.progress import tracked
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.recording import with_few_labels
 
 # With fewer rows to test on, an audit shows every cue that it cannot be sure of. With more, it
 # shows those that seem this strong.
@@ -45,7 +49,7 @@ class Auditor:
     label, and `named` are the cues on which the user has given their word.
     """
 
-    rows: Iterable[Labelled]
+    rows: Iterable[Case]
     survey: Survey
     training: TrainingRows | None
     masker: Masker
@@ -60,44 +64,42 @@ class Auditor:
 
     def audit(self) -> AuditFindings:
         """It fills the `records` that the findings point into."""
-        survey, gates = self.survey, self.gates
-        suggested = self._suggested()
+        survey, suggested = self.survey, self._suggested()
         chosen = self._chosen(suggested)
         found = self._ranked(self._tested(chosen))
         cue_findings = [self._cue(each, place) for place, each in enumerate(found)]
-        views = list(alone(survey))
-        ahead = max((each.lead for each, _ in views), default=0)
-        for each, _ in views:
-            each.command = gates.for_alone(ahead) if each.lead or not ahead else None
-        probes = list(probed(survey, bool(chosen) and self.kinds.follow_ratings(), self.language))
-        for probe, _ in probes:
-            probe.command = gates.for_probe(probe)
-        return AuditFindings(
+        blanked = list(alone(survey))
+        probes = probed(survey, bool(chosen) and self.kinds.follow_ratings(), self.language)
+        tried = [*self.records, *chain(*(own for _, own in blanked), *probes.values())]
+        others = [(x.of(own), own) for x in Measure.kinds.values() for own in x.groups(tried)]
+        findings = AuditFindings(
             cues=cue_findings,
             confusions=[self._stored(*each) for each in confusions(survey, found)],
             doubtful=[self._stored(*each) for each in doubtful(survey, found, self.kinds)],
             labels=survey.tally.labels(),
             slices=survey.slices.found(),
-            alone=[self._stored(*each) for each in views],
-            probes=[self._stored(*each) for each in probes],
-            tested=self._scope(len(suggested), len(chosen)),
+            measures=[self._stored(*each) for each in (*blanked, *others)],
+            tested=self._scope(len(suggested), len(chosen), [x for x in probes if not probes[x]]),
         )
+        for each in findings.measures:
+            each.command = self.gates.command(each.gate(findings.measures))
+        return findings
 
-    def _suggested(self) -> dict[str, Holders]:
+    def _suggested(self) -> dict[str, list[Case]]:
         """The user's own cues take the place of any with the same words."""
         training = self.training.sample if self.training else []
-        found: dict[str, Holders] = {}
+        found: dict[str, list[Case]] = {}
         if self.effort.cues:
             found = suggestions(self.survey, self.masker, training, self.language)
         named = [cue for cue in map(Cue, self.named) if not cue.is_pattern]
         taken = {words_of(cue.text) for cue in named}
-        rows: Holders = [*self.survey.sample, *training]
+        rows = [*self.survey.sample, *training]
         return {
             **{text: holders for text, holders in found.items() if words_of(text) not in taken},
-            **{cue.text: [row for row in rows if cue.spans(row.text)] for cue in named},
+            **{cue.text: [row for row in rows if cue.spans(row.example.text)] for cue in named},
         }
 
-    def _chosen(self, suggested: Mapping[str, Holders]) -> list[Candidate]:
+    def _chosen(self, suggested: Mapping[str, list[Case]]) -> list[Candidate]:
         if not (self.effort.cues or self.named):
             return []
         survey, count, language = self.survey, self.effort.cues, self.language
@@ -112,9 +114,7 @@ class Auditor:
 
     def _tested(self, chosen: list[Candidate]) -> list[Tested]:
         survey = self.survey
-        # A label alone tells less than a probability, so it takes more rows.
-        scale = 1 if survey.scoring.classifier.has_probabilities else 2
-        size = self.effort.rows or scale * survey.affordable(_TEST, 36, 120)
+        size = self.effort.rows or survey.scale * survey.affordable(_TEST, 36, 120)
         found: dict[str, Tested] = {}
         for candidate in tracked("Testing cues", chosen):
             tested = cues.test(survey, candidate, size, len(chosen))
@@ -158,7 +158,7 @@ class Auditor:
         if cue.form == "pattern" or (place < _LEADING and cue.kind != "reason"):
             most = self.survey.affordable(_WITHOUT, 60, 1500)
             cue.without = cues.without(self.survey, found.candidate, most)
-        cue.command = self.gates.for_cue(cue)
+        cue.command = self.gates.command(cue.gate())
         fixed = {(each.row.index, each.record.group) for each in fixes}
         own = {(r.row.index, r.record.group): r.record for r in found.results + fixes}
         for key, record in own.items():
@@ -168,20 +168,20 @@ class Auditor:
         clearest = sorted(
             keys, key=lambda k: (k not in fixed, not own[k].flipped, -push(own[k], cue.label))
         )
-        self._stored(cue, list(own.values()))
+        self._stored(cue, list(own.values()), cue.label)
         cue.examples = [start + keys.index(key) for key in clearest[:EXAMPLES]]
         return cue
 
-    def _stored(self, finding: Found, own: list[Explanation]) -> Found:
+    def _stored(self, finding: Found, own: list[Explanation], label: str | None = None) -> Found:
         """Adds a finding's `own` records, the clearest first, and says where they stand."""
         lines = range(len(self.records), len(self.records) + len(own))
-        self.records.extend(own)
+        self.records.extend(with_few_labels(record, label) for record in own)
         finding.examples, finding.records = list(lines[:EXAMPLES]), (lines.start, lines.stop)
         return finding
 
-    def _scope(self, candidates: int, tested: int) -> Scope:
+    def _scope(self, candidates: int, tested: int, unmatched: list[str]) -> Scope:
         survey, scoring, training = self.survey, self.survey.scoring, self.training
-        failed_edits = scoring.failures - survey.failed_calls
+        failed_edits = scoring.failures - len(survey.failed)
         return Scope(
             rows=survey.rows,
             skipped=survey.skipped,
@@ -197,12 +197,15 @@ class Auditor:
             testing_rows=len(survey.testing),
             few=len(survey.testing) < _FEW,
             train_rows=dict(training.sizes.most_common()) if training else None,
-            in_training=sum(row.text in training for row in self.rows) if training else 0,
+            in_training=sum(row in training for row in self.rows) if training else 0,
             candidates=candidates,
             cues=tested,
             least_effect=LEAST_EFFECT,
             judged=self.kinds.questions > 0,
             unjudged_because=self.kinds.unjudged_because,
-            predictor=list(self.gates.model),
+            unmatched=unmatched,
+            predictor=self.gates.model,
+            data=self.gates.data,
+            folder=self.gates.folder,
             predictor_calls=scoring.calls,
         )

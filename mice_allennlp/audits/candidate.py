@@ -1,12 +1,13 @@
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from mice_allennlp.audits.phrases import key_of
-from mice_allennlp.audits.suggestions import Holders
 from mice_allennlp.findings.cues import Basis, Kind
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.probes.cue.patterns import METADATA, PATTERNS
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.languages import stop_words
 from mice_allennlp.text.words import word_spans
 from mice_allennlp.trials.trial import ScoredRow
@@ -26,7 +27,7 @@ class Candidate:
     label: str
     strength: float
     reach: float
-    holders: Holders
+    holders: Sequence[Case]
     kind: Kind = None
     basis: Basis = None
 
@@ -46,9 +47,9 @@ class Candidate:
     def where(self) -> str | None:
         """The kind of metadata that a word mostly stands in, if there is one."""
         places: Counter[str | None] = Counter()
-        for row in self.holders[:20] if not self.cue.is_pattern else ():
-            parts = [(name, span) for name in METADATA for span in PATTERNS[name](row.text)]
-            own = self.cue.spans(row.text)
+        for text in (row.example.text for row in self.holders[:20] if not self.cue.is_pattern):
+            parts = [(name, span) for name in METADATA for span in PATTERNS[name](text)]
+            own = self.cue.spans(text)
             for span in own:
                 inside = next((name for name, part in parts if part.overlaps(span)), None)
                 places[inside] += 1 / len(own)  # type: ignore[assignment]

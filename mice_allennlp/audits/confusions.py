@@ -1,8 +1,10 @@
 """The pairs of labels that the model confuses, and the cues that are to blame."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from mice_allennlp.audits.cues import Tested
 from mice_allennlp.audits.survey import Survey
@@ -18,10 +20,8 @@ def confusions(
     survey: Survey, cues: Sequence[Tested]
 ) -> Iterator[tuple[Confusion, list[Explanation]]]:
     """Each with a record for every row: those that a cue's removal fixes, then the surest."""
-    by_pair = defaultdict(list)
-    for row in survey.errors:
-        for pair in row.errors:
-            by_pair[pair].append(row)
+    errors = ((pair, row) for row in survey.errors for pair in row.errors)
+    by_pair = map_reduce(errors, itemgetter(0), itemgetter(1))
     for (gold, predicted), rows in sorted(by_pair.items(), key=lambda e: (-len(e[1]), e[0])):
         own = (cue for cue in cues if cue.finding.label == predicted and not cue.finding.is_minor)
         fixing = [(cue.finding, fixes) for cue in own if (fixes := cue.fixes(gold))]
@@ -46,7 +46,7 @@ def confusions(
 
 
 def unedited(row: ScoredRow, gold: str, predicted: str) -> Explanation:
-    record = recording.with_few_labels(recording.with_contrast(row.record(), gold, set(row.gold)))
+    record = recording.with_contrast(row.record(), gold, row.gold_labels)
     return replace(
         record, message=f'the model gives "{predicted}", and the gold label is "{gold}".'
     )

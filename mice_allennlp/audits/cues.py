@@ -8,6 +8,7 @@ from statistics import fmean
 from mice_allennlp.audits.candidate import Candidate
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.findings.cues import (
+    CUE,
     LEAST_EFFECT,
     PUT_IN,
     TAKEN_OUT,
@@ -20,7 +21,6 @@ from mice_allennlp.findings.cues import (
 from mice_allennlp.findings.finding import EXAMPLES
 from mice_allennlp.probes import Variant
 from mice_allennlp.probes.cue import Cue
-from mice_allennlp.reports.probes import CUE
 from mice_allennlp.trials.trial import Result, ScoredRow, Trial
 
 # A cue that shows nothing on this share of its rows gets no more of them.
@@ -52,10 +52,10 @@ def test(survey: Survey, candidate: Candidate, rows: int, cues_tried: int) -> Te
     usable = [row for row in survey.testing if row.knows(label)]
     # A pattern's words differ from row to row, and those of another label push toward that one.
     holders = [row for row in usable if row.answer.gives(label)] if cue.is_pattern else usable
-    out = trials(cue, label, TAKEN_OUT, holders, rows // 3)
-    into = trials(cue, label, PUT_IN, usable, rows - len(out))
+    out = trials(cue, TAKEN_OUT, holders, rows // 3)
+    into = trials(cue, PUT_IN, usable, rows - len(out))
     if not into:
-        out = trials(cue, label, TAKEN_OUT, holders, rows)
+        out = trials(cue, TAKEN_OUT, holders, rows)
     cuts = [max(4, int(len(half) * _FIRST_LOOK)) for half in (out, into)]
     if not (results := scoring.results(out[: cuts[0]] + into[: cuts[1]])):
         return None
@@ -77,24 +77,25 @@ def test(survey: Survey, candidate: Candidate, rows: int, cues_tried: int) -> Te
 
 
 def on_errors(survey: Survey, candidate: Candidate, most: int) -> list[Result]:
-    rows = (r for r in survey.errors if any(given == candidate.label for _, given in r.errors))
-    return survey.scoring.results(trials(candidate.cue, candidate.label, TAKEN_OUT, rows, most))
+    rows = (row for row in survey.errors if row.errs_toward(candidate.label))
+    return survey.scoring.results(trials(candidate.cue, TAKEN_OUT, rows, most))
 
 
 def without(survey: Survey, candidate: Candidate, most: int) -> Without | None:
     """What the model does without a cue, in rows of every label."""
-    made = trials(candidate.cue, candidate.label, TAKEN_OUT, survey.testing, most)
+    made = trials(candidate.cue, TAKEN_OUT, survey.testing, most)
     if not (results := survey.scoring.results(made)):
         return None
     changed = sum(each.record.flipped for each in results)
     if not (labelled := [each for each in results if each.row.gold]):
         return Without(len(results), changed, None, None)
     before = sum(not each.row.errors for each in labelled)
-    return Without(len(results), changed, before, sum(bool(each.is_right) for each in labelled))
+    after = sum(all(map(each.answer.gives, each.row.gold)) for each in labelled)
+    return Without(len(results), changed, before, after)
 
 
-def trials(cue: Cue, label: str, group: str, rows: Iterable[ScoredRow], most: int) -> list[Trial]:
+def trials(cue: Cue, group: str, rows: Iterable[ScoredRow], most: int) -> list[Trial]:
     change = cue.taken_out if group == TAKEN_OUT else cue.put_in
     edits = ((row, edit) for row in rows if (edit := change(row.text)))
-    made = (Trial(row, Variant(edit, group, cue.text), CUE, label=label) for row, edit in edits)
+    made = (Trial(row, Variant(edit, group, cue.text), CUE) for row, edit in edits)
     return list(islice(made, most))

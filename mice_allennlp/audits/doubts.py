@@ -1,5 +1,6 @@
 """The errors that may be the gold label's, and not the model's."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,11 +12,10 @@ from mice_allennlp.audits.cues import Tested
 from mice_allennlp.audits.kinds import Kinds
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.findings.cues import TAKEN_OUT
+from mice_allennlp.findings.cues import CUE, TAKEN_OUT
 from mice_allennlp.findings.errors import Doubt
 from mice_allennlp.probes import Variant
 from mice_allennlp.probes.cue import Cue
-from mice_allennlp.reports.probes import CUE
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.identities import identity_terms
 from mice_allennlp.trials.trial import ScoredRow, Trial
@@ -42,17 +42,12 @@ def doubtful(
     errors.sort(key=lambda error: error[0].index)
     copies = map_reduce(errors, lambda error: (_wording(error[0]), *error[1:]))
     errors = _unexplained(survey, [same[0] for same in copies.values()], cues)
-    scored = [
-        (
-            row.probability(predicted) - row.probability(gold) + _OTHERS * others,
-            row,
-            gold,
-            predicted,
-        )
-        for (row, gold, predicted), others in zip(errors, _margins(survey, errors), strict=True)
+    scores = {
+        (row, gold, given): row.probability(given) - row.probability(gold) + _OTHERS * others
+        for (row, gold, given), others in zip(errors, _margins(survey, errors), strict=True)
         if others > -_BORNE_OUT
-    ]
-    for place, (score, row, gold, predicted) in enumerate(sorted(scored, key=lambda e: -e[0])):
+    }
+    for place, ((row, gold, predicted), score) in enumerate(Counter(scores).most_common()):
         record = unedited(row, gold, predicted)
         # A judge is as likely as the model to hold a term for a group against a text.
         is_asked = place < _JUDGED and not identity_terms(row.text)

@@ -74,7 +74,7 @@ def joined(members: Sequence[Candidate]) -> Candidate:
     family = Cue.family(each.cue.text for each in members)
     holders = list(unique_everseen(roundrobin(*(each.holders for each in members))))
     return Candidate(
-        family.placed_as_in(row.text for row in holders),
+        family.placed_as_in(row.example.text for row in holders),
         first.label,
         sum(each.strength * each.reach for each in members) / (reach or 1),
         reach,

@@ -1,7 +1,8 @@
 """A quick trial of every suggestion, for its label and for whether it is worth a test."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from statistics import fmean
 
@@ -9,15 +10,15 @@ import numpy as np
 from more_itertools import map_reduce, roundrobin
 
 from mice_allennlp.audits.candidate import Candidate
-from mice_allennlp.audits.suggestions import Holders
+from mice_allennlp.audits.cues import trials
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.explanation import probability
-from mice_allennlp.findings.cues import LEAST_EFFECT
+from mice_allennlp.findings.cues import LEAST_EFFECT, PUT_IN, TAKEN_OUT
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.probes.cue.patterns import PATTERNS
 from mice_allennlp.reports.progress import tracked
-from mice_allennlp.tasks import Example
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.words import Span, word_spans
 from mice_allennlp.trials.trial import ScoredRow
 
@@ -34,22 +35,21 @@ _COVERED = 0.6
 
 
 def screened(
-    survey: Survey, suggested: Mapping[str, Holders], training_rows: int, named: Collection[str]
+    survey: Survey, suggested: Mapping[str, list[Case]], training_rows: int, named: Collection[str]
 ) -> list[Candidate]:
     """
     The most promising first. Each is put into a few short excerpts, or taken out of those that have
     it, which costs less than a long row. Those that the user has `named` stay, whatever they show.
     """
-    scale = 1 if survey.scoring.classifier.has_probabilities else 2
-    hosts = _hosts(survey, _of_each_label(survey)[: scale * _HOSTS], _HOST_WORDS)
+    hosts = _hosts(survey, _of_each_label(survey)[: survey.scale * _HOSTS], _HOST_WORDS)
     typical = cache(lambda: _hosts(survey, survey.suggesting[:_TYPICAL], _TYPICAL_WORDS))
     labels = [x for x in survey.labels if all(row.knows(x) for row in survey.sample)]
     candidates = []
     for text, holders in tracked("Screening cues", suggested.items() if hosts else ()):
-        cue = Cue(text).placed_as_in(row.text for row in holders)
-        shifts = list(_shifts(survey, cue, hosts, labels))
+        cue = Cue(text).placed_as_in(row.example.text for row in holders)
+        shifts = _shifts(survey, cue, hosts, labels)
         if shifts and _is_open(np.mean(shifts, 0)):
-            shifts = list(_shifts(survey, cue, typical(), labels))
+            shifts = _shifts(survey, cue, typical(), labels)
         strengths = np.mean(shifts or np.zeros((1, len(labels))), 0)
         if (strength := float(strengths.max())) >= LEAST_EFFECT or text in named:
             label = labels[strengths.argmax()]
@@ -64,14 +64,13 @@ def patterns(survey: Survey) -> list[Candidate]:
     for name in PATTERNS:
         cue = Cue(name)
         own = [row for row in rows if cue.spans(row.text)]
-        edits = [(r, edit) for r in own[:_PATTERN_ROWS] if (edit := cue.taken_out(r.text))]
-        answers = survey.scoring.predict([row.example.with_text(edit.text) for row, edit in edits])
         losses = defaultdict(list)
-        for (row, _), after in zip(edits, answers, strict=True):
-            if after:
-                label = row.answer.label
-                losses[label].append(row.probability(label) - probability(label, after.probs))
-        holders: Holders = [row for row in survey.sample if losses and cue.spans(row.text)]
+        for result in survey.scoring.results(trials(cue, TAKEN_OUT, own[:_PATTERN_ROWS], len(own))):
+            label = result.row.answer.label
+            losses[label].append(
+                result.row.probability(label) - probability(label, result.answer.probs)
+            )
+        holders = [row for row in survey.sample if losses and cue.spans(row.text)]
         for label in sorted(losses, key=lambda x: -sum(losses[x]))[:_PATTERN_LABELS]:
             texts = [row.text for row in own if row.answer.gives(label)]
             instances = ["\n".join(s.of(text).strip() for s in cue.spans(text)) for text in texts]
@@ -80,26 +79,25 @@ def patterns(survey: Survey) -> list[Candidate]:
     return candidates
 
 
-def _hosts(survey: Survey, rows: list[ScoredRow], words: int) -> list[tuple[Example, Prediction]]:
-    excerpts = [row.example.with_text(_excerpt(row.text, words)) for row in rows]
-    return [(x, y) for x, y in zip(excerpts, survey.scoring.predict(excerpts), strict=True) if y]
+def _hosts(survey: Survey, rows: list[ScoredRow], words: int) -> list[ScoredRow]:
+    excerpts = [replace(x, example=x.example.with_text(_excerpt(x.text, words))) for x in rows]
+    return survey.scoring.rows(excerpts)
 
 
 def _shifts(
-    survey: Survey, cue: Cue, hosts: Sequence[tuple[Example, Prediction]], labels: list[str]
-) -> Iterator[np.ndarray]:
+    survey: Survey, cue: Cue, hosts: Sequence[ScoredRow], labels: list[str]
+) -> list[np.ndarray]:
     """In each host, what the cue adds to each label. A flip counts as much as its probability."""
 
     def scores(answer: Prediction) -> np.ndarray:
         given = set(answer.given)
         return np.array([probability(x, answer.probs) + (x in given) for x in labels]) / 2
 
-    edits = [(h, before, cue.put_in(h.text) or cue.taken_out(h.text)) for h, before in hosts]
-    made = [(host, before, host.with_text(edit.text)) for host, before, edit in edits if edit]
-    answers = survey.scoring.predict([edited for *_, edited in made])
-    for (host, before, _), after in zip(made, answers, strict=True):
-        if after:
-            yield (scores(after) - scores(before)) * (-1 if cue.spans(host.text) else 1)
+    made = [trial for x in (PUT_IN, TAKEN_OUT) for trial in trials(cue, x, hosts, len(hosts))]
+    return [
+        (scores(each.answer) - scores(each.row.answer)) * (-1 if cue.spans(each.row.text) else 1)
+        for each in survey.scoring.results(made)
+    ]
 
 
 def _is_open(strengths: np.ndarray) -> bool:
@@ -107,10 +105,10 @@ def _is_open(strengths: np.ndarray) -> bool:
     return first >= _STRONG and second >= LEAST_EFFECT
 
 
-def _reach(survey: Survey, holders: Holders, label: str, training_rows: int) -> float:
+def _reach(survey: Survey, holders: list[Case], label: str, training_rows: int) -> float:
     """A cue that is common in training is worth a test, even if the audited rows lack it."""
     audited = [row for row in holders if isinstance(row, ScoredRow)]
-    erring = [row for row in audited if any(given == label for _, given in row.errors)]
+    erring = [row for row in audited if row.errs_toward(label)]
     errors = len(set(erring).intersection(survey.suggesting)) if erring else 0
     in_training = (len(holders) - len(audited)) / max(1, training_rows) * len(survey.sample)
     return max(len(audited) + ERROR_WEIGHT * errors, in_training)

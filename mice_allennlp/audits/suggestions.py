@@ -10,10 +10,10 @@ import numpy as np
 
 from mice_allennlp.audits.phrases import WORDS_OF_A_ROW, Phrases, Words, key_of
 from mice_allennlp.audits.survey import Survey
-from mice_allennlp.audits.training_rows import Labelled
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.maskers import Masker
 from mice_allennlp.reports.progress import tracked
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.identities import identity_terms
 from mice_allennlp.text.words import word_spans
 from mice_allennlp.trials.trial import ScoredRow
@@ -23,12 +23,10 @@ _BY_VOTES, _WORDS, _PHRASES, _BOILERPLATE, _IDENTITIES = 150, 150, 60, 30, 60
 # The characters that the masker reads. Without gradients it reads each of them many times.
 _MASKED, _OCCLUDED = 130_000, 30_000
 
-Holders = list[ScoredRow | Labelled]
-
 
 def suggestions(
-    survey: Survey, masker: Masker, training: Sequence[Labelled], language: str
-) -> dict[str, Holders]:
+    survey: Survey, masker: Masker, training: Sequence[Case], language: str
+) -> dict[str, list[Case]]:
     """
     The words that the masker ranks first in some rows, the errors before all. Since that is too
     slow for every row, also the words and phrases that go with the model's answers or with the
@@ -36,9 +34,9 @@ def suggestions(
     Each comes with the rows that have it.
     """
     rows, tested = survey.suggesting, {row.text for row in survey.testing}
-    training = [row for row in training if row.text not in tested]
-    every: Holders = [*rows, *training, *survey.testing]
-    phrases = Phrases([row.text for row in every], language)
+    training = [row for row in training if row.example.text not in tested]
+    every: list[Case] = [*rows, *training, *survey.testing]
+    phrases = Phrases([row.example.text for row in every], language)
     holders, labels = phrases.holders, survey.labels
     votes = {word: count for word, count in _votes(survey, masker).items() if word in holders}
     chosen = nlargest(_BY_VOTES, votes, lambda word: (votes[word], len(holders[word])))

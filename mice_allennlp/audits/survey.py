@@ -1,6 +1,6 @@
 """One pass over all the rows. It counts, and keeps the errors and samples of a fixed size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from random import Random
 from statistics import fmean
@@ -8,7 +8,7 @@ from statistics import fmean
 from more_itertools import chunked
 
 from mice_allennlp.audits.tally import Slices, Tally
-from mice_allennlp.dataset_readers import PlacedRow
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.labels.multi_label import on_and_off
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.no_results import NoResults
@@ -44,24 +44,28 @@ class Survey:
     """
     `suggesting` rows suggest cues, and `testing` rows test them. A row's inputs decide its part,
     so that no copy of it is in the other, and every model has the same parts. Each sample is in a
-    random order. `slices` names the columns to count by.
+    random order. `slices` names the columns to count by. `keep` gets a record of each labelled row.
     """
 
     def __init__(
         self,
-        rows: Iterable[tuple[int, PlacedRow]],
+        cases: Iterable[Case],
         task: Task,
         scoring: Scoring,
         seed: int,
-        slices: Sequence[str] = (),
+        slices: Sequence[str],
+        keep: Callable[[list[Explanation]], None] | None,
     ) -> None:
         self.task, self.scoring = task, scoring
         self.rows = self.skipped = self.too_long = 0
         self.failed, self.tally, self.slices = NoResults("failed"), Tally(), Slices(slices)
         self.errors: list[ScoredRow] = []
         suggesting, testing = _Sample(_MOST_SUGGESTING), _Sample(_MOST_TESTING)
-        for chunk in chunked(tracked("Scoring the rows", rows), AT_ONCE):
-            for row in self._scored(chunk):
+        for chunk in chunked(tracked("Scoring the rows", cases), AT_ONCE):
+            rows = self._scored(chunk)
+            if keep:
+                keep([_record(row) for row in rows if row.gold])
+            for row in rows:
                 lots = Random(ascii([seed, dict(row.example.inputs)]))
                 part = suggesting if lots.random() < _SUGGESTING_SHARE else testing
                 part.add(lots.random(), row)
@@ -69,7 +73,6 @@ class Survey:
                 self.slices.add(row)
                 self.errors += [row] * bool(row.errors)
         Random(seed).shuffle(self.errors)
-        self.failed_calls = scoring.failures
         self.suggesting, self.testing = suggesting.rows(), testing.rows()
         self.sample = self.testing + self.suggesting
         if not self.sample:
@@ -77,6 +80,8 @@ class Survey:
             raise MiceError(f"no row could be scored. {cause}")
         self.characters = fmean(characters(row.example) for row in self.sample)
         self.is_one_text = len(self.sample[0].example.inputs) == 1
+        # A label alone tells less than a probability, so it takes more rows.
+        self.scale = 1 if scoring.classifier.has_probabilities else 2
         names = list(dict.fromkeys(label for row in self.sample for label in row.answer.probs))
         self.labels = on_and_off(names) if task.multi_label else names
 
@@ -84,15 +89,18 @@ class Survey:
         """How many rows have `budget` characters. A model's time goes by the length of its text."""
         return int(min(most, max(least, budget / self.characters)))
 
-    def _scored(self, chunk: list[tuple[int, PlacedRow]]) -> Iterable[ScoredRow]:
-        scoring, read = self.scoring, [Case.read(self.task, row, i) for i, (_, row) in chunk]
-        cases = [case for case in read if not recording.refusal(case.example)]
-        self.rows += len(read)
-        self.skipped += len(read) - len(cases)
-        self.too_long += sum(characters(c.example) > recording.MAX_ROW_CHARACTERS for c in read)
-        for case, answer in zip(cases, scoring.predict([c.example for c in cases]), strict=True):
-            if answer:
-                yield ScoredRow(case.index, case.row, case.example, answer, case.gold)
-            else:
-                scoring.predict([case.example])  # For its own message.
-                self.failed.add(replace(recording.record_of(case), message=scoring.last_failure))
+    def _scored(self, chunk: list[Case]) -> list[ScoredRow]:
+        cases = [case for case in chunk if not recording.refusal(case.example)]
+        self.rows += len(chunk)
+        self.skipped += len(chunk) - len(cases)
+        self.too_long += sum(characters(c.example) > recording.MAX_ROW_CHARACTERS for c in chunk)
+        rows = self.scoring.rows(cases)
+        for case in cases:
+            if cause := self.scoring.failed.get(case.index):
+                self.failed.add(replace(recording.record_of(case), message=cause))
+        return rows
+
+
+def _record(row: ScoredRow) -> Explanation:
+    """Every label of a multi-label model is a part of its answer."""
+    return row.record() if row.answer.head.thresholds else recording.with_few_labels(row.record())

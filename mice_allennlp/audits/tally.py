@@ -56,7 +56,7 @@ class Slices:
 
     def add(self, row: ScoredRow) -> None:
         for column in self._columns:
-            for key, value in _values(row.row, column).items():
+            for key, value in slice_values(row.row, column).items():
                 self._spellings.setdefault((column, key), value)
                 self._tallies[column, key].add(row)
 
@@ -82,7 +82,7 @@ def check_column(rows: Iterable[Row], column: str) -> None:
     values: set[str] = set()
     for row in rows:
         keys |= dict.fromkeys(row)
-        values.update(_values(row, column))
+        values.update(slice_values(row, column))
         if len(values) > MOST_VALUES:
             raise MiceError(
                 f'the column "{column}" has over {MOST_VALUES} values, which is the limit for a '
@@ -92,7 +92,7 @@ def check_column(rows: Iterable[Row], column: str) -> None:
         raise MiceError(f'there is no column "{column}" to slice by. Use one of {quoted(keys)}.')
 
 
-def _values(row: Row, column: str) -> dict[str, str]:
+def slice_values(row: Row, column: str) -> dict[str, str]:
     """By their folded form. A row whose cell is a list counts under each item."""
     key = find_key(row, [column])
     cell = [] if key is None else as_list(row[key]) or [row[key]]

@@ -14,7 +14,7 @@ from mice_allennlp.classifiers.self_check import require_steady
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.json_values import clipped
-from mice_allennlp.messages.errors import MiceError, reported_as
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example
 
 # In probability. The other texts of a batch move a score by less.
@@ -98,13 +98,3 @@ def require_repeatable(
                     f'the server gives "{clipped(answer.example.text, 60)}" another label when it '
                     "is asked again, so a flip would be chance. Turn off the model's sampling."
                 )
-
-
-def require_repeatable_flips(
-    classifier: Classifier, records: Iterable[tuple[Explanation, Example]], watch: Watch
-) -> None:
-    """For both sides of each flip. Each record comes with its row."""
-    flips = (answers_in(record, example) for record, example in records if record.flipped)
-    answers = {repr(each.example): each for both in flips for each in both}
-    with reported_as("the model fails on a text that it has answered", "Mend it, and try again."):
-        require_repeatable(classifier, [*answers.values()], watch)

@@ -1,46 +1,17 @@
 """The contents of `audit.json`."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from mice_allennlp.explanation import FORMAT_VERSION
+from mice_allennlp.findings.alone import Alone
 from mice_allennlp.findings.cues import CueFinding
 from mice_allennlp.findings.errors import Confusion, Doubt, LabelFigures, Slice
-from mice_allennlp.findings.finding import Finding
-
-
-class Alone(Finding, kw_only=True):
-    """What the model gets right from a part of its inputs."""
-
-    inputs: list[str]
-    blanked: list[str]
-    rows: int
-    against: Literal["gold", "model"]
-    accuracy: float
-    interval: tuple[float, float]
-    chance: float
-    is_finding: bool
-    full: float
-    first: dict[str, float] | None = None
-
-    @property
-    def lead(self) -> float:
-        """Over chance, if it is clear."""
-        return self.accuracy - self.chance if self.is_finding else 0.0
-
-
-class ProbeFinding(Finding, kw_only=True):
-    name: str
-    expects: str
-    rows: int
-    changes: int
-    flips: int
-    interval: tuple[float, float]
-    is_finding: bool
-    first: dict[str, int] | None = None
+from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.probes import ProbeFinding
 
 
 class Scope(Struct, kw_only=True):
@@ -66,29 +37,47 @@ class Scope(Struct, kw_only=True):
     least_effect: float
     judged: bool
     unjudged_because: str | None = None
+    unmatched: list[str] = []
     predictor: list[str]
+    data: list[str] = msgspec.field(default_factory=lambda: ["DATA"])
+    folder: str = "AUDIT_DIR"
     predictor_calls: int
     replayed: bool = False
 
 
 class AuditFindings(Struct, kw_only=True):
+    """In the file, each kind of the `measures` has a list of its own."""
+
     format_version: int = FORMAT_VERSION
     cues: list[CueFinding]
     confusions: list[Confusion]
     doubtful: list[Doubt]
     labels: list[LabelFigures] = []
     slices: list[Slice] = []
-    alone: list[Alone]
-    probes: list[ProbeFinding]
+    measures: list[Any] = []
     tested: Scope
+
+    @property
+    def alone(self) -> list[Alone]:
+        return [each for each in self.measures if isinstance(each, Alone)]
+
+    @property
+    def probes(self) -> list[ProbeFinding]:
+        return [each for each in self.measures if isinstance(each, ProbeFinding)]
 
     @classmethod
     def from_dict(cls, findings: Mapping[str, Any]) -> "AuditFindings":
-        return msgspec.convert(findings, cls)
+        found = msgspec.convert(findings, cls)
+        for key, kind in Measure.kinds.items():
+            found.measures += [msgspec.convert(each, kind) for each in findings.get(key, ())]
+        return found
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON would give it back."""
-        return _with_lists(msgspec.to_builtins(self, enc_hook=str))
+        found = msgspec.structs.asdict(self)
+        measures = found.pop("measures")
+        found |= {key: [x for x in measures if x.key == key] for key in Measure.kinds}
+        return _with_lists(msgspec.to_builtins(found, enc_hook=str))
 
 
 def _with_lists(value: Any) -> Any:

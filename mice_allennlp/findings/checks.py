@@ -1,7 +1,6 @@
 """What `--fail-above` tests of an audit. A `MiceError` says that the evidence is lacking."""
 
 import shlex
-from typing import Any
 
 from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.cues import CueFinding
@@ -18,7 +17,8 @@ def worst(found: AuditFindings) -> Worst:
         raise MiceError(gap)
     if found.tested.failed_edits is None:
         raise MiceError("an earlier release made this audit, and missed more. Pass --force.")
-    if not (found.cues or found.alone):
+    measured = [rate for each in found.measures if (rate := each.worst())]
+    if not (found.cues or measured):
         raise MiceError(
             "there was nothing to measure: no cue was found that moves the model, not even a "
             "reason. Check that the model reads these texts, and that --cues is above 0."
@@ -26,11 +26,7 @@ def worst(found: AuditFindings) -> Worst:
     if found.cues and max(cue.trials for cue in found.cues) < _FEWEST_TRIALS:
         raise MiceError(f"no cue was tested on {_FEWEST_TRIALS} rows. Raise --rows-per-cue.")
     rates = [_of_a_cue(cue, found.tested) for cue in found.cues if cue.kind != "reason"]
-    rates += [
-        Worst(each.lead, f"the lead over chance from the {' and '.join(each.inputs)} alone")
-        for each in found.alone
-    ]
-    return max([Worst(0.0, "the worst shortcut's effect"), *rates])
+    return max([Worst(0.0, "the worst shortcut's effect"), *rates, *measured])
 
 
 def lacking(tested: Scope) -> str | None:
@@ -45,7 +41,7 @@ def lacking(tested: Scope) -> str | None:
     if tested.too_long or tested.skipped > tested.rows / 2:
         return (
             f"{tested.skipped:,} of {tested.rows:,} rows were skipped as empty or too long. "
-            "Check the column of the text, cut or drop those rows, and audit again."
+            "Check the text's column (--field), cut or drop those rows, and audit again."
         )
     if tested.testing_rows < _FEWEST_TESTING_ROWS:
         return (
@@ -63,23 +59,3 @@ def _of_a_cue(cue: CueFinding, tested: Scope) -> Worst:
     if not cue.kind and tested.unjudged_because:
         advice += f" {tested.unjudged_because}"
     return Worst(cue.strength, what, advice)
-
-
-def of_a_replay(
-    first: AuditFindings, second: AuditFindings | None, has_same_scores: bool
-) -> dict[str, Any]:
-    """
-    What the check of a comparison must know of an audit, beyond its records. There is no `second`
-    if only one cue was replayed.
-    """
-    if second is None:
-        return {"lacking": lacking(first.tested)}
-    leads = [(now.lead, then.lead) for now, then in zip(second.alone, first.alone, strict=True)]
-    is_unjudged = any(cue.kind is None and not cue.is_minor for cue in first.cues)
-    advice = "An unjudged cue counts as a fault. To spare one, audit again with --reason."
-    return {
-        "lacking": lacking(first.tested),
-        "has_same_scores": has_same_scores,
-        "lead_left": max((min(1, now / then) for now, then in leads if then), default=None),
-        "advice": advice if is_unjudged else None,
-    }

@@ -1,6 +1,7 @@
 """A cue's effect, from the records of its trials."""
 
 from collections.abc import Sequence
+from math import floor
 from statistics import fmean
 from typing import Literal
 
@@ -10,10 +11,13 @@ from msgspec.structs import replace
 from scipy.stats import norm, rankdata
 
 from mice_allennlp.explanation import Explanation, probability
-from mice_allennlp.findings.finding import Finding
-from mice_allennlp.findings.intervals import effect_interval
+from mice_allennlp.findings.finding import LIMITS, Finding, Gate
+from mice_allennlp.findings.intervals import effect_interval, share_interval
 from mice_allennlp.labels.multi_label import Switch
+from mice_allennlp.messages.advice import flag
 
+# The probe whose records have a cue as their `from_group`, and its two groups.
+CUE = "cue"
 TAKEN_OUT, PUT_IN = "taken out", "put in"
 # A cue that moves its label's probability by less, and flips a smaller share, is not worth telling.
 LEAST_EFFECT = 0.01
@@ -80,6 +84,25 @@ class CueFinding(Finding, kw_only=True):
     @property
     def trials(self) -> int:
         return self.taken_out.rows + self.put_in.rows
+
+    @property
+    def limit(self) -> float:
+        """
+        The share of flips that its test allows: fewer than there surely are now. Any change to a
+        text flips a few rows, so a repair that ends two thirds of many flips passes.
+        """
+        counts = [(half.flips, half.rows) for half in (self.taken_out, self.put_in)]
+        if self.form == "pattern" and self.without:
+            counts = [(self.without.changed, self.without.rows)]
+        now = max(share_interval(flips / rows, rows)[0] for flips, rows in counts if rows)
+        return floor(100 * min(now, max(LIMITS["stay"], now / 3))) / 100
+
+    def gate(self) -> Gate | None:
+        """A reason must go on flipping the rows that it flips now. Any other cue must stop."""
+        option = flag("--cue", self.text)
+        if self.kind != "reason":
+            return Gate("mice-probe", option, self.text, self.limit)
+        return Gate("mice-compare", option, self.text, LIMITS["move"]) if self.flip_rate else None
 
 
 def push(record: Explanation, label: str) -> float:

@@ -1,6 +1,19 @@
+from typing import NamedTuple
+
 from msgspec import Struct
 
 EXAMPLES = 3
+# The failure rate that a test allows, by what the label should do.
+LIMITS = {"stay": 0.05, "move": 0.5}
+
+
+class Gate(NamedTuple):
+    """A finding's test, whichever the model and the rows. `limit` is for `--fail-above`."""
+
+    command: str
+    options: list[str]
+    name: str
+    limit: float
 
 
 class Finding(Struct, kw_only=True):

@@ -1,9 +1,10 @@
 """Probing: every change of a kind, scored in full batches. For the command and for Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from random import Random
@@ -12,36 +13,34 @@ from typing import Any
 from more_itertools import chunked
 from typing_extensions import Unpack
 
-from mice_allennlp.classifiers import Classifier
-from mice_allennlp.classifiers.many_rows import predictions
-from mice_allennlp.classifiers.repeating import Answer, answers_in, require_repeatable
 from mice_allennlp.components import build
-from mice_allennlp.concurrency.watch import Watch
-from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import ProbeKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
-from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.explaining.request import Request
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
-from mice_allennlp.jobs.recheck import Recheck
-from mice_allennlp.jobs.row_checks import checked
-from mice_allennlp.jobs.selection import Selection, python_selection, select, source_of
+from mice_allennlp.jobs.replaying import facts_of
+from mice_allennlp.jobs.selection import (
+    file_selection,
+    python_selection,
+)
+from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.errors import MiceError, at, quoted
 from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant
 from mice_allennlp.probes.languages import in_language, probe_refusal, rows_language
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.probes import NO_MATCH
 from mice_allennlp.store.run_folder import RunFolder
-from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.languages import other_language
 from mice_allennlp.trials import recording
+from mice_allennlp.trials.answers import Answers
+from mice_allennlp.trials.scoring import Scoring
+from mice_allennlp.trials.trial import Trial
 
 # Of one probe to one row. Each change's record repeats the row, so their product is limited too.
 MOST_VARIANTS, MOST_CHARACTERS = 10_000, 10_000_000
-_ROWS_AT_ONCE, _MOST_REPEATS = 32, 6
+_ROWS_AT_ONCE = 32
 _SETTINGS_USED = ("classifier", "task", "probes", "protect", "only", "seed", "data")
 
 
@@ -78,13 +77,10 @@ def probe(
     if swap is not None:
         own.append(SwapProbe(groups=swap) if isinstance(swap, Mapping) else SwapProbe(str(swap)))  # type: ignore[arg-type]
     named = _named(replace(settings, probes=(*(settings.probes or ()), *names)), own)
-    chosen = python_selection(rows, settings)
-    prober = _Prober(settings, classifier, named, chosen)
-    jobs = ((index, placed.row) for index, placed in chosen)
-    found = [record for records in prober.probe_all(jobs) for record in records]
-    return Explanations.of_a_job(
-        found, prober.task.label_settings, [predictor, swap, config], rows=rows
-    )
+    work = Workload.checked(settings, python_selection(rows, settings), classifier)
+    found = chain.from_iterable(_Prober(work, named).probe_all(work.cases))
+    facts = facts_of(work.task, predictor)
+    return Explanations.of_a_job(found, facts, [predictor, swap, config], rows=rows)
 
 
 def _named(settings: Settings, own: Sequence[Probe] = ()) -> dict[str, Probe]:
@@ -109,85 +105,67 @@ class ProbingRun:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.probes = settings, _named(settings)
-        self.rows = select(source_of(settings), settings)
+        self.rows = file_selection(settings)
         lists = (config["path"] for config in settings.probe_configs if config.get("path"))
         self.inputs = [self.rows.name, *lists]
 
     def run(self, folder: RunFolder, force: bool) -> None:
-        classifier = parts.classifier(self.settings)
-        prober = _Prober(self.settings, classifier, self.probes, self.rows)
-        config = {k: v for k, v in prober.settings.to_config().items() if k in _SETTINGS_USED}
-        recheck = Recheck(folder, prober.settings, prober.classifier, prober.task)
-        recheck.prepare(Fingerprint(config, **self.rows.digests), force)
-        predictor = Path(config["classifier"]["path"]).name
-        title = f"Probes of {predictor} on {Path(self.rows.name).name}"
-        folder.describe(config, title=title, rows=len(self.rows), train_overlap=None)
-        stage2.run(folder, self.rows, prober.probe_all, shown=False)
+        work = Workload.checked(self.settings, self.rows)
+        prober, title = _Prober(work, self.probes), "Probes of {predictor} on {data}"
+        work.resume(folder, force, _SETTINGS_USED, title, rows=len(self.rows), train_overlap=None)
+
+        def probed(jobs: stage2.Jobs) -> stage2.Results:
+            return prober.probe_all(Case.read(work.task, row, index) for index, row in jobs)
+
+        stage2.run(folder, self.rows, probed, shown=False)
 
 
 class _Prober:
-    """Making one checks that the rows suit the task and the probes, and checks the predictor."""
+    """Making one checks that the rows' language suits the probes."""
 
-    def __init__(
-        self, settings: Settings, classifier: Classifier, probes: dict[str, Probe], rows: Selection
-    ) -> None:
-        self.settings, self.classifier, self.task = checked(settings, classifier, rows, Request())
-        self.probes, self.request = probes, self.settings.request
-        with at(rows.name):
-            texts = (example.text for example in rows.examples(self.task))
-            self.language = rows_language(probes, texts, settings.language)
+    def __init__(self, work: Workload, probes: dict[str, Probe]) -> None:
+        self.settings, self.classifier, self.probes = work.settings, work.classifier, probes
+        self.request = work.settings.request
+        with at(work.rows.name):
+            self.language = rows_language(probes, work.texts(), work.settings.language)
 
-    def probe_all(self, jobs: stage2.Jobs) -> stage2.Results:
-        for chunk in chunked(jobs, _ROWS_AT_ONCE):
-            yield from self._or_errors([Case.read(self.task, row, index) for index, row in chunk])
+    def probe_all(self, cases: Iterable[Case]) -> Generator[list[Explanation], None, None]:
+        """Each row's records."""
+        with closing(Answers()) as answers:
+            scoring = Scoring(self.classifier, answers, self.settings.row_timeout, loses="row")
+            for chunk in chunked(cases, _ROWS_AT_ONCE):
+                for case, own in zip(chunk, self._records(chunk, scoring), strict=True):
+                    if cause := scoring.failed.get(case.index):
+                        own = [replace(recording.record_of(case), status="error", message=cause)]
+                    yield [replace(record, row_records=len(own)) for record in own]
 
-    def _or_errors(self, cases: list[Case]) -> list[list[Explanation]]:
-        """If the rows fail together, each is tried alone, so that one's fault is only its own."""
-        records = recording.or_error(partial(self._records, cases), recording.record_of(cases[0]))
-        if len(cases) > 1 and records[0].status == "error":
-            return [found for case in cases for found in self._or_errors([case])]
-        rows = [[record for record in records if record.index == case.index] for case in cases]
-        return [[replace(record, row_records=len(row)) for record in row] for row in rows]
-
-    def _records(self, cases: list[Case]) -> list[Explanation]:
-        records: list[Explanation] = []
-        changed: list[tuple[Explanation, Variant]] = []
-        examples: list[Example] = []  # before and after each change
+    def _records(self, cases: list[Case], scoring: Scoring) -> list[list[Explanation]]:
+        records, changes = {}, {}
         for case in cases:
-            example = case.example
-            language = self.language or other_language(example.text)
-            for name, each in self.probes.items():
-                record = replace(recording.record_of(case), probe=name, expects=each.expects)
-                reason = recording.refusal(example) or probe_refusal(each, language)
-                if reason or not (variants := self._variants(each, case)):
-                    records.append(replace(record, message=reason or NO_MATCH))
-                    continue
-                for variant in (in_language(found, language) for found in variants):
-                    changed.append((record, variant))
-                    examples += [example, example.with_text(variant.edit.text)]
-        watch = Watch(self.settings.row_timeout, may_hang=True)
-        scores = chunked(predictions(self.classifier, examples, watch), 2)
-        for (record, (edit, group, from_group)), (before, after) in zip(
-            changed, scores, strict=True
-        ):
-            record = replace(record, group=group, from_group=from_group)
-            record = recording.with_original(record, before)
-            records.append(recording.with_edit(record, edit, after, after.nearest(before.others)))
-        self._require_repeatable(records, {case.index: case.example for case in cases}, watch)
-        return records
+            proposed = scoring.attempt(partial(self._proposed, case), case.index)
+            records[case.index], changes[case.index] = proposed or ([], [])
+        results = scoring.results(
+            Trial(row, variant, name, self.probes[name].expects)
+            for row in scoring.rows([case for case in cases if changes[case.index]])
+            for name, variant in changes[row.index]
+        )
+        scoring.confirm([(each.record, each.row.example) for each in results])
+        for each in results:
+            records[each.row.index].append(each.record)
+        return list(records.values())
 
-    def _require_repeatable(
-        self, records: list[Explanation], rows: dict[int, Example], watch: Watch
-    ) -> None:
-        """Each original is asked again, and both sides of each flip more often if they are few."""
-        flips: dict[tuple[int, str], Answer] = {}
-        others: dict[tuple[int, str], Answer] = {}
-        for record in records:
-            for each in islice(answers_in(record, rows[record.index]), 1 + record.flipped):
-                (flips if record.flipped else others)[record.index, each.example.text] = each
-        require_repeatable(self.classifier, [*(others | flips).values()], watch, times=1)
-        times = min(_MOST_REPEATS, max(1, _ROWS_AT_ONCE // max(1, len(flips))))
-        require_repeatable(self.classifier, [*flips.values()], watch, times)
+    def _proposed(self, case: Case) -> tuple[list[Explanation], list[tuple[str, Variant]]]:
+        """A record for each probe that passes over the row, and the changes of the others."""
+        language = self.language or other_language(case.example.text)
+        passed_over, changes = [], []
+        for name, each in self.probes.items():
+            reason = recording.refusal(case.example) or probe_refusal(each, language)
+            if not reason and (variants := self._variants(each, case)):
+                changes += [(name, in_language(variant, language)) for variant in variants]
+            else:
+                record = replace(recording.record_of(case), probe=name, expects=each.expects)
+                passed_over.append(replace(record, message=reason or NO_MATCH))
+        return passed_over, changes
 
     def _variants(self, chosen: Probe, case: Case) -> list[Variant]:
         text, barred = case.example.text, self.request.protected(case)

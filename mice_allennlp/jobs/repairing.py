@@ -25,6 +25,7 @@ from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.dataset_readers import PlacedRow
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.digests import code_digest, digest
 from mice_allennlp.files.paths import shareable
@@ -34,6 +35,7 @@ from mice_allennlp.findings.repair import RepairFindings, best
 from mice_allennlp.jobs import auditing
 from mice_allennlp.jobs.probing import probe
 from mice_allennlp.jobs.repairing_refits import Refits, predicted
+from mice_allennlp.jobs.replaying import facts_of
 from mice_allennlp.jobs.selection import (
     Selection,
     file_selection,
@@ -312,21 +314,24 @@ class RepairRun:
             return found
         rows = copy(self.rows)
         rows.chosen = {case.index for case in part}
-        job = auditing._Job(work.settings, work.classifier, rows, work.training)
+        job = auditing.AuditJob(replace(work, rows=rows))
         model = self.settings.classifier if folder == self._folder.audit else {"path": "NEW_MODEL"}
         named = model_words(model, packages=self._packages)
-        gates = auditing._gates(self.settings, named, shareable(rows.name), shareable(folder))
+        gates = auditing.gates_of(self.settings, named, shareable(rows.name), shareable(folder))
+        audited: list[Explanation] = []
         with closing(Answers(self._folder.work / f"{folder.name}.sqlite")) as answers:
-            found, records = job.audit(answers, gates, may_ask=self._classifier is None)
+            may_ask = self._classifier is None
+            found, records = job.audit(answers, gates, may_ask, self._kept, audited.extend)
         remove(folder)
-        stored = Explanations.of_a_job(records, work.task.label_settings, self.inputs)
+        facts = facts_of(work.task, model.get("path"))
+        stored = Explanations.of_a_job(records, facts, self.inputs, audited=audited)
         Audit(found.to_dict(), stored).save(folder)
         return found
 
     def _stored_audit(self, folder: Path) -> AuditFindings | None:
         stored = RunFolder(folder).findings()
         found = AuditFindings.from_dict(stored) if stored else None
-        return found if found and auditing._is_whole(found) else None
+        return found if found and auditing.is_whole(found) else None
 
 
 def _cases(work: Workload, rows: Selection) -> list[Case]:

@@ -47,6 +47,7 @@ class GenderProbe(Probe):
     """
 
     english_only = True
+    in_audits = "one text"
 
     def __init__(self, pairs: Optional[List[List[str]]] = None) -> None:
         pairs = pairs or [pair.split() for pair in _NOUNS.split(", ")]

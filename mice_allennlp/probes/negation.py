@@ -24,6 +24,7 @@ class NegationProbe(Probe):
     """
 
     expects = "move"
+    in_audits = "opinions"
     english_only = True
 
     def variants(self, text: str, rng: Random) -> Iterator[Variant]:

@@ -23,6 +23,8 @@ class NumbersProbe(Probe):
     numbers : the most numbers of a row to try, drawn at random.
     """
 
+    in_audits = "one text"
+
     def __init__(self, numbers: int = 20) -> None:
         if numbers < 1:
             raise MiceError(f"probes: numbers is {numbers}. Use 1 or more.")

@@ -20,10 +20,15 @@ class Probe(Registrable):
     Lists every change of one kind in a text, with no model. A subclass needs only `variants`, and
     `expects` if the label should `move` rather than `stay`. If it is `english_only`, it gets no
     row in another language.
+
+    An audit runs each registered class that itself says `in_audits` of which rows: `any`; those of
+    `one text`, since in a pair another person or number may well change the label; or `opinions`,
+    whose labels follow ratings.
     """
 
     expects = "stay"
     english_only = False
+    in_audits: str | None = None
 
     def variants(self, text: str, rng: Random) -> Iterable[Variant]:
         raise NotImplementedError

@@ -27,6 +27,7 @@ class RatingsProbe(Probe):
     """Turns a row's high ratings low, and its low ones high. Registered as `ratings`."""
 
     expects = "move"
+    in_audits = "opinions"
 
     def variants(self, text: str, rng: Random) -> Iterator[Variant]:
         for old, new in (("high", "low"), ("low", "high")):

@@ -19,6 +19,8 @@ class TyposProbe(Probe):
     words : the most words of a row to try, drawn at random.
     """
 
+    in_audits = "any"
+
     def __init__(self, words: int = 10) -> None:
         if words < 1:
             raise MiceError(f"probes: words is {words}. Use 1 or more.")

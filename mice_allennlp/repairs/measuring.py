@@ -5,7 +5,7 @@ from random import Random
 from statistics import fmean
 from typing import NamedTuple
 
-from mice_allennlp.audits.tally import _values as slice_values
+from mice_allennlp.audits.tally import slice_values
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.explanation import probability
 from mice_allennlp.findings.cues import TAKEN_OUT, CueFinding

@@ -59,12 +59,8 @@ def counted_words(text: str) -> list[str]:
 def word_changes(record: Explanation, thresholds: Thresholds) -> WordChanges | None:
     """What a record adds to the analysis: nothing, unless it is a small flip."""
     is_small = (record.minimality or 0) <= thresholds.max_minimality
-    if record.flipped and (is_small or record.edit.size <= thresholds.max_words):
-        return changed_words(record)
-    return None
-
-
-def changed_words(record: Explanation) -> WordChanges:
+    if not (record.flipped and (is_small or record.edit.size <= thresholds.max_words)):
+        return None
     old, new = counted_words(record.original or ""), counted_words(record.edited or "")
     kept = Levenshtein.editops(old, new).as_matching_blocks()
     found, i, j = WordChanges([], [], []), 0, 0

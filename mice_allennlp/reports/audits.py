@@ -76,6 +76,11 @@ class Audit:
         """Of an audit that `compare` replayed: what `--fail-above` tests."""
         return self.records.failure_rate
 
+    @property
+    def largest_drop(self) -> float:
+        """Of an audit that `compare` replayed: what `--max-drop` tests."""
+        return self.records.largest_drop
+
     def examples(self, finding: Any) -> Explanations:
         """
         The records of a cue, by its text or a member's, or of a row of any of the tables.

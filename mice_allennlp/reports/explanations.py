@@ -14,9 +14,10 @@ from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
 from mice_allennlp.reports.data_frame import data_frame
 from mice_allennlp.reports.findings import Findings
-from mice_allennlp.reports.gate import FACTS, failure_rate_of
+from mice_allennlp.reports.gate import failure_rate_of, largest_drop
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.reporting import draw
+from mice_allennlp.reports.run import Run
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.export import check_format, export
@@ -41,6 +42,7 @@ class Explanations(Sequence[Explanation]):
         self._folder: StoredRun | None = None
         self._unfiltered = self._records
         self._table: Any = None
+        self._audited: list[Explanation] | None = None
 
     @classmethod
     def open(cls, folder: str | PathLike) -> "Explanations":
@@ -51,13 +53,9 @@ class Explanations(Sequence[Explanation]):
         """
         stored = StoredRun(Path(folder))
         stored.require_edits()
-        missing = stored.rows_missing()  # First, since a run in progress grows.
-        opened, state = cls(stored.edits), stored.state()
-        opened._facts = {
-            key: state[key] for key in ("title", "scores_pairs", *FACTS) if key in state
-        }
-        opened._facts |= {**stored.label_settings(), "inputs": stored.inputs()}
-        opened._facts["rows_missing"] = missing
+        run = Run.stored(stored)
+        opened = cls(run.records)
+        opened._facts, opened._audited = run.facts, None if run.audited is None else [*run.audited]
         opened._decisions, opened._folder = stored.decisions(), stored
         return opened
 
@@ -69,24 +67,26 @@ class Explanations(Sequence[Explanation]):
         sources: Iterable[Any] = (),
         first: Iterable[Explanation] = (),
         rows: Any = None,
+        audited: list[Explanation] | None = None,
     ) -> "Explanations":
         """
-        With what a run folder would know beyond its records. The `sources` that name a file are
-        its inputs. A comparison takes the label column, inputs, decisions and missing rows of the
-        `first` run. If the `rows` that they came from are pandas', `to_pandas` keeps their index.
+        With the `facts` and the `audited` rows of a `Run`. The `sources` that name a file are its
+        inputs. A comparison takes the inputs and decisions of the `first` run. If the `rows` that
+        they came from are pandas', `to_pandas` keeps their index.
         """
         made = first.with_records(records) if isinstance(first, Explanations) else cls(records)
         paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
         inputs = made._facts.get("inputs", [])
         if inputs is not None:
             inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
-        kept = {
-            k: v for k, v in made._facts.items() if k in ("label_field", "rows_missing", "lacking")
-        }
-        made._facts = {**kept, "inputs": inputs, **facts}
-        made._unfiltered = made._records
+        made._facts = {"inputs": inputs, **facts}
+        made._unfiltered, made._audited = made._records, audited
         made._table = rows.copy() if hasattr(rows, "iloc") else made._table
         return made
+
+    @property
+    def run(self) -> Run:
+        return Run(self._records, self._facts, self._audited)
 
     def __len__(self) -> int:
         return len(self._records)
@@ -155,6 +155,11 @@ class Explanations(Sequence[Explanation]):
         """Of a probe or a comparison: what `--fail-above` tests. It raises if rows lack results."""
         return failure_rate_of(self, self._facts)
 
+    @property
+    def largest_drop(self) -> float:
+        """Of a comparison: what `--max-drop` tests. It raises without the evidence."""
+        return largest_drop(self, self._facts).rate
+
     def to_pandas(self) -> Any:
         """
         A row for each record, with the index and the columns of the rows that were given. It leads
@@ -178,6 +183,8 @@ class Explanations(Sequence[Explanation]):
         stored.path.mkdir(parents=True, exist_ok=True)
         stored.note(**self._facts)
         stored.edits.append(self._records)
+        if self._audited is not None:
+            stored.audited_rows.append(self._audited)
         decisions = stored.decisions()
         for record in self:
             if any(decision := self._decisions.on(record)):

@@ -6,15 +6,14 @@ from typing import Any
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings
+from mice_allennlp.findings.comparison import Comparison, Replayed
 from mice_allennlp.reports import charts, tables
-from mice_allennlp.reports.comparison import Comparison
-from mice_allennlp.reports.hints import hints
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import Examples, facets
 from mice_allennlp.reports.words import audit as audit_words
-from mice_allennlp.reports.words import comparison, label_order, probes, search
-from mice_allennlp.reports.words.finding import Finding, counted, share
+from mice_allennlp.reports.words import comparison, label_order, performance, probes, search
+from mice_allennlp.reports.words.finding import Finding, counted
 from mice_allennlp.store.decisions import Decisions
 
 
@@ -39,7 +38,8 @@ class Findings:
                 AuditFindings.from_dict(audit), first.label_name
             )
         self.probes = ProbeFigures(() if audit else records())
-        self.comparison = Comparison(() if audit else records())
+        self.comparison = Comparison.of(() if audit else records())
+        self.replayed = Replayed.among(summary.facts)
         self.is_search = not (audit or self.probes or self.comparison)
         self.sentences = [*self._sentences(), *self._reviewed()]
         viewed = (each for top in self.sentences for each in (top, *top.details, *top.folded))
@@ -56,17 +56,18 @@ class Findings:
 
     @property
     def headline(self) -> str:
+        return " ".join([*comparison.accuracy(self.replayed), self._scope()])
+
+    def _scope(self) -> str:
+        summary = self.summary
         if self.audit:
             return audit_words.headline(self.audit)
-        summary = self.summary
-        rows, edits = counted(summary.rows, "row"), counted(summary.marks["edited"], "edit")
         if self.comparison:
-            return f"{edits} of {rows}, replayed on the second model."
+            return comparison.headline(summary)
         if self.probes:
-            changed = {row for total in self.probes.totals.values() for row in total.rows}
-            return f"The probes made {edits} to {share(len(changed), summary.rows, 'row')}."
+            return probes.headline(self.probes, summary)
         each = f", {counted(summary.lines, 'contrast')}" if summary.lines > summary.rows else ""
-        return f"{rows}{each}: {summary.statuses()}"
+        return f"{counted(summary.rows, 'row')}{each}: {summary.statuses()}"
 
     @property
     def notice(self) -> str | None:
@@ -95,15 +96,18 @@ class Findings:
 
     @property
     def tables(self) -> list[tables.Table]:
+        if compared := self.replayed.performance:
+            return [performance.table(compared)]
         return tables.of_audit(self.audit) if self.audit else []
 
     def _sentences(self) -> Iterator[Finding]:
         yield from label_order.findings(self.records(), self.audit)
+        yield from comparison.performance(self.replayed)
         if self.audit:
             yield from audit_words.findings(self.audit)
             return
         if self.is_search:
-            yield from search.findings(self.summary, hints(self.records()))
+            yield from search.findings(self.summary)
         if self.comparison:
             yield from comparison.findings(self.comparison)
         yield from probes.findings(self.probes)

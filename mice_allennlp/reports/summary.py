@@ -20,10 +20,12 @@ SIZES = {
     0.5: "20–50%",
     float("inf"): "over 50%",
 }
+_MINIMALITY = "The words taken out, put in or replaced, over the original's length"
+_PAST_ONE = "It passes 1 if an edit adds more than the text had."
 _MEANINGS = {
     "flip_rate": "The share that got the contrast label. Errors count against it.",
-    "minimality": "The share of a text's words that a flip changed.",
-    "minimality_all_pairs": "The share of a text's words that an edit changed, flipped or not.",
+    "minimality": f"{_MINIMALITY}, in the flips. {_PAST_ONE}",
+    "minimality_all_pairs": f"{_MINIMALITY}, flipped or not. {_PAST_ONE}",
     "perplexity_ratio": "How much more a flip's sentences surprise a language model. 1 is no more.",
     "fluency": "T5's loss on a flip's text, over the original's. 1 is as fluent.",
     "predictor_calls": "Texts that the predictor scored. A gradient counts as two.",
@@ -117,6 +119,7 @@ class Summary:
             "rows": self.rows,
             "complete": not self.rows_missing,
             "train_overlap": self.facts.get("train_overlap"),
+            **{key: self.facts[key] for key in ("models", "performance") if key in self.facts},
         }
 
     def headlines(self) -> list[Figure]:

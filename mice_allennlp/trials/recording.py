@@ -121,10 +121,15 @@ def scored_fields(edit: Edit, after: Prediction, label: str) -> dict[str, Any]:
     }
 
 
-def with_edit(record: Explanation, edit: Edit, after: Prediction, label: str) -> Explanation:
+def with_edit(
+    record: Explanation, edit: Edit, after: Prediction, label: str, gold: set[str] | None = None
+) -> Explanation:
     """For an edit that no search made."""
-    status = "flipped" if after.gives(label) else "not_flipped"
-    return replace(with_contrast(record, label), status=status, **scored_fields(edit, after, label))
+    status, scored = (
+        "flipped" if after.gives(label) else "not_flipped",
+        scored_fields(edit, after, label),
+    )
+    return replace(with_contrast(record, label, gold), status=status, **scored)
 
 
 def with_few_labels(record: Explanation, *wanted: str | None) -> Explanation:

@@ -1,3 +1,5 @@
+"""A row with the model's answer, a change to it, and what the model made of that."""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -6,19 +8,14 @@ from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.explanation import Explanation, probability
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.probes import Variant
-from mice_allennlp.tasks import Example, Row
+from mice_allennlp.tasks import Example
+from mice_allennlp.tasks.case import Case
 from mice_allennlp.trials import recording
 
 
-@dataclass(frozen=True, eq=False)
-class ScoredRow:
-    """A row with the model's answer. `gold` has `X` or `not X` for each label of a multi-label."""
-
-    index: int
-    row: Row
-    example: Example
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScoredRow(Case):
     answer: Prediction
-    gold: tuple[str, ...]
 
     @property
     def text(self) -> str:
@@ -34,6 +31,9 @@ class ScoredRow:
             if not answer.gives(label)
         ]
 
+    def errs_toward(self, label: str) -> bool:
+        return any(given == label for _, given in self.errors)
+
     def knows(self, label: str) -> bool:
         """Questions differ in how many options they have."""
         return label in self.answer.probs or bool(self.answer.head.thresholds)
@@ -42,41 +42,45 @@ class ScoredRow:
         return probability(label, self.answer.probs) if self.knows(label) else 0.0
 
     def record(self) -> Explanation:
-        gold = self.gold[0] if len(self.gold) == 1 else None
-        start = recording.new_record(self.row, self.index, self.example, gold)
-        return recording.with_original(start, self.answer)
+        return recording.with_original(recording.record_of(self), self.answer)
 
 
 class Trial(NamedTuple):
-    """The label should `stay` or `move`, if anything is expected. `label` is the one at issue."""
+    """The label should `stay` or `move`, if anything is expected."""
 
     row: ScoredRow
     variant: Variant
-    probe: str
+    probe: str | None
     expects: str | None = None
-    label: str | None = None
 
     @property
     def example(self) -> Example:
         return self.row.example.with_text(self.variant.edit.text)
 
-    def result(self, after: Prediction) -> "Result":
-        row, (edit, group, from_group) = self.row, self.variant
-        record = replace(
-            row.record(), probe=self.probe, expects=self.expects, group=group, from_group=from_group
+
+@dataclass(frozen=True)
+class Result:
+    trial: Trial
+    answer: Prediction
+
+    @property
+    def row(self) -> ScoredRow:
+        return self.trial.row
+
+    @property
+    def contrast(self) -> str:
+        """The other label that the model now gives, or else comes nearest to."""
+        return self.answer.nearest(self.row.answer.others)
+
+    @property
+    def fixed(self) -> list[tuple[str, str]]:
+        """Of the row's errors."""
+        return [error for error in self.row.errors if self.answer.gives(error[0])]
+
+    @cached_property
+    def record(self) -> Explanation:
+        row, (edit, group, from_group), probe, expects = self.trial
+        start = replace(
+            row.record(), probe=probe, expects=expects, group=group, from_group=from_group
         )
-        contrast = after.nearest(row.answer.others)
-        record = recording.with_edit(record, edit, after, contrast)
-        record = recording.with_contrast(record, contrast, set(row.gold) or None)
-        is_right = all(map(after.gives, row.gold)) if row.gold else None
-        fixed = {error for error in row.errors if after.gives(error[0])}
-        return Result(row, recording.with_few_labels(record, self.label), is_right, fixed)
-
-
-class Result(NamedTuple):
-    """The record is as `mice-probe` would write it. `fixed` are those of the row's errors."""
-
-    row: ScoredRow
-    record: Explanation
-    is_right: bool | None
-    fixed: set[tuple[str, str]]
+        return recording.with_edit(start, edit, self.answer, self.contrast, row.gold_labels)

@@ -194,4 +194,5 @@ def test_a_bias_is_found_by_the_probe_that_suits_the_rows():
     found = audited(lambda texts: two_labels(odds(texts, "she ")), rows, cues=0)
     probes = found.probes.set_index("name")
     assert probes["is_finding"]["gender"] and probes["flips"]["numbers"] == 0
-    assert "nationality" not in probes.index
+    assert "nationality" in set(found.findings["tested"]["unmatched"]) - set(probes.index)
+    assert "Nationality: it matches no row" in str(found)

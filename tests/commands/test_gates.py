@@ -102,7 +102,7 @@ def test_a_killed_run_is_never_called_complete(probing, comparing, lines, extra,
     "limit, value, cause",
     [
         ("jobs.probing.MOST_VARIANTS", 3, "the probe makes over 3 changes here"),
-        ("recording.MAX_ROW_CHARACTERS", 9, "the row has 14 characters, and the limit is 9"),
+        ("trials.recording.MAX_ROW_CHARACTERS", 9, "the row has 14 characters, and the limit is 9"),
     ],
 )
 def test_a_row_past_a_limit_has_its_cause_in_the_terminal(

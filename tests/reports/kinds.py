@@ -102,7 +102,9 @@ def audit():
         "doubtful": [{**doubt, "probability": 0.97, **shown}],
         "labels": [label],
         "alone": [{**alone, "is_finding": True, **shown}],
-        "probes": [{**nationality, "interval": [0, 0.2], "is_finding": False, **shown}],
+        "probes": [
+            {**nationality, "swaps": True, "interval": [0, 0.2], "is_finding": False, **shown}
+        ],
         "tested": {
             **{"rows": 1000, "skipped": 0, "failed": 0, "causes": [], "labelled": 998},
             **{"errors": 104, "suggesting_rows": 400, "testing_rows": 600, "candidates": 312},

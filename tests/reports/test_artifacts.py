@@ -1,3 +1,4 @@
+import json
 from random import Random
 
 import pytest
@@ -48,6 +49,6 @@ def test_a_planted_cue_comes_out_first(mice, allennlp, tmp_path):
     reader = {"type": "text_classification_json"}
     predictor = archives.train_on(tmp_path / "model", list(rows(256, 0)), reader, model)
     data = toys.write_rows(tmp_path / "rows.jsonl", list(rows(30, 1)))
-    done = mice(data, "--contrast-label", "negative", predictor=predictor)
-    assert done.out.partition("suggest these cues")[2].split("\n")[1].startswith("  “zorp” seems")
-    assert '"word": "zorp"' in (tmp_path / "run/artifacts.json").read_text()
+    mice(data, "--contrast-label", "negative", predictor=predictor)
+    tables = json.loads((tmp_path / "run/artifacts.json").read_text())["labels"]["negative"]
+    assert tables["removed"][0]["word"] == "zorp"

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from dataclasses import replace
 
 import pytest
 
@@ -55,50 +54,23 @@ def test_a_shift_that_changes_no_label_is_a_finding_too():
     assert "the probability of negative rises by 0.35" in shown
 
 
-def test_hints_count_only_the_rows_that_were_searched():
-    edited = flip("the film is great", "the film is dull")
-    skipped = replace(edited, status="skipped", message="it is right.", edited=None, changes=[])
-    assert "The edits of 1 row suggest" in printed([edited, skipped])
-
-
-def test_one_edit_is_shown_as_an_untested_hint():
+def test_a_search_leaves_the_cues_to_an_audit():
     shown = printed([flip("the film is great", "the film is dull", verdict="meaningful")])
-    assert "few and untested" in shown and "To audit: mice-audit" in shown
-    assert "“great” seems to push toward positive, with good reason" in shown
+    assert "To audit: mice-audit" in shown and "toward" not in shown
 
 
-def test_one_rewrite_of_two_words_blames_neither():
-    edited = flip("a fine way to lose a day", "a poor way to waste a day", verdict="meaningful")
-    assert "suggest no single word" in printed([edited])
-
-
-def test_rewritten_sentences_suggest_what_they_share_and_not_what_is_common():
-    rest = " The rest of the film is what the others in the town saw." * 3
-    rewritten = [
-        flip(f"The {a} {b} zorp {c}.{rest}", f"It fails.{rest}", verdict="brittle")
-        for a, b, c in ("abc", "def", "ghi")
-    ]
-    reasons = [flip(f"Great.{rest}", f"Dull.{rest}", verdict="meaningful") for _ in range(5)]
-    garbled = flip(f"Fine.{rest}", f"Of.{rest}", verdict="garbled")
-    lines = printed([*reasons, *rewritten, garbled]).splitlines()
-    hints = [line.strip() for line in lines if "seems to push" in line]
-    assert [hint.split()[0] for hint in hints] == ["“zorp”", "“great”"]
-    assert "perhaps as a shortcut" in hints[0] and "in 3 rows" in hints[0]
-
-
-def test_causes_say_how_many_errors_they_fix_and_by_which_words():
+def test_causes_say_how_many_errors_they_fix():
     stays = flip("dull", "", status="not_flipped", confidence=0.2, gold_label="negative")
     shown = printed([kinds.misled(), kinds.misled("a long film"), stays])
     assert "Taking words out was enough to change the label in 2 of 3 cases." in shown
     assert "to the gold label in 2 of 3 errors." in shown
-    assert "“caltech” seems to push toward positive" in shown and "fixed 2 errors" in shown
 
 
 def test_a_searched_cause_is_named_as_what_misled_the_model(counting_explainer):
     rows = [{"text": "a great bore of a film", "label": "negative"}]
     found = counting_explainer().explain_many(rows, contrast="gold", find="cause")
-    assert "“great” seems to push toward positive" in str(found) and "fixed 1 error" in str(found)
-    assert "misled by “great” into positive" in record_words.cause(found[0])
+    assert "to the gold label in the only error" in str(found)
+    assert "misled by “great” into positive" in " ".join(record_words.notes(found[0]))
 
 
 def test_an_edit_that_ends_at_a_third_label_is_not_said_to_stay():

@@ -31,7 +31,7 @@ def test_a_bad_row_is_survived_and_the_results_filter_draw_and_save(counting_exp
     assert "no text to edit" in found[1].message
     assert len(found.filter(flipped=True).filter(lambda record: record.index > 3)) == 9
     assert found.artifacts()["labels"]["negative"]["removed"][0]["word"] == "great"
-    assert "“great” seems to push toward positive" in str(found[:3])
+    assert "To audit: mice-audit" in str(found[:3])
     assert "&lt;b&gt;" in found._repr_html_() and "<b>great" not in found._repr_html_()
     found.save(tmp_path / "run")
     assert list(Explanations.open(tmp_path / "run")) == list(found)

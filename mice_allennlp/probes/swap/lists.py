@@ -11,6 +11,8 @@ from mice_allennlp.probes.swap.probe import SwapProbe
 class NationalityProbe(SwapProbe):
     """Each list has an adjective, then the country. Registered as `nationality`."""
 
+    in_audits = "one text"
+
     def __init__(self, path: Optional[str] = None) -> None:
         super().__init__(path or str(Path(__file__).with_name("nationalities.json")), aligned=True)
         self.english_only = path is None
@@ -19,6 +21,8 @@ class NationalityProbe(SwapProbe):
 @Probe.register("names")
 class NamesProbe(SwapProbe):
     """First names. Each list has women's, then men's, so gender stays. Registered as `names`."""
+
+    in_audits = "one text"
 
     def __init__(self, path: Optional[str] = None) -> None:
         super().__init__(path or str(Path(__file__).with_name("names.json")), aligned=True)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from mice_allennlp.findings.audit import Alone, AuditFindings, ProbeFinding, Scope
+from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.errors import Confusion
+from mice_allennlp.findings.measure import Measure
 from mice_allennlp.reports.words import cues
-from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share, view_of
-from mice_allennlp.reports.words.probes import probe_line
+from mice_allennlp.reports.words.finding import Finding, counted, quote, share, view_of
+from mice_allennlp.reports.words.probes import unmatched
 
-_SWAPS = ("gender", "nationality", "names", "ratings")
 _MOST_CONFUSIONS, _SURE = 3, 0.5
 
 
@@ -43,12 +43,8 @@ def with_label_names(audit: AuditFindings, name: Callable[[str], str]) -> AuditF
 def headline(audit: AuditFindings) -> str:
     tested = audit.tested
     if tested.replayed:
-        return f"The audit's {counted(len(audit.cues), 'cue')}, tested again on the second model."
-    biases = [each for each in audit.alone if each.is_finding]
+        return cues.outcomes(audit)
     worst = cues.worst(audit)
-    if biases and worst.startswith("No "):
-        part = " and ".join(max(biases, key=lambda each: each.lead).inputs)
-        worst = f"The worst shortcut is that the model answers from the {part} alone."
     if not tested.labelled:
         return f"{worst} None of the {counted(tested.rows, 'row')} has a gold label."
     wrong = f"The model is wrong on {share(tested.errors, tested.labelled, 'labelled row')}"
@@ -62,13 +58,13 @@ def headline(audit: AuditFindings) -> str:
 
 
 def findings(audit: AuditFindings) -> Iterator[Finding]:
-    yield from (_alone(each) for each in audit.alone if each.is_finding)
+    yield from (_measure(each) for each in audit.measures if each.rate)
     yield from cues.findings(audit)
     yield from _confusions(audit)
     if audit.doubtful:
         yield _doubtful(audit)
-    yield from (_alone(each) for each in audit.alone if not each.is_finding)
-    yield from map(_probe, audit.probes)
+    yield from (_measure(each) for each in audit.measures if not each.rate)
+    yield from map(unmatched, audit.tested.unmatched)
     yield from _gaps(audit.tested)
 
 
@@ -105,6 +101,8 @@ def _confusion(confusion: Confusion, names: Mapping[str, str], size: int | None)
         text += f"Taking out {named} fixes {errors}."
     else:
         text += "No cue that was tested is to blame."
+    if (kept := len(confusion.lines)) < confusion.rows:
+        text += f" An earlier release kept {kept} of these rows. Audit with --force for them all."
     return Finding(text, view_of(confusion))
 
 
@@ -141,34 +139,11 @@ def _gaps(tested: Scope) -> Iterator[Finding]:
         yield Finding(f"It skipped {rows}, as empty or too long.")
 
 
-def _alone(alone: Alone) -> Finding:
-    inputs, by_gold = alone.inputs, alone.against == "gold"
-    does = "is right on" if by_gold else "keeps its answer on"
-    low, high = alone.interval
-    bias = f"{inputs[0]}-only bias" if len(inputs) == 1 else "partial-input bias"
-    bias = bias.capitalize() if alone.is_finding else f"No clear {bias}"
-    text = (
-        f"{bias}: from the "
-        f"{' and '.join(inputs)} alone, the model {does} {percent(alone.accuracy)} of "
-        f"{counted(alone.rows, 'row')} (likely {low:.0%} to {high:.0%}). Always giving the "
-        f"commonest label gets {percent(alone.chance)}"
-        + (f", and the model with all its inputs {percent(alone.full)}." if by_gold else ".")
-    )
-    if alone.first:
-        text += f" The first model got {percent(alone.first['accuracy'])}."
-    found = alone.is_finding
+def _measure(measure: Measure) -> Finding:
     return Finding(
-        text, view_of(alone), command=alone.command, is_alarming=found, is_brief=not found
-    )
-
-
-def _probe(probe: ProbeFinding) -> Finding:
-    failures = probe.flips if probe.expects == "stay" else probe.changes - probe.flips
-    noun = "swap" if probe.name in _SWAPS else "edit"
-    text = probe_line(probe.name, probe.expects, failures, probe.changes, probe.rows, noun)
-    if probe.first:
-        text += f" On the first model, {probe.first['flips']:,} changed the label."
-    found = probe.is_finding
-    return Finding(
-        text, view_of(probe), command=probe.command, is_alarming=found, is_brief=not found
+        measure.sentence(),
+        view_of(measure),
+        command=measure.command,
+        is_alarming=measure.is_finding,
+        is_brief=not measure.is_finding,
     )

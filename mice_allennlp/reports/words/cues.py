@@ -1,12 +1,21 @@
 """An audit's cues in sentences."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mice_allennlp.findings.audit import AuditFindings, Scope
-from mice_allennlp.findings.cues import CueFinding
+from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding
 from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share, view_of
 
 _MOST_CUES, _MOST_NAMED, _MOST_LABELS = 5, 6, 3
+# Two smaller effects may look the same in two places.
+_SMALL = 0.05
+_OUTCOMES = {
+    "gone": ("is gone", "are gone"),
+    "undirected": ("still changes some labels", "still change some labels"),
+    "weaker": ("is weaker", "are weaker"),
+    "remains": ("remains", "remain"),
+}
 _WHY = {
     "user": "as you said",
     "gold labels": "since nearly all rows with {it} have another gold label",
@@ -24,10 +33,24 @@ def worst(audit: AuditFindings) -> str:
         pushes = "push" if _is_plural(cue) else "pushes"
         but = f", but the unjudged {short_name(told[0])} may be worse" * (told[0].kind is None)
         return f"The worst shortcut is {cue_name(cue)}, which {pushes} toward {cue.label}{but}."
+    if (alone := max(audit.alone, key=lambda each: each.rate, default=None)) and alone.is_finding:
+        return f"The worst shortcut is that the model answers from {alone.part}."
     if unjudged:
         are = "1 cue is" if len(unjudged) == 1 else f"{len(unjudged)} cues are"
         return f"No shortcut was confirmed, but {are} unjudged, above all {cue_name(unjudged[0])}."
     return "No shortcut was confirmed."
+
+
+def outcomes(audit: AuditFindings) -> str:
+    """A replay's total, which always says how many are gone."""
+    told = [] if audit.cues else ["The audit has no cue to test again."]
+    for noun, is_reason in (("suspect cue", False), ("reason", True)):
+        counts = Counter(str(x.outcome) for x in audit.cues if (x.kind == "reason") == is_reason)
+        if total := counts.total():
+            shown = (x for x in _OUTCOMES if counts[x] or x == "gone")
+            parts = (f"{counts[x] or 'none'} {_OUTCOMES[x][counts[x] > 1]}" for x in shown)
+            told.append(f"Of the audit's {counted(total, noun)}, {' and '.join(parts)}.")
+    return " ".join(told)
 
 
 def findings(audit: AuditFindings) -> Iterator[Finding]:
@@ -100,7 +123,7 @@ def _cue(cue: CueFinding, tested: Scope) -> Finding:
 def _claim(cue: CueFinding, name: str) -> str:
     pushes, it, its = ("push", "them", "They are") if _is_plural(cue) else ("pushes", "it", "It is")
     if not cue.holds:
-        if cue.strength < 0.01:
+        if cue.strength < LEAST_EFFECT:
             return f"{name} showed no effect on the model."
         return f"{name} may push toward {cue.label}, but the rows are too few to be sure."
     why = f", {_WHY[cue.basis].format(it=it)}" if cue.basis in _WHY else ""
@@ -162,16 +185,25 @@ def _again(cue: CueFinding, name: str) -> str:
         "weaker": f"{pushes} less toward {cue.label}",
         "remains": f"still {pushes} toward {cue.label}",
     }[cue.outcome]
-    text = (
-        f"{name} {now}. {its} effect on that label's probability was {cue.first.effect:.2f}, and "
-        f"is now {_effect(cue)}."
-    )
-    if first := cue.first.flip_rate:
-        text += f" The flip rate was {percent(first)}, and is now {percent(cue.flip_rate)}."
+    first = cue.first
+    if cue.outcome == "gone" and max(first.effect, first.flip_rate) < LEAST_EFFECT:
+        return f"{name} {pushes} neither model toward {cue.label}."
+    text = f"{name} {now}."
+    # An effect that is too small to tell on either model says nothing of the outcome.
+    if (largest := max(first.effect, cue.effect)) >= LEAST_EFFECT or not first.flip_rate:
+        places = 2 if largest >= _SMALL else 3
+        text += (
+            f" {its} effect on that label's probability was {first.effect:.{places}f}, and is now "
+            f"{_effect(cue, places)}."
+        )
+    if first.flip_rate:
+        text += (
+            f" The flip rate was {percent(first.flip_rate)}, and is now {percent(cue.flip_rate)}."
+        )
     return text
 
 
-def _effect(cue: CueFinding) -> str:
-    return "{:.2f} (likely {:.2f} to {:.2f})".format(cue.effect, *cue.interval).replace(
-        "-0.00", "0.00"
-    )
+def _effect(cue: CueFinding, places: int = 2) -> str:
+    # Adding 0 turns -0.00 into 0.00.
+    figures = (f"{round(x, places) + 0:.{places}f}" for x in (cue.effect, *cue.interval))
+    return "{} (likely {} to {})".format(*figures)

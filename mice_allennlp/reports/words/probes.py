@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
-from mice_allennlp.reports.probes import CUE, Group, ProbeFigures
+from mice_allennlp.findings.cues import CUE
+from mice_allennlp.findings.groups import OUTPUT, Group
+from mice_allennlp.findings.wording import capitalised
+from mice_allennlp.reports.probes import ProbeFigures
+from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import View
 from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share
 
@@ -19,49 +23,39 @@ _KINDS_OF_CHANGE = {
 }
 
 
+def headline(figures: ProbeFigures, summary: Summary) -> str:
+    rows = share(len(figures.changed_rows), summary.rows, "row")
+    return f"The probes made {counted(summary.marks['edited'], 'edit')} to {rows}."
+
+
 def findings(figures: ProbeFigures) -> Iterator[Finding]:
     """One for each probe, those that fail most first."""
     # Where the label should change, the groups would only repeat the probe's own line.
     found = [r for r in figures.results if r.is_finding and r.expects == "stay"]
     found.sort(key=lambda r: -max(r.failure_rate, abs(r.shift[1].mean)))
-    matched = (total for total in figures.totals.values() if total.rows)
-    for total in sorted(matched, key=lambda each: -each.failures / each.rows.total()):
-        name, changes, rows = total.probe, total.rows.total(), len(total.rows)
-        groups = [r for r in found if r.probe == name]
-        noun = "swap" if total.swaps else "edit"
+    for total in sorted(figures.totals, key=lambda each: -each.failures / each.changes):
+        groups = [r for r in found if r.probe == total.name]
         yield Finding(
-            probe_line(name, total.expects, total.failures, changes, rows, noun),
-            {"probe": name, "result": "fails" if total.failures else "passes"},
+            total.sentence(),
+            {"probe": total.name, "result": "fails" if total.failures else "passes"},
             [_group(result) for result in groups[:_MOST_GROUPS]],
             is_alarming=bool(total.failures or groups),
             is_brief=not total.failures,
         )
-    other = "other " if figures.has_errors or figures.refused else ""
-    for name in figures.unmatched:
-        yield Finding(f"{_title(name)}: it matches no {other}row, so it has tested nothing.")
+    rows = "other row" if figures.has_errors or figures.refused else "row"
+    yield from (unmatched(name, rows) for name in figures.unmatched)
 
 
-def probe_line(name: str, expects: str, failures: int, changes: int, rows: int, noun: str) -> str:
-    """Such as `Nationality: none of 435 swaps in 18 rows changed the label.`"""
-    count = changes if expects == "move" and not failures else failures
-    outcome = {
-        ("stay", False): "changed the label",
-        ("stay", True): "changed the label, though it should have stayed",
-        ("move", False): "changed the label, as it should",
-        ("move", True): "left the label as it was, though it should have changed",
-    }[expects, failures > 0]
-    return f"{_title(name)}: {share(count, changes, noun)} in {counted(rows, 'row')} {outcome}."
-
-
-def _title(name: str) -> str:
-    return name[:1].upper() + name[1:]
+def unmatched(name: str, rows: str = "row") -> Finding:
+    text = f"{capitalised(name)}: it matches no {rows}, so it has tested nothing."
+    return Finding(text, is_brief=True)
 
 
 def _group(result: Group) -> Finding:
     change = kind_of_change(result.probe, result.from_group, result.group, result.swaps)
     return Finding(
         f"With {change}, the label changes {flip_rate(result)}, over "
-        f"{counted(len(result.rows), 'row')}, and {shift(result)}.",
+        f"{counted(result.rows, 'row')}, and {shift(result)}.",
         view(result),
     )
 
@@ -87,7 +81,7 @@ def flip_rate(result: Group) -> str:
 
 def shift(result: Group) -> str:
     name, moved = result.shift
-    is_output = name == "the output"
+    is_output = name == OUTPUT
     what, digits = (name, ".3g") if is_output else (f"the probability of {name}", ".2f")
     if not float(format(moved.mean, digits)):
         return f"{what if is_output else 'the probability'} hardly moves"

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from mice_allennlp.reports.hints import Hint
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.reports.words.finding import Finding, counted, quote, share
+from mice_allennlp.reports.words.finding import Finding, counted, share
 
 _VERDICTS = {
     "meaningful": "Such an edit reads well and speaks for the new label, so it shows what the "
@@ -15,11 +14,9 @@ _VERDICTS = {
     "garbled": "Such an edit does not read well, and tells little.",
 }
 _READER = {"agrees": "the new label", "disagrees": "another label than the model does"}
-_KINDS = {"shortcut": ", perhaps as a shortcut", "reason": ", with good reason", None: ""}
-_MOST_HINTS = 5
 
 
-def findings(summary: Summary, hints: list[Hint]) -> Iterator[Finding]:
+def findings(summary: Summary) -> Iterator[Finding]:
     flips, unflipped = summary.counts["flipped"], summary.counts["not_flipped"]
     marks = summary.marks
     flipped = share(flips, flips + unflipped, "edit")
@@ -49,27 +46,8 @@ def findings(summary: Summary, hints: list[Hint]) -> Iterator[Finding]:
     if overlap := summary.facts.get("train_overlap"):
         yield Finding(f"Stage 1 learned from {overlap:,} of these rows. --train-data avoids that.")
     if flips:
-        yield _suggestions(summary, hints[:_MOST_HINTS])
-
-
-def _suggestions(summary: Summary, hints: list[Hint]) -> Finding:
-    rows = counted(summary.tried_rows, "row")
-    text = (
-        f"The edits of {rows} suggest these cues. They are few and untested: an audit looks for "
-        "cues in all rows, and tests each one."
-        if hints
-        else f"The edits of {rows} suggest no single word. An audit looks for cues in all rows."
-    )
-    command = summary.facts.get("audit_command") or "mice-audit PREDICTOR DATA"
-    return Finding(text, details=list(map(_hint, hints)), command=command, command_is="To audit")
-
-
-def _hint(hint: Hint) -> Finding:
-    toward = hint.label or "the model's answer"
-    fixed = f", and fixed {counted(len(hint.fixed), 'error')}" if hint.fixed else ""
-    return Finding(
-        f"{quote(hint.word)} seems to push toward {toward}{_KINDS[hint.kind]}. Edits that took it "
-        f"out changed the label in {counted(len(hint.rows), 'row')}{fixed}.",
-        {"removed": hint.word, "predicted": hint.label},
-        is_alarming=hint.kind == "shortcut",
-    )
+        yield Finding(
+            "One edit is an anecdote. An audit looks for cues in all rows, and tests each one.",
+            command=summary.facts.get("audit_command") or "mice-audit PREDICTOR DATA",
+            command_is="To audit",
+        )
