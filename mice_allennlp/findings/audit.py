@@ -1,5 +1,6 @@
 """The contents of `audit.json`."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -77,10 +78,4 @@ class AuditFindings(Struct, kw_only=True):
         found = msgspec.structs.asdict(self)
         measures = found.pop("measures")
         found |= {key: [x for x in measures if x.key == key] for key in Measure.kinds}
-        return _with_lists(msgspec.to_builtins(found, enc_hook=str))
-
-
-def _with_lists(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
-    return list(map(_with_lists, value)) if isinstance(value, (list, tuple)) else value
+        return json.loads(json.dumps(msgspec.to_builtins(found, enc_hook=str)))

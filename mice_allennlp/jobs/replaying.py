@@ -119,7 +119,7 @@ class Replay:
         if self._cue is not None:
             tests = [each for each in records if each.probe == CUE and each.expects]
             if found := [each for each in tests if fold(each.from_group) == fold(self._cue)]:
-                return found
+                return found + [each for each in records if _lacks_a_result(each)]
             known = quoted(dict.fromkeys(each.from_group for each in tests))
             raise MiceError(
                 f'the first run has no test of the cue "{self._cue}". It has tests of {known}.'
@@ -138,24 +138,22 @@ class Replay:
                 for chunk in chunked(alike, _RECORDS_AT_ONCE):
                     yield from self._scored(chunk, are_fair)
                 continue
-            # A row that the first model has no result for is passed on, so that a check sees it.
-            for record in alike:
-                if record.status == "error" or was_refused(record):
-                    known = {"status": record.status, "original_label": None, "differs": False}
-                    yield replace(record, first_model=known)
+            known = {"original_label": None, "differs": False}
+            for record in filter(_lacks_a_result, alike):
+                yield replace(record, first_model={"status": record.status, **known})
 
     def _scored(self, records: list[Explanation], are_fair: bool) -> list[Explanation]:
         task, scoring = self._task(records), self._scoring
         rows = list(zip(records, scoring.rows([_case(task, x) for x in records]), strict=True))
-        trials = (
-            Trial(row, Variant(r.edit, ""), r.probe) for r, row in rows if r.edited is not None
+        edited = [(record, row) for record, row in rows if record.edited is not None]
+        results = iter(
+            scoring.results(Trial(row, Variant(r.edit, ""), r.probe) for r, row in edited)
         )
-        results, found = iter(scoring.results(trials)), []
+        found = []
         for first, row in rows:
+            result = None if first.edited is None else next(results)
             with at("the first model's labels"):
-                second = _rescored(
-                    first, task, row, None if first.edited is None else next(results)
-                )
+                second = _rescored(first, task, row, result)
             found.append((second, row.example))
             self._has_same_scores &= _has_same_scores(first, second)
             if are_fair and row.gold:
@@ -172,9 +170,8 @@ class Replay:
         field, model = records[0].field, self._scoring.classifier
         if field not in self._tasks:
             own = replace(self._settings, task={"field": field, **self._settings.task})
-            task = parts.task(
-                defaults.for_classifier(own, model, [*records[0].context, str(field)])
-            )
+            keys = [*records[0].context, str(field)]
+            task = parts.task(defaults.for_classifier(own, model, keys))
             if not self._tasks:
                 check_on_rows(model, (_example(task, each) for each in records), own.row_timeout)
             self._tasks[field] = task
@@ -184,6 +181,11 @@ class Replay:
 def facts_of(task: Task, predictor: Any) -> dict[str, Any]:
     """What a comparison needs of a run that has no `config.json`."""
     return {**task.label_settings, "columns": task.columns, "model": model_name(predictor)}
+
+
+def _lacks_a_result(record: Explanation) -> bool:
+    """Such a row is passed on, so that a check sees it."""
+    return not record.original_probs and (record.status == "error" or was_refused(record))
 
 
 def _example(task: Task, record: Explanation) -> Example:

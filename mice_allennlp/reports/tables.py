@@ -6,7 +6,7 @@ from more_itertools import map_reduce
 
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.errors import LabelFigures, Slice
-from mice_allennlp.reports.words.finding import percent
+from mice_allennlp.findings.wording import percent
 
 _FEW_LABELS = 4
 

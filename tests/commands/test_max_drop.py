@@ -73,15 +73,16 @@ def test_it_never_passes_without_gold_labels_or_results():
             raise ValueError("no")
         return shortcuts.fair(texts)
 
-    def drop(model, rows):
+    def drop(model, rows, cue=None):
         first = probe(model, rows, cue="zorp", labels=LABELS)
-        return compare(first, shortcuts.fair, labels=LABELS).largest_drop
+        return compare(first, shortcuts.fair, labels=LABELS, cue=cue).largest_drop
 
     assert drop(shortcuts.fair, ROWS[:10]) == 0
     with pytest.raises(MiceError, match="has a gold label"):
         drop(shortcuts.fair, [row["text"] for row in ROWS[:10]])
-    with pytest.raises(MiceError, match="Row 9 failed"):
-        drop(picky, ROWS[:10])
+    for cue in (None, "zorp"):
+        with pytest.raises(MiceError, match="Row 9 failed"):
+            drop(picky, ROWS[:10], cue)
 
 
 def test_each_label_of_a_multi_label_model_counts():

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.errors import Confusion
 from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.wording import counted, quote, share
 from mice_allennlp.reports.words import cues
-from mice_allennlp.reports.words.finding import Finding, counted, quote, share, view_of
+from mice_allennlp.reports.words.finding import Finding, view_of
 from mice_allennlp.reports.words.probes import unmatched
 
 _MOST_CONFUSIONS, _SURE = 3, 0.5

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from mice_allennlp.findings.comparison import Comparison, Replayed
-from mice_allennlp.findings.wording import counted
+from mice_allennlp.findings.wording import counted, share
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.reports.words.finding import Finding, share
+from mice_allennlp.reports.words.finding import Finding
 from mice_allennlp.reports.words.performance import sentences
 
 # Two outcomes that divide one kind of result, what that kind is called, and their two sentences.

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from mice_allennlp.findings.audit import AuditFindings, Scope
 from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding
-from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share, view_of
+from mice_allennlp.findings.wording import counted, percent, quote, share
+from mice_allennlp.reports.words.finding import Finding, view_of
 
 _MOST_CUES, _MOST_NAMED, _MOST_LABELS = 5, 6, 3
 # Two smaller effects may look the same in two places.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from mice_allennlp.findings.cues import CUE
 from mice_allennlp.findings.groups import OUTPUT, Group
-from mice_allennlp.findings.wording import capitalised
+from mice_allennlp.findings.wording import capitalised, counted, percent, quote, share
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import View
-from mice_allennlp.reports.words.finding import Finding, counted, percent, quote, share
+from mice_allennlp.reports.words.finding import Finding
 
 _MOST_GROUPS = 3
 _KINDS_OF_CHANGE = {

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from mice_allennlp.findings.wording import counted, share
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.reports.words.finding import Finding, counted, share
+from mice_allennlp.reports.words.finding import Finding
 
 _VERDICTS = {
     "meaningful": "Such an edit reads well and speaks for the new label, so it shows what the "
