@@ -43,26 +43,31 @@ def opened(*arguments: object) -> Iterator[Page]:
 def seconds_until(page: Page, action: Callable[[], object], selector: str) -> float:
     started = time.perf_counter()
     action()
-    is_visible = "selector => document.querySelector(selector)?.checkVisibility()"
+    is_visible = "css => [...document.querySelectorAll(css)].some((e) => e.checkVisibility())"
     page.wait_for_function(is_visible, arg=selector, polling=10)
     return time.perf_counter() - started
 
 
-def waits(page: Page, text: str) -> tuple[float, float]:
+def waits(page: Page, text: str) -> tuple[float, float, float]:
     box = page.locator("textarea[name=text]")
     typed = seconds_until(page, lambda: box.fill(text), "#probabilities .predicted")
     page.wait_for_selector("#words button")
-    edited = seconds_until(page, lambda: page.dispatch_event("#go", "click"), "#result .diff")
+    shown = seconds_until(page, lambda: page.dispatch_event("#go", "click"), "#try .diff")
+    edited = shown + seconds_until(page, lambda: None, "#result .diff")
     box.fill("")  # That stops the search for other edits, once the sentence in hand is written.
     time.sleep(5)
-    return typed, edited
+    return typed, shown, edited
 
 
 def measure(served: list[str], rows: int) -> None:
     lines = (ROOT / "examples/reviews.jsonl").read_text("utf-8").splitlines()[:rows]
     with opened(*served) as page:
         found = [waits(page, json.loads(line)["text"]) for line in lines]
-    names = ["Probabilities, after the last key", "The first edit, after asking"]
+    names = [
+        "Probabilities, after the last key",
+        "The first attempt, after asking",
+        "The first edit, after asking",
+    ]
     columns = zip(names, zip(*found, strict=True), strict=True)
     table = [[name, f"{median(times):.2f}", f"{max(times):.2f}"] for name, times in columns]
     print_table(["Seconds", "Median", "Longest"], table)

@@ -5,6 +5,7 @@ from pathlib import Path
 from mice_allennlp.commands import options
 from mice_allennlp.commands.frame import command_frame
 from mice_allennlp.reports import terminal
+from mice_allennlp.workbench.model_thread import is_any_loading
 
 DESCRIPTION = "Serve a page on which to try texts, ask why not another label, and review a run."
 
@@ -23,6 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    try:
+        _serve(args)
+    except SystemExit as stop:
+        if is_any_loading():  # A download cannot be stopped, and Python would wait for its end.
+            os._exit(int(stop.code or 0))
+        raise
+
+
+def _serve(args: argparse.Namespace) -> None:
     with command_frame(resumable=False) as log:
         from mice_allennlp.commands import resolving
         from mice_allennlp.config import parts
@@ -38,7 +48,6 @@ def run(args: argparse.Namespace) -> None:
         settings = settings_to_serve(folder, given)
         log.write_to(os.devnull)  # It runs long, and has no folder of its own.
         explainer = Explainer.from_settings(settings, parts.classifier(settings))
-        explainer.prepare()
         server = workbench.server(explainer, Path(args.predictor).name, review)
         terminal.say(f"The workbench is at {workbench.url} (Ctrl-C stops it).")
         workbench.serve(server)

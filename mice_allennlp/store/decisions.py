@@ -1,6 +1,7 @@
 """
 `decisions.jsonl`: what a person made of each edit. A decision belongs to the original text, the
-edited text and the row's other inputs, and the last line about them counts.
+edited text and the row's other inputs. The last line about them counts, and those before it keep
+the corrections that it replaced.
 """
 
 import json
@@ -41,15 +42,16 @@ class Decisions:
         earlier: "Decisions | None" = None,
     ) -> None:
         self.path, self._label_map = path, with_negations(label_map)
-        self._made: dict[tuple[str, ...], dict[str, Any]] = dict(earlier._made if earlier else {})
-        self._made |= {_key(each): each for each in saved}
+        self._lines: dict[tuple[str, ...], list[dict]] = dict(earlier._lines if earlier else {})
+        for each in saved:
+            self._add(each)
 
     def __bool__(self) -> bool:
-        return bool(self._made)
+        return bool(self._lines)
 
     def on(self, record: Explanation) -> Decision:
         """Its label is in the words of the record's model, if that model has the label."""
-        saved = self._made.get(_key(vars(record)), {}) if self._made else {}
+        saved = (self._about(record) or [{}])[-1]
         made = Decision(*map(saved.get, Decision._fields))
         if made.label is None:
             return made
@@ -60,6 +62,10 @@ class Decisions:
         )
         called = (label_called(name, labels, self._label_map) for name in names)
         return made._replace(label=next(filter(None, called), made.label))
+
+    def corrections(self, record: Explanation) -> list[str]:
+        """Every text that the edit has been corrected to, the oldest first."""
+        return [each["text"] for each in self._about(record) if each.get("text")]
 
     def make(self, record: Explanation, decision: Decision) -> None:
         assert self.path
@@ -73,7 +79,14 @@ class Decisions:
             file.write(f"{start}{json.dumps(saved)}\n".encode())
             file.flush()
             os.fsync(file.fileno())
-        self._made[_key(saved)] = saved
+        self._add(saved)
+
+    def _about(self, record: Explanation) -> list[dict]:
+        return self._lines.get(_key(vars(record)), []) if self._lines else []
+
+    def _add(self, saved: dict[str, Any]) -> None:
+        key = _key(saved)
+        self._lines[key] = [*self._lines.get(key, []), saved]
 
 
 def with_negations(label_map: Mapping[str, str] | None) -> dict[str, str]:

@@ -17,19 +17,27 @@ _NO_FLIP = {
     "calls": "The search reached its limit. Aim at the words that matter, or shorten the text.",
     "protected": "Too little may change. Lock fewer words, or aim at more.",
     "no_change": "The editor had no change to offer. Try another label or another kind of edit.",
+    "offensive": "Only offensive words would flip the label, and none are written unless you "
+    "start mice-serve with --allow-offensive.",
 }
 _OTHERWISE = "No change moved the model enough. Try another label or another kind of edit."
 _GARBLED = "No flip that reads well was found. Try another label, or aim at other words."
 _CONTEXT_CHARACTERS, _CHANGE_CHARACTERS = 24, 60
 
 
-def card(record: Explanation, made: Decision | None = None) -> str:
-    macros: Any = environment().get_template("record.html").module
+def card(record: Explanation, made: Decision | None = None, models: Any = None) -> Markup:
+    """`models` are the names of a comparison's two."""
     # With these two fields, the report gives advice about the command line.
     shown = replace(record, reason=None, irreducible=None)
     shown.message = record.message and for_the_page(record.message)
-    made = made or Decision()
-    return f"<h3>{macros.tags(shown, made)}</h3>{macros.body(shown, made)}"
+    made, macros = (made or Decision())._replace(text=None), _macros()
+    tags, body = macros.tags(shown, made), macros.body(shown, made, models)
+    return Markup("<h3>{}</h3>{}").format(tags, body)
+
+
+def unscored(edit: Edit) -> Markup:
+    """A correction that the model has not read yet."""
+    return Markup('<h3><span class="tag">not scored yet</span></h3>') + diff(edit)
 
 
 def answer(record: Explanation) -> dict[str, Any]:
@@ -38,24 +46,23 @@ def answer(record: Explanation) -> dict[str, Any]:
     html = card(replace(record, alternatives=others))
     if record.status == "not_flipped" or record.verdict == "garbled":
         advice = _GARBLED if record.flipped else _NO_FLIP.get(record.reason or "", _OTHERWISE)
-        html += str(Markup('<p class="notice">{}</p>').format(advice))
+        html += Markup('<p class="notice">{}</p>').format(advice)
     offered = [record.edited, *(each["edited"] for each in others)] if record.changes else []
     return {"html": html, "offered": offered}
 
 
-def diff(edit: Edit) -> str:
-    macros: Any = environment().get_template("diff.html").module
-    return str(macros.diff(edit))
+def diff(edit: Edit) -> Markup:
+    return _macros().diff(edit)
 
 
-def first_change(record: Explanation) -> list[str]:
+def first_change(edit: Edit) -> list[str]:
     """For a line of the list: the text before it, the old words, the new ones, the text after."""
-    text = record.original or ""
-    start, end, new = next(iter(record.edit.changes), Change(0, 0, ""))
-    before = text[:start]
+    (start, end, new), *others = edit.changes or [Change(0, 0, "")]
+    before = edit.original[:start]
     if len(before) > _CONTEXT_CHARACTERS:
         before = "…" + before[-_CONTEXT_CHARACTERS:].split(" ", 1)[-1]
-    parts = (before, text[start:end], new, text[end:])
+    after = f"{edit.original[end : others[0].start]}…" if others else edit.original[end:]
+    parts = (before, edit.original[start:end], new, after)
     return [printable(part[:_CHANGE_CHARACTERS]) for part in parts]
 
 
@@ -63,3 +70,7 @@ def for_the_page(message: str) -> str:
     """The page has no flags: they are given when the server starts."""
     message = re.sub(r"\bPass (?=-)", "Start mice-serve with ", for_command(message))
     return re.sub(r"\bRaise (?=--)", "Start mice-serve with a larger ", message)
+
+
+def _macros() -> Any:
+    return environment().get_template("record.html").module

@@ -16,6 +16,7 @@ from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.words import word_spans
 from mice_allennlp.trials import recording
+from mice_allennlp.workbench.reviewed_edit import plain
 
 Body = Mapping[str, Any]
 
@@ -46,15 +47,12 @@ def description(explainer: Explainer) -> dict[str, Any]:
     if explainer.takes_pairs_too:
         pair, is_nli = PAIR_KEYS[0], any(x.lower().startswith("entail") for x in task.labels)
         shapes.insert(0 if is_nli else 1, {"keys": list(pair), "field": pair[1]})
-    # These two need no editor, and it is not loaded just to ask what it can do.
-    usual = explainer.request.finds[0]
-    may_complete = usual in ("cause", "any") or explainer.editor.rewrites
     return {
         "shapes": shapes,
         "options_key": task.columns.get(options or "", options),
         "labels": task.labels,
-        "finds": [find for find in FINDS if find != "complete" or may_complete],
-        "find": usual,
+        "finds": [find for find in FINDS if find != "complete" or explainer.can_rewrite],
+        "find": explainer.request.finds[0],
     }
 
 
@@ -110,25 +108,28 @@ def row_of(about: Mapping[str, Any], record: Explanation) -> dict[str, Any]:
 
 def corrected(
     row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
-) -> Any:
+) -> Explanation:
     if not isinstance(text := body.get("text"), str):
         raise MiceError('the request has no text. Send {"text": "..."}.')
     return explainer.judged(row, text, record.contrast_label, watch)
 
 
-def another(row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch) -> Any:
+def another(
+    row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
+) -> str | None:
     """A flip that is not garbled and was not `shown`: one that the run stored, or a new one."""
     if not isinstance(shown := body.get("shown", []), list):
         raise MiceError("shown is no list. Give the edited texts that you have seen.")
     row = {**{key: record.input[key] for key in ("protect", "only") if key in record.input}, **row}
+    seen = {plain(str(text)) for text in (record.edited, *shown)}
 
     def first_new(found: Explanation) -> str | None:
         edits = [vars(found), *found.alternatives] if found.flipped else []
         texts = (each["edited"] for each in edits if each.get("verdict") != "garbled")
-        return next((text for text in texts if text not in (record.edited, *shown)), None)
+        return next((text for text in texts if plain(text) not in seen), None)
 
-    more = min(max(1, len(shown)), _MOST["alternatives"])
-    options: dict[str, Any] = {"find": record.find, "alternatives": more, "watch": watch}
+    # The search may come upon each of those again, so it is asked for one more than they are.
+    options: dict[str, Any] = {"find": record.find, "alternatives": len(seen), "watch": watch}
     return first_new(record) or first_new(explainer.explain(row, record.contrast_label, **options))
 
 

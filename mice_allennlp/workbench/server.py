@@ -69,6 +69,8 @@ class Workbench:
 
         self.explainer, self._review, self.thread = explainer, review, ModelThread()
         self._about = {**questions.description(explainer), "title": title}
+        if review:
+            review.served_labels = explainer.task.labels
         routes: list[tuple[str, str, Any]] = [
             ("GET", "model", self._model),
             ("GET", "status", self._status),
@@ -80,6 +82,7 @@ class Workbench:
             ("POST", "edits/{number:int}", self._edit),
             ("POST", "edits/{number:int}/correction", self._correction),
             ("POST", "edits/{number:int}/another", self._another),
+            ("POST", "search", self._search),
             ("POST", "export", self._export),
         ]
         api = [Route(f"/api/{path}", self._guarded(f), methods=[verb]) for verb, path, f in routes]
@@ -143,7 +146,7 @@ class Workbench:
         return {**self._about, "run": self._review and self._review.overview()}
 
     async def _status(self, request: Any) -> dict[str, Any]:
-        """A client that named its search also gets that search's latest attempt."""
+        """A client that named its search also gets that search's best attempt so far."""
         search, name = self.thread.search, request.query_params.get("search")
         status: dict[str, Any] = {
             "searching": bool(search),
@@ -151,7 +154,10 @@ class Workbench:
             "waiting": len(self.thread.waiting(is_quick=False)),
         }
         if search and name and search.name == name:
-            status["attempt"] = search.step and cards.diff(search.step.edit)
+            best = search.best
+            status["attempt"] = best and cards.diff(best.edit)
+            status["flips"] = bool(best and best.flips)
+            status["loading"] = self.thread.loading() if search.is_loading else None
         return status
 
     async def _explain(self, request: Any) -> dict[str, Any]:
@@ -161,19 +167,25 @@ class Workbench:
     async def _listing(self, request: Any) -> dict[str, Any]:
         return self.review.listing()
 
+    async def _search(self, request: Any) -> dict[str, Any]:
+        return {"edits": self.review.holding((await _body(request)).get("words"))}
+
     async def _edit(self, request: Any) -> dict[str, Any]:
         number = request.path_params["number"]
         if request.method == "POST":
             self.review.decide(number, await _body(request))
         edit = self.review.edit(number, request.query_params.get("key"))
-        return {**edit, "row": questions.row_of(self._about, self.review.record(number))}
+        return {**edit, "row": questions.row_of(self._about, self.review.at(number).record)}
 
     async def _correction(self, request: Any) -> dict[str, Any]:
-        record = await self._about_an_edit(questions.corrected, request, is_quick=True)
+        edit, record = await self._about_an_edit(questions.corrected, request, is_quick=True)
+        if (text := self.review.decisions.on(edit.record).text) and text == record.edited:
+            edit.scored[text] = record
         return {**vars(record), "html": cards.card(record)}
 
     async def _another(self, request: Any) -> dict[str, Any]:
-        return {"text": await self._about_an_edit(questions.another, request, is_quick=False)}
+        _, text = await self._about_an_edit(questions.another, request, is_quick=False)
+        return {"text": text}
 
     async def _export(self, request: Any) -> Any:
         data, done = self.review.exported(await _body(request))
@@ -181,17 +193,19 @@ class Workbench:
         headers = {**_HEADERS, "X-Rows": str(done.rows), "X-Notices": notices}
         return self._response(data, 200, headers, "application/octet-stream")
 
-    async def _about_an_edit(self, question: Callable, request: Any, is_quick: bool) -> Any:
+    async def _about_an_edit(self, question: Callable, request: Any, is_quick: bool) -> tuple:
+        """The edit, and the answer."""
         body = await _body(request)
-        record = self.review.record(request.path_params["number"], body.get("key"))
-        asked = partial(question, questions.row_of(self._about, record), record)
-        return await self._answer(asked, request, is_quick, body)
+        edit = self.review.at(request.path_params["number"], body.get("key"))
+        asked = partial(question, questions.row_of(self._about, edit.record), edit.record)
+        return edit, await self._answer(asked, request, is_quick, body)
 
     async def _answer(
         self, question: Callable, request: Any, is_quick: bool, body: Any = None
     ) -> Any:
         work = partial(question, self.explainer, await _body(request) if body is None else body)
-        job = Job(work, self.explainer.new_watch(), request.query_params.get("search"), is_quick)
+        job = Job(work, request.query_params.get("search"), is_quick)
+        job.begin_row(self.explainer.row_timeout, self.explainer.new_watch().may_hang)
         # With the body read, the next message can only say that the client has gone.
         done, gone = asyncio.wrap_future(job.future), asyncio.ensure_future(request.receive())
         done.add_done_callback(asyncio.Future.exception)  # Or a cancelled job's error is logged.

@@ -2,13 +2,18 @@ import json
 import threading
 import time
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from mice_allennlp import Explainer
+from mice_allennlp.store.stored_run import StoredRun
+from mice_allennlp.workbench.review import Review
 from mice_allennlp.workbench.server import Workbench
+from tests.reports.records import write_run
+from tests.workbench.reviewer import Reviewer
 from tests.workbench.toys import Turning, biased
 
 expect.set_options(timeout=30_000)
@@ -71,6 +76,7 @@ def visit(browser):
         page, server = context.new_page(), url.partition("/#")[0]
         if width:
             page.set_viewport_size({"width": width, "height": 750})
+        page.on("dialog", lambda dialog: dialog.accept())
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda r: server in r.url or problems.append(r.url))
         page.goto(url)
@@ -105,3 +111,14 @@ def endless(counting_explainer):
 
     explainer.searcher.search = search
     return explainer
+
+
+@pytest.fixture
+def review(serve, visit, rewriting, tmp_path):
+    def opened(records, explainer=None, width=None):
+        is_stored = isinstance(records, Path)
+        folder = StoredRun(records if is_stored else write_run(tmp_path / "run", records))
+        served = serve(explainer or rewriting(), Review(folder))
+        return Reviewer(visit(served.url, width), served, folder)
+
+    return opened

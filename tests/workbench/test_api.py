@@ -66,6 +66,7 @@ def test_on_loopback_too_nothing_is_read_or_decided_without_the_printed_token(
         *[(f"/api/{name}", None) for name in ("model", "status", "edits", "edits/0")],
         *[(f"/api/{name}", ROW) for name in ("score", "words", "explain")],
         *[(f"/api/edits/0/{name}", {"text": "awful"}) for name in ("correction", "another")],
+        ("/api/search", {"words": "bad"}),
         ("/api/export", {"format": ".json"}),
         ("/api/edits/0", {"decision": "rejected"}),
     ]
@@ -96,6 +97,14 @@ def test_scores_overtake_a_search_the_queue_is_bounded_and_leaving_stops_the_wor
     for connection in connections:
         connection.close()
     served.wait_until(searching=False, waiting=0)
+
+
+def test_the_server_starts_and_scores_with_no_editor_loaded(serve, rewriting):
+    explainer = rewriting()
+    explainer.models = explainer.models._replace(editor=lambda: pytest.fail("it was loaded"))
+    served = serve(explainer)
+    assert "complete" in served.ask("/api/model")[1]["finds"]
+    assert served.ask("/api/score", ROW)[0] == 200
 
 
 def test_a_search_has_a_time_limit(serve, endless):
@@ -147,6 +156,8 @@ def test_a_bad_request_about_a_run_stores_nothing(serve, counting_explainer, tmp
         ("edits/1", {"decision": "accepted"}, "there is no edit 1"),
         ("edits/0", {"decision": ["accepted"]}, "the decision is"),
         ("edits/0", {"text": " "}, "the corrected text is empty"),
+        ("edits/0", {"text": "x" * 200_001}, "the limit is 200,000"),
+        ("search", {"words": 1}, "has no words"),
         ("edits/0/correction", {"text": 1}, "has no text"),
         ("edits/0/another", {"shown": "bad"}, "shown is no list"),
         ("export", {"format": "/../x.csv"}, "the format is"),

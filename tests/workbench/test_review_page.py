@@ -9,68 +9,15 @@ import pytest
 from playwright.sync_api import expect
 
 from mice_allennlp import Explanation
+from mice_allennlp.reports.words.record import OUTCOMES
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.workbench.review import Review
 from tests.reports.records import flip, write_run
 from tests.workbench import toys
+from tests.workbench.reviewer import AWFUL, GREAT, edits
 from tests.workbench.toys import MARKUP
 
 RELEASE_2 = Path(__file__).parents[1] / "release_2/stored"
-GREAT, AWFUL = "the film was great.", "the film was awful."
-
-
-def edits(count):
-    """Every third is brittle, and every fifth aims at positive. The labels are 1 and 2."""
-    records = []
-    for n in range(1, count + 1):
-        old, new = (f"{text} {n}" for text in (GREAT, AWFUL))
-        facts = {"id": f"r{n}", "field": "text", "input": {"text": old, "label": "positive"}}
-        record = flip(old, new, "negative" if n % 5 else "positive", **facts)
-        record.verdict = "meaningful" if n % 3 else "brittle"
-        record.original_probs = dict(sorted(record.original_probs.items()))
-        records.append(record)
-    return records
-
-
-class Reviewer:
-    def __init__(self, page, served, folder):
-        self.page, self.served, self.folder = page, served, folder
-        self.sees("#left", " ")
-
-    def sees(self, selector, text):
-        expect(self.page.locator(selector)).to_contain_text(text)
-
-    def is_at(self, number):
-        expect(self.page.locator("#number")).to_have_value(str(number))
-        expect(self.page.locator("#current[aria-busy]")).to_have_count(0)
-
-    def presses(self, keys, then_at=None):
-        self.page.keyboard.type(keys)
-        if then_at:
-            self.is_at(then_at)
-
-    def starts(self):
-        self.page.click("#current h3")
-        return self
-
-    def stored(self):
-        """By the number that the page shows, once the page has nothing left to send."""
-        self.page.dispatch_event("#open-export", "click")
-        self.page.click("#close-export")
-        on = self.folder.decisions().on
-        made = (on(record) for record in self.folder.edits if record.edited is not None)
-        return {number: tuple(each) for number, each in enumerate(made, 1) if any(each)}
-
-
-@pytest.fixture
-def review(serve, visit, rewriting, tmp_path):
-    def opened(records, explainer=None, width=None):
-        is_stored = isinstance(records, Path)
-        folder = StoredRun(records if is_stored else write_run(tmp_path / "run", records))
-        served = serve(explainer or rewriting(), Review(folder))
-        return Reviewer(visit(served.url, width), served, folder)
-
-    return opened
 
 
 def test_keys_act_only_in_the_review_once_each_and_can_be_undone(review):
@@ -147,7 +94,7 @@ def test_a_correction_is_judged_as_it_is_typed_and_is_saved_by_whatever_comes_ne
     user.sees("#judged", "meaningful")
     user.sees("#judged", "0.32 → 0.78")  # The log-odds of negative go from -0.75 to 1.25.
     page.click("#accepted")
-    user.sees("#current .corrected", "the film was poor.")
+    user.sees("#current ins", "poor")
     ways = ["#true-labels button >> nth=1", "#choices [data-key=j]", "#correction button >> nth=0"]
     for number, way in enumerate(ways, 2):
         page.click(f"#edits li:nth-child({number})")
@@ -182,22 +129,6 @@ def test_what_is_typed_while_a_decision_is_on_its_way_stays_in_the_box(review):
     assert user.stored() == {1: ("rejected", None, f"{AWFUL} 1 a rare")}
 
 
-def test_a_second_tab_is_told_and_keeps_what_was_typed_in_it(review, visit):
-    first = review(edits(2))
-    second = Reviewer(visit(first.served.url), first.served, first.folder)
-    second.is_at(1)
-    first.starts().presses("1a", then_at=2)
-    second.starts().presses("c!")
-    second.page.click("#rejected")
-    second.sees("#error", "changed in another tab")
-    second.sees("#current", "labelled negative")
-    assert Review(first.folder).edit(0)["decision"] == "accepted"
-    second.page.click("#rejected")
-    second.is_at(2)
-    decision, label, text = second.stored()[1]
-    assert (decision, label) == ("rejected", "negative") and "!" in text
-
-
 def test_an_old_tab_cannot_decide_on_another_run(review, serve, rewriting, tmp_path, monkeypatch):
     monkeypatch.setenv("MICE_TOKEN", "the-same")
     user = review(edits(2)).starts()
@@ -217,7 +148,7 @@ def test_an_old_tab_cannot_decide_on_another_run(review, serve, rewriting, tmp_p
 def test_the_keys_follow_the_filters_and_the_address_keeps_the_place(review):
     user = review(edits(500))
     page = user.page
-    page.select_option("[name=verdict]", "brittle")
+    page.check("[name=verdict][value=brittle]")
     page.select_option("[name=label]", "aimed at positive")
     page.select_option("[name=state]", "undecided")
     user.is_at(15)
@@ -239,7 +170,7 @@ def test_the_keys_follow_the_filters_and_the_address_keeps_the_place(review):
     user.is_at(15)
 
 
-@pytest.mark.parametrize("width", [1200, 390])
+@pytest.mark.parametrize("width", [1200, 375, 320])
 def test_the_buttons_stay_put_and_in_view(review, width):
     long = "".join(f"{GREAT} {'the plot was old. ' * 10}" for _ in range(30))
     user = review([flip(GREAT, AWFUL), flip(long, long.replace("great", "awful"))], width=width)
@@ -261,7 +192,9 @@ def test_the_buttons_stay_put_and_in_view(review, width):
     assert places() == before
     assert all(box["y"] + box["height"] <= 750 and box["height"] >= 44 for box in before)
     assert user.page.evaluate("document.documentElement.scrollWidth") <= width
-    if width == 390:
+    overflowing = "all => all.filter((b) => b.scrollWidth > b.clientWidth).map((b) => b.innerText)"
+    assert user.page.locator("button:visible").evaluate_all(overflowing) == []
+    if width == 375:
         user.page.click("#show-list")
         user.presses("r")
         user.page.click("#edits li >> nth=0")
@@ -281,7 +214,7 @@ def test_another_edit_counts_only_once_it_is_chosen(review):
         user.presses("n")
         expect(box).to_have_value(offered)
     user.presses("n")
-    user.sees("#said", "No other edit that reads well")
+    user.sees("#said", "There is no other edit")
     user.presses("j", then_at=2)
     user.presses("n")
     user.sees("#judged", "meaningful")
@@ -289,6 +222,72 @@ def test_another_edit_counts_only_once_it_is_chosen(review):
     assert offered in (f"{AWFUL} the cast was fine.", f"{GREAT} the cast was poor.")
     user.presses("a")
     assert user.stored() == {2: ("accepted", None, offered)}
+
+
+def test_another_edit_differs_from_all_that_were_shown_until_there_is_none(review, rewriting):
+    explainer, text = rewriting(), f"{GREAT} the plot was fine. the cast was awful."
+    record = explainer.explain(text)
+    user = review([record, flip(GREAT, AWFUL)], explainer).starts()
+    user.presses("n")
+    user.sees("#judged", "meaningful")
+    both = {text.replace("great", "awful"), text.replace("fine", "poor")}
+    assert {record.edited, user.page.input_value("#corrected")} == both
+    user.goes_to(2)
+    user.goes_to(1)
+    user.presses("n")
+    user.sees("#said", "There is no other edit")
+
+
+def test_a_meaningful_rewrite_beside_a_brittle_flip_can_take_its_place(review):
+    rewrite = {"edited": AWFUL, "verdict": "meaningful", "changes": []}
+    small = flip(GREAT, f"{GREAT} monday", verdict="brittle", alternatives=[rewrite])
+    user = review([*edits(1), small])
+    user.page.check("[value='has a meaningful alternative']")
+    user.is_at(2)
+    user.sees("#others ins:visible", "awful")
+    user.page.click("#others button")
+    user.sees("#judged", "meaningful")
+    user.page.click("#accepted")
+    user.sees("#current h3", "meaningful")
+    assert user.stored() == {2: ("accepted", None, AWFUL)}
+
+
+def test_the_card_and_the_list_tell_of_the_text_that_will_be_exported(review, rewriting, serve):
+    user = review(edits(3))
+    user.is_at(1)
+    user.corrects("the film was fine. 1").page.keyboard.press("Control+Enter")
+    user.sees("#current h3", "stays positive")
+    user.sees("#current", "0.32 → 0.32")
+    user.sees("#edits li >> nth=0", "greatfine")
+    assert "awful" not in user.page.inner_text("#current")
+    user.sees("#verdicts", "flipped (2)meaningful (1)not flipped (1)")
+    user.goes_to(2)
+    user.served.stop()
+    user.page.goto(serve(rewriting(), Review(user.folder), user.served.port).url)
+    expect(user.page.locator("#said")).to_be_empty()
+    user.sees("#verdicts", "flipped (2)meaningful (1)not flipped (1)")
+
+
+def test_the_search_reads_whole_texts_and_verdicts_add_up(review):
+    long = f"{GREAT} {'the plot was old. ' * 20}The Harbour\nwas calm. {'it went on. ' * 20}fine."
+    far = flip(long, long.replace("great", "awful").replace("fine", "dreary"), verdict="garbled")
+    user = review([*edits(3), far, flip(GREAT, AWFUL, context={"premise": "a ferry"})])
+    page, listed = user.page, user.page.locator("#edits li b")
+    user.is_at(1)
+    user.corrects("a lighthouse").goes_to(2)
+    for words, number in [("dreary", 4), ("ferry", 5), ("harbour  was", 4), ("lighthouse", 1)]:
+        page.fill("[name=search]", words)
+        expect(listed).to_have_text([str(number)])
+    page.fill("[name=search]", "harbour")
+    user.sees("#current .folded:visible", "Harbour")
+    page.fill("[name=search]", "was great")
+    page.select_option("[name=state]", "undecided")
+    for verdict in ("brittle", "garbled"):
+        page.check(f"[name=verdict][value={verdict}]")
+    page.reload()
+    expect(page.locator("[name=verdict]:checked")).to_have_count(2)
+    expect(listed).to_contain_text(["3", "4"])
+    assert {"2", "5"}.isdisjoint(listed.all_text_contents())
 
 
 def test_exporting_from_the_page(review):
@@ -376,30 +375,6 @@ def test_each_kind_of_model(review, rewriting, model, settings, labels, shown):
     user.sees("#probabilities .predicted >> nth=1", shown.split()[0])
 
 
-def test_pairs_options_and_many_labels_are_named_on_the_buttons(review):
-    def among(labels, **more):
-        probs = dict.fromkeys(labels, 1 / len(labels))
-        ends = {"original_label": labels[-1], "contrast_label": labels[0]}
-        return flip(GREAT, AWFUL, original_probs=probs, edited_probs=probs, **ends, **more)
-
-    question = {"question": "How was it?", "options": ["Bad", MARKUP, "Good"]}
-    records = [
-        among(["contradiction", "entailment"], context={"premise": "I loved it."}),
-        among(["0", "1", "2"], context=question, options_key="options"),
-        among([f"topic {n}" for n in range(20)]),
-    ]
-    user = review(records).starts()
-    buttons = user.page.locator("#true-labels button span")
-    user.sees("#current", "I loved it.")
-    user.presses("a1", then_at=2)
-    expect(buttons).to_have_text(question["options"])
-    user.presses("a3", then_at=3)
-    user.sees("#said", "labelled “Good”")
-    expect(buttons).to_have_text(["topic 19", "topic 0"])
-    user.page.select_option("#true-labels select", "topic 12")
-    assert [made[1] for made in user.stored().values()] == ["contradiction", "2", "topic 12"]
-
-
 def test_error_rows_are_named_and_an_unfinished_run_grows(review, tmp_path):
     broken = Explanation(id="r7", status="error", message=f"ValueError: {MARKUP}")
     folder = StoredRun(write_run(tmp_path, [broken, Explanation(message="the text is empty.")]))
@@ -427,9 +402,9 @@ def test_a_comparison_shows_the_decisions_that_release_2_stored(review, tmp_path
         made, ignore_case=True
     )
     user.page.click("#edits li >> nth=1")
-    user.sees("#current .corrected", "the plot was great.")
+    user.sees("#current", "corrected")
     user.presses("x")
-    assert list(user.stored()) == [1, 3]
+    assert user.stored()[2] == (None, None, "the plot was great.")
     assert Review(StoredRun(tmp_path / "judged")).edit(1)["decision"] == "accepted"
     outcome = next(record.outcome for record in user.folder.edits if record.outcome)
-    user.sees("[name=verdict]", outcome.replace("_", " "))
+    user.sees("#verdicts", OUTCOMES[outcome][0])

@@ -1,9 +1,11 @@
 """Trying texts in a real, headless Chromium."""
 
+import logging
 import re
 import signal
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +15,11 @@ from playwright.sync_api import expect
 
 from mice_allennlp import Explainer
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
+from mice_allennlp.concurrency.lazy import Lazy
+from mice_allennlp.messages.steps import announce
+from mice_allennlp.text.edits import Edit
 from tests import toys
-from tests.workbench.toys import MARKUP
+from tests.workbench.toys import MARKUP, Turning
 
 TEXT = "textarea[name=text]"
 
@@ -120,6 +125,59 @@ def test_a_rewrite_shows_as_it_arrives_and_complete_edits_and_causes_are_offered
     expect(page.locator("#result del:visible").first).to_contain_text("monday")
 
 
+def test_the_quick_answer_shows_while_the_editor_loads(serve, visit, rewriting, caplog):
+    caplog.set_level(logging.INFO, "mice_allennlp.messages.steps")
+    explainer, may_load = rewriting(), threading.Event()
+
+    def load():
+        announce("Loading the editor, big")
+        assert may_load.wait(60)
+        return Turning()
+
+    def search(problem, masker, editor):
+        text = problem.unedited.text
+        problem.attempt([Edit.between(text, f"{text} monday")])
+        (miss,) = problem.attempt([Edit.between(text, f"{text} old")])
+        problem.report(miss.edit)
+        problem.watch.untimed(big)
+        problem.attempt([Edit.between(text, text.replace("great", "awful"))])
+
+    big, explainer.searcher.search = Lazy(load), search
+    page = visit(serve(explainer).url)
+    for text in ("the film was great.", "the cast was great."):
+        page.fill(TEXT, text)
+        page.click("#go")
+        expect(page.locator("#progress")).to_contain_text("Loading the editor, big…")
+        expect(page.locator("#progress")).to_contain_text(f"The best flip so far{text} monday")
+        expect(word(page, text.split()[1])).to_be_visible()
+        page.click("#progress button")
+        expect(page.locator("#progress ins")).to_be_visible()
+    page.click("#go")
+    may_load.set()
+    expect(page.locator("#result")).to_contain_text("awful")
+
+
+def test_a_reload_keeps_each_tabs_text_and_question(serve, visit, counting_explainer):
+    served = serve(counting_explainer())
+    page = visit(served.url)
+    page.fill(TEXT, "great and long")
+    word(page, "long").click()
+    page.select_option("#find", "any")
+    other = visit(served.url)
+    expect(other.locator(TEXT)).to_have_value("great and long")
+    other.fill(TEXT, "another tab")
+    page.reload()
+    expect(page.locator("#words .locked")).to_have_text("long")
+    assert (page.input_value(TEXT), page.input_value("#find")) == ("great and long", "any")
+    page.click("#go")
+    page.click(".take >> nth=0")
+    page.fill(TEXT, "typed since")
+    page.reload()
+    for text in ("great and long", "typed since"):
+        page.click("#restore")
+        expect(page.locator(TEXT)).to_have_value(text)
+
+
 def test_no_garbled_alternative_is_offered_and_advice_is_for_the_page(serve, visit, rewriting):
     explainer = rewriting()
     found = explainer.explain("the film was great.")
@@ -128,6 +186,7 @@ def test_no_garbled_alternative_is_offered_and_advice_is_for_the_page(serve, vis
         "other": replace(found, alternatives=[garbled, vars(found)]),
         "garbled": replace(found, verdict="garbled"),
         "calls": replace(found, status="not_flipped", reason="calls"),
+        "offensive": replace(found, status="not_flipped", reason="offensive"),
         "no_flip": replace(found, status="not_flipped", reason="no_flip"),
     }
     real = explainer.explain
@@ -143,6 +202,7 @@ def test_no_garbled_alternative_is_offered_and_advice_is_for_the_page(serve, vis
     for text in ("garbled", "calls", "no_flip"):
         assert not re.search("searcher|calls|editor", result(text))
         assert page.is_visible("#result .notice")
+    assert "start mice-serve with --allow-offensive" in result("offensive")
     assert "Start mice-serve with --language de" in result("Die Suppe war leider kalt.")
 
 
@@ -218,7 +278,7 @@ def test_ctrl_c_in_a_search_with_real_models(small_editor, visit):
             page.fill(TEXT, "The last scene is beautiful, and the cast is superb. " * 30)
             expect(word(page, "superb")).to_be_visible()
             page.click("#go")
-            expect(page.locator("#progress")).to_contain_text(re.compile(r"Searching… \d+ s"))
+            expect(page.locator("#progress")).to_contain_text(re.compile(r"… \d+ s"))
             process.send_signal(signal.SIGINT)
             expect(page.locator("#error")).to_contain_text("The server was stopped.")
             assert process.wait(60) == 130

@@ -8,42 +8,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// The part of the address after the #: the token, the view, the edit and the filters.
-export const address = new URLSearchParams(location.hash.slice(1));
-// Pasting an address that differs only there does not load the page again.
-addEventListener("hashchange", () => location.reload());
+// The server's templates have escaped every text in its `html`.
+export const markup = (tag, html) => element(tag, { innerHTML: html });
 
-export function remember(values) {
-  for (const [name, value] of Object.entries(values)) {
-    if (value) address.set(name, value);
-    else address.delete(name);
-  }
-  history.replaceState(null, "", `#${address}`);
-}
+// It ignores the second half of a double click, which may land on a button that has just appeared.
+export const button = (text, action) => element("button", { type: "button", onclick: ({ detail }) => detail < 2 && action() }, text);
 
-export function showView(name) {
-  for (const view of ["review", "try"]) {
-    byId(view).hidden = view !== name;
-    byId(`to-${view}`).ariaCurrent = view === name ? "page" : null;
-  }
-  document.body.dataset.view = name;
-  remember({ view: name === "try" && !byId("views").hidden && name });
-}
-
-export async function send(path, body, signal) {
-  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${address.get("token") ?? ""}` };
-  const options = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, { headers, signal, ...options }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("the server does not answer. Start mice-serve again.");
-  });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
-  signal?.throwIfAborted();
-  const message = error ?? `the server failed with the status ${response.status}. Look at its terminal.`;
-  throw Object.assign(new Error(message), { status: response.status });
-}
-
-export const call = async (...request) => (await send(...request)).json();
 export const sentence = (message) => message[0].toUpperCase() + message.slice(1);
 export const clearError = () => (byId("error").hidden = true);
 

@@ -1,20 +1,30 @@
 // The box in which an edit is corrected, or another one is offered. Either is judged as it stands.
-import { after, byId, call, clearError, element, reporting, sentence } from "./common.js";
-import { Searching } from "./searching.js";
+// What is typed there is a draft among the unsaved things at once, so closing the box loses nothing.
+import { call } from "./api.js";
+import { after, byId, element, sentence } from "./common.js";
+import { madeOf } from "./decision.js";
+import * as unsaved from "./unsaved.js";
 
 const JUDGE_DELAY = 250;
 
 const box = byId("corrected");
-const looking = new Searching(byId("looking"), () => byId("current").focus());
-// What was typed and is not stored yet, by the edit's key. It outlasts a save that failed.
-const drafts = new Map();
 let visit, judging;
+let wasTyped = false; // on this visit
 
 // A text box has no carriage returns.
 const asInBox = (text) => text.replace(/\r\n?/g, "\n");
-const stored = ({ text, record }) => text ?? record.edited;
+const shownFor = (text) => asInBox(text ?? visit.edit.record.edited);
+export const isOpen = () => !byId("correction").hidden;
 
-function show(text, name) {
+// The box's text as it would be stored: null where it is the run's own edit.
+function toStore() {
+  const { text, record } = visit.edit;
+  if (box.value === shownFor(text)) return text;
+  if (box.value === shownFor(null)) return null;
+  return /\r\n/.test(record.edited) ? box.value.replaceAll("\n", "\r\n") : box.value;
+}
+
+export function show(text, name) {
   byId("correction").hidden = false;
   byId("correction-name").textContent = name;
   box.value = text;
@@ -28,7 +38,7 @@ async function judge() {
   const say = (text) => byId("judged").replaceChildren(element("p", { className: "muted" }, text));
   if (!box.value.trim()) return say("The text is empty.");
   say("Scoring…");
-  const [{ number, key }, text] = [visit.line, box.value];
+  const [{ number, key }, text] = [visit.line, toStore() ?? visit.edit.record.edited];
   try {
     await after(JUDGE_DELAY);
     // The server's template has escaped every text in it.
@@ -38,78 +48,65 @@ async function judge() {
   }
 }
 
-function hide() {
+export function close() {
   judging?.abort();
   if (byId("correction").contains(document.activeElement)) byId("current").focus();
   byId("correction").hidden = true;
   byId("judged").replaceChildren();
 }
 
+// Returns whether the edit has a draft.
+export function showDraft() {
+  if (!(visit?.edit && unsaved.hasDraft(visit.line))) return false;
+  const text = shownFor(unsaved.of(visit.line).changes.text);
+  if (!isOpen() || box.value !== text) show(text, "Your correction, not saved yet");
+  return true;
+}
+
 // Closes the box of the edit before, and opens this one's if it has a draft.
 export function attach(next) {
-  looking.stop();
-  hide();
-  visit = next;
-  if (visit?.edit && drafts.has(visit.line.key)) show(drafts.get(visit.line.key), "Your correction, not saved yet");
+  close();
+  [visit, wasTyped] = [next, false];
+  showDraft();
 }
 
-export function open() {
-  if (!visit?.edit) return;
-  looking.stop();
-  if (byId("correction").hidden) show(stored(visit.edit), "Your correction");
+// With `selected` words, those are selected in the box.
+export function open(selected) {
+  if (!isOpen() && !showDraft()) show(shownFor(visit.edit.text), "Your correction");
   box.focus();
+  if (!selected) return;
+  const { start, words } = selected;
+  const place = box.value.startsWith(words, start) ? start : box.value.indexOf(words);
+  if (place >= 0) box.setSelectionRange(place, place + words.length);
 }
 
-export function discard() {
-  drafts.delete(visit?.line.key);
-  looking.stop();
-  hide();
-}
-
-// The change to store, if there is one. An offered edit counts only if it is `chosen`.
+// The change to store, if there is one. An offered edit, or a draft from another visit, counts
+// only if it is `chosen`.
 export function changes({ chosen }) {
-  if (byId("correction").hidden || !(chosen || drafts.has(visit.line.key))) return {};
-  const { edited } = visit.edit.record;
-  if (box.value === asInBox(stored(visit.edit))) return { text: visit.edit.text };
-  if (box.value === asInBox(edited)) return { text: null };
-  return { text: /\r\n/.test(edited) ? box.value.replaceAll("\n", "\r\n") : box.value };
+  const counts = isOpen() && box.value.trim() && (chosen || (wasTyped && unsaved.hasDraft(visit.line)));
+  return counts ? { text: toStore() } : {};
 }
 
 // The box closes, unless more was typed meanwhile.
 export function wasStored(at) {
-  const text = asInBox(stored(at.edit));
-  if (drafts.get(at.line.key) === text) drafts.delete(at.line.key);
-  if (at === visit && box.value === text) hide();
+  if (at === visit && !unsaved.hasDraft(at.line)) close();
 }
 
-// Returns whether there was another edit.
-export async function offerAnother() {
-  const at = visit;
-  at.offered ??= [];
-  const body = { key: at.line.key, shown: [stored(at.edit), ...at.offered] };
-  const { text } = await looking.run("Looking for another edit", `edits/${at.line.number}/another`, body);
-  if (text === null) return false;
-  at.offered.push(text);
-  show(text, "Another edit, to take the place of the one above");
-  return true;
-}
-
-export const isLooking = () => looking.isRunning;
-
-export function startCorrecting(save) {
+export function startCorrecting({ typed, save, discard }) {
   box.addEventListener("input", () => {
-    looking.stop();
-    drafts.set(visit.line.key, box.value);
+    const { line, edit } = visit;
+    const draft = box.value.trim() ? { text: toStore() } : {};
+    unsaved.put(line, unsaved.of(line)?.seen ?? madeOf(edit), { ...unsaved.choices(line), ...draft });
+    wasTyped = true;
     judge();
+    typed();
   });
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("correction").requestSubmit();
   });
   byId("correction").addEventListener("submit", (event) => {
     event.preventDefault();
-    clearError();
-    reporting(save);
+    save();
   });
   byId("discard").addEventListener("click", discard);
-  addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 }

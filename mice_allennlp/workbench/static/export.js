@@ -1,6 +1,9 @@
 // Downloading the edited rows, as `mice-report --export` writes them.
-import { byId, counted, element, send, sentence } from "./common.js";
-import { hasLabel, matching, run } from "./list.js";
+import { send } from "./api.js";
+import { byId, counted, element, sentence } from "./common.js";
+import { hasLabel } from "./filters.js";
+import { matching, run } from "./list.js";
+import * as unsaved from "./unsaved.js";
 
 // `settled` stores what is still on its way to the server.
 export function startExport(settled) {
@@ -13,7 +16,11 @@ export function startExport(settled) {
     const accepted = run.edits.filter(({ decision }) => decision === "accepted");
     const unlabelled = accepted.filter((line) => !hasLabel(line)).length;
     edits.options[0].text = `Those that you accepted (${accepted.length})`;
-    say(unlabelled ? `No true label is known for ${counted(unlabelled, "accepted edit")}.` : "");
+    const warnings = [
+      unsaved.all().length && `Your work on ${counted(unsaved.all().length, "edit")} is not saved, and will not be in the file.`,
+      unlabelled && `No true label is known for ${counted(unlabelled, "accepted edit")}.`,
+    ];
+    say(warnings.filter(Boolean).join(" "));
     byId("exporting").showModal();
   });
   byId("export").addEventListener("submit", async (event) => {

@@ -1,34 +1,17 @@
-// The list of a run's edits, its filters, and the count of what is left.
-import { address, byId, call, counted, element, remember } from "./common.js";
+// The list of a run's edits, and the count of what is left.
+import { call } from "./api.js";
+import { byId, counted, element } from "./common.js";
+import { labelName } from "./decision.js";
+import { drawFilters, passing, results, search, startFilters } from "./filters.js";
 
 const LINES_AT_ONCE = 60;
 const MARKS = { accepted: "✓", rejected: "✕" };
 
 export const run = { edits: [] };
-let current, first, last, lines;
+let current, first, last;
 
-const nameOf = (line, label) => (line.has_options ? `option ${label}` : label);
-export const hasLabel = (line) => line.label !== null || (line.reader_label !== null && line.text === null);
-
-// What each filter can find an edit by.
-const FACETS = {
-  state: (line) => [
-    line.decision ?? "undecided",
-    line.decision === "accepted" && !hasLabel(line) && "accepted with no label",
-    line.text !== null && "corrected",
-  ],
-  verdict: (line) => [line.verdict, line.status, line.outcome, line.probe, line.fails && "fails its probe"].map((name) => name && name.replaceAll("_", " ")),
-  label: (line) => [`aimed at ${nameOf(line, line.contrast_label)}`, line.label !== null && `labelled ${nameOf(line, line.label)}`],
-};
-const field = (name) => byId("narrowing").elements[name];
 const isOpen = (line) => !line.decision;
-
-export function matching() {
-  const facets = Object.keys(FACETS).filter((name) => address.has(name));
-  const words = address.get("search")?.trim().toLowerCase();
-  const hasWords = (line) => `${line.row}\n${line.change.join("\n")}`.toLowerCase().includes(words);
-  return run.edits.filter((line) => facets.every((name) => FACETS[name](line).includes(address.get(name))) && (!words || hasWords(line)));
-}
+export const matching = () => passing(run.edits);
 
 export const neighbour = (line, step) =>
   step > 0 ? matching().find(({ number }) => number > line.number) : matching().findLast(({ number }) => number < line.number);
@@ -42,8 +25,10 @@ export function following(line) {
 }
 
 // Rows with the same texts share a decision.
-export function update({ key, decision, label, text }) {
-  for (const line of run.edits) if (line.key === key) Object.assign(line, { decision, label, text });
+export function update({ key, decision, label, text, contrast_label, change, status, verdict, has_meaningful }) {
+  for (const line of run.edits.filter((each) => each.key === key)) {
+    Object.assign(line, { decision, label, text, change }, line.contrast_label === contrast_label && { status, verdict, has_meaningful });
+  }
   draw();
 }
 
@@ -67,8 +52,8 @@ function draw() {
   Object.assign(byId("done"), { max: run.edits.length || 1, value: run.edits.length - left });
   const all = `${left.toLocaleString("en")} of ${counted(run.edits.length, "edit")} left`;
   byId("left").textContent = left ? all + (here < left ? `, ${here.toLocaleString("en")} in the list` : "") : run.edits.length ? "All decided" : "No edits";
-  for (const name of Object.keys(FACETS)) drawFilter(name);
-  lines = listed();
+  drawFilters(run.edits);
+  const lines = listed();
   const hadFocus = byId("edits").contains(document.activeElement);
   byId("edits").replaceChildren(...lines.slice(first, last).map(drawLine));
   if (hadFocus) byId("current").focus();
@@ -76,44 +61,33 @@ function draw() {
   byId("later").hidden = !(last < lines.length);
 }
 
-function drawFilter(name) {
-  const chosen = address.get(name) ?? "";
-  const counts = new Map([...(name === "state" ? ["undecided", "accepted", "rejected"] : []), chosen].map((value) => [value, 0]));
-  for (const value of run.edits.flatMap(FACETS[name])) counts.set(value, (counts.get(value) ?? 0) + 1);
-  const values = [...counts.keys()].filter(Boolean);
-  if (name === "label") values.sort();
-  field(name).replaceChildren(new Option("any", ""), ...values.map((value) => new Option(`${value} (${counts.get(value)})`, value)));
-  field(name).value = chosen;
-}
-
 function drawLine(line) {
   const [before, old, written, rest] = line.change;
   const changed = [old && element("del", {}, old), written && element("ins", {}, written)].filter(Boolean);
-  const facts = [line.decision, line.label !== null && `labelled ${nameOf(line, line.label)}`, line.text !== null && "corrected"].filter(Boolean);
-  const result = FACETS.verdict(line).find(Boolean);
+  const facts = [line.decision, line.label !== null && `labelled ${labelName(line, line.label)}`, line.text !== null && "corrected"].filter(Boolean);
   const button = element(
     "button",
     { type: "button", value: line.number, tabIndex: -1, className: line.decision ?? "", ariaCurrent: line === current ? "true" : null },
     element("b", {}, `${line.number + 1}`, element("i", { ariaHidden: true }, MARKS[line.decision] ?? "")),
     element("span", { dir: "auto" }, before, ...changed, rest),
-    element("small", {}, facts.length ? facts.join(" · ") : `${result} · aimed at ${nameOf(line, line.contrast_label)}`),
+    element("small", {}, facts.length ? facts.join(" · ") : `${results(line)[0]} · aimed at ${labelName(line, line.contrast_label)}`),
   );
   return element("li", {}, button);
 }
 
-function drawNotes({ rows_missing, failed, skipped, errors }) {
+function drawNotes({ rows_missing, failed, skipped, errors, skips }) {
   byId("unfinished").hidden = !rows_missing;
   byId("unfinished").textContent = `The run is not finished: ${counted(rows_missing, "row")} to go. New edits appear here as it makes them.`;
   const kinds = [failed && `${counted(failed, "row")} failed`, skipped && `${counted(skipped, "row")} skipped`].filter(Boolean);
-  const notes = errors.map(({ row, message }) => `Row ${row}: ${message}`);
-  if (failed + skipped > errors.length) notes.push("The run's report.html gives the reason for each row.");
+  const notes = [...errors, ...skips].map(({ row, message }) => `Row ${row}: ${message}`);
+  if (failed + skipped > notes.length) notes.push("The run's report.html gives the reason for each row.");
   byId("unedited").hidden = !kinds.length;
   byId("unedited").firstChild.textContent = `With no edit: ${kinds.join(", ")}`;
   byId("unedited").lastChild.replaceChildren(...notes.map((note) => element("li", {}, note)));
 }
 
 export async function refresh() {
-  const { edits, ...facts } = await call("edits");
+  const [{ edits, ...facts }] = await Promise.all([call("edits"), search()]);
   if (run.edits.some(({ key }, number) => edits[number]?.key !== key)) {
     throw new Error("the server has other edits than this page shows. Reload the page.");
   }
@@ -125,25 +99,11 @@ export async function refresh() {
 // `open` gets the edit that the user chose, or nothing if the filters leave none.
 export function startList(open) {
   [first, last] = [0, LINES_AT_ONCE];
-  const narrow = (filters) => {
-    remember(filters);
-    field("search").value = address.get("search") ?? "";
+  startFilters(() => {
     [first, last] = [0, LINES_AT_ONCE];
     open(matching().includes(current) ? current : firstToShow());
-  };
-  const unfold = (isShown) => (byId("show-list").ariaExpanded = byId("review").classList.toggle("listing", isShown));
-  const form = byId("narrowing");
-  field("search").value = address.get("search") ?? "";
-  form.addEventListener("submit", (event) => event.preventDefault());
-  // Whoever chose a filter with the mouse goes on with the keys. The arrow keys must stay in it.
-  let isByMouse = false;
-  form.addEventListener("pointerdown", () => (isByMouse = true));
-  form.addEventListener("keydown", () => (isByMouse = false));
-  form.addEventListener("input", ({ target }) => {
-    narrow({ [target.name]: target.value });
-    if (isByMouse && target.name !== "search") byId("current").focus();
   });
-  byId("clear-filters").addEventListener("click", () => narrow({ state: "", verdict: "", label: "", search: "" }));
+  const unfold = (isShown) => (byId("show-list").ariaExpanded = byId("review").classList.toggle("listing", isShown));
   byId("edits").addEventListener("click", ({ target }) => {
     const button = target.closest("button");
     if (!button) return;

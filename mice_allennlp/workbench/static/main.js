@@ -1,9 +1,13 @@
-import { address, byId, call, clearError, reporting, showView } from "./common.js";
+import { address, resumePlace, showView } from "./address.js";
+import { call, shareToken } from "./api.js";
+import { byId, clearError, reporting } from "./common.js";
 import { startReview } from "./review.js";
 import { focusText, startTrying } from "./trying.js";
 
 reporting(async () => {
   const model = await call("model");
+  shareToken();
+  if (model.run) resumePlace(model.run);
   byId("title").textContent = model.run?.title ?? model.title;
   byId("views").hidden = !model.run;
   startTrying(model);
@@ -17,5 +21,5 @@ reporting(async () => {
       focus();
     });
   }
-  if (model.run) await startReview();
+  if (model.run) await startReview(model.run);
 });

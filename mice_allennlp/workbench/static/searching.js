@@ -1,15 +1,17 @@
-// A search in progress: its time, its latest attempt, and a button that cancels it.
-import { after, call } from "./common.js";
+// A search in progress: what it waits for, its best attempt so far, and a button that cancels it.
+import { call } from "./api.js";
+import { after, element, markup } from "./common.js";
 
 const POLL_DELAY = 250;
 
 export class Searching {
   #search = null;
+  #hasFlip = false;
 
   constructor(box, onCancel = () => {}) {
     [this.box, this.status, this.attempt] = [box, box.querySelector("span"), box.querySelector(".attempt")];
     box.querySelector("button").addEventListener("click", () => {
-      this.stop();
+      this.stop({ keepsFlip: true });
       onCancel();
     });
   }
@@ -18,10 +20,13 @@ export class Searching {
     return this.#search !== null;
   }
 
-  stop() {
+  // A flip is an answer, even if the search for a better one is cancelled or fails.
+  stop({ keepsFlip = false } = {}) {
     this.#search?.abort();
     this.#search = null;
-    this.box.hidden = true;
+    this.#hasFlip &&= keepsFlip;
+    this.box.hidden = !this.#hasFlip;
+    this.status.parentElement.hidden = true;
   }
 
   async run(step, path, body, { showsAttempts = true } = {}) {
@@ -30,12 +35,15 @@ export class Searching {
     const query = `search=${Math.random().toString(36).slice(2)}`;
     this.status.textContent = `${step}…`;
     this.attempt.replaceChildren();
-    this.box.hidden = false;
+    this.box.hidden = this.status.parentElement.hidden = false;
     this.#follow(step, query, showsAttempts, search.signal).catch(() => {}); // The search itself reports errors.
+    let hasFailed = true;
     try {
-      return await call(`${path}?html&${query}`, body, search.signal);
+      const answer = await call(`${path}?html&${query}`, body, search.signal);
+      hasFailed = false;
+      return answer;
     } finally {
-      if (this.#search === search) this.stop();
+      if (this.#search === search) this.stop({ keepsFlip: hasFailed });
     }
   }
 
@@ -44,11 +52,16 @@ export class Searching {
     let last;
     for (;;) {
       await after(POLL_DELAY);
-      const status = await call(`status?${query}`, null, signal);
-      const isQueued = status.waiting && !("attempt" in status);
-      this.status.textContent = `${isQueued ? "Waiting for another search" : step}… ${Math.round((Date.now() - started) / 1000)} s`;
-      // The server's template has escaped every text in it.
-      if (showsAttempts && status.attempt && status.attempt !== last) this.attempt.innerHTML = last = status.attempt;
+      const { waiting, loading, attempt, flips } = await call(`status?${query}`, null, signal);
+      const isQueued = waiting && attempt === undefined;
+      const doing = isQueued ? "Waiting for another search" : (loading ?? (showsAttempts && flips ? "Looking for a better edit" : step));
+      this.status.textContent = `${doing}… ${Math.round((Date.now() - started) / 1000)} s`;
+      if (!(showsAttempts && attempt && attempt !== last)) continue;
+      const isFirst = !last;
+      [last, this.#hasFlip] = [attempt, flips];
+      const name = flips ? "The best flip so far" : "The closest attempt so far, which does not flip the label";
+      this.attempt.replaceChildren(element("p", { className: "muted" }, name), markup("div", attempt));
+      if (isFirst) this.box.scrollIntoView({ block: "nearest" });
     }
   }
 }

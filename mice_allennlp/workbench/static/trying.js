@@ -1,12 +1,16 @@
 // Typing a row, seeing its probabilities and its words, and asking why not another label.
-import { after, byId, call, clearError, element, reporting, showView } from "./common.js";
+import { showView } from "./address.js";
+import { call } from "./api.js";
+import { after, byId, clearError, element, reporting } from "./common.js";
 import { Searching } from "./searching.js";
-import { clearMarks, marked, moveMarks, showWords } from "./words.js";
+import { own } from "./storage.js";
+import { marked, marks, moveMarks, setMarks, showWords } from "./words.js";
 
 const SCORE_DELAY = 60;
 const WORDS_DELAY = 350;
 const MOST_WORDS = 600;
 const ALTERNATIVES = 2;
+const MOST_KEPT_ROWS = 20;
 const KINDS = {
   meaningful: "The fewest changes that speak for the other label.",
   complete: "Goes on until a reader would give the whole text the other label.",
@@ -16,7 +20,8 @@ const KINDS = {
 };
 
 let model, shape, fields, typing, asked;
-const earlier = []; // the rows that were replaced, each with its shape
+let earlier = []; // the rows that were replaced
+let wasTyped = false; // since the row was put there
 const searching = new Searching(byId("progress"), () => {
   hint("Cancelled.");
   byId("go").focus();
@@ -27,6 +32,8 @@ const lines = (text) => text.split("\n").filter((line) => line.trim());
 const row = () =>
   Object.fromEntries(Array.from(fields, ([key, { value }]) => [key, key === model.options_key ? lines(value) : value]));
 const nameOf = (label) => (model.options_key ? row()[model.options_key][label] : label);
+const emptyRow = ({ keys }) => Object.fromEntries(keys.map((key) => [key, ""]));
+const hasText = () => Array.from(fields.values()).some(({ value }) => value.trim());
 const withKeys = (count) => model.shapes.find(({ keys }) => keys.length === count) ?? model.shapes[0];
 export const focusText = () => fields.get(shape.keys[0]).focus();
 
@@ -36,15 +43,16 @@ function lacking() {
   return row()[model.options_key]?.length < 2 && [model.options_key, "Give at least two options, one a line."];
 }
 
-function showInputs(chosen, values = {}) {
-  shape = chosen;
-  fields = new Map();
-  clearMarks();
+// A row that was kept under another model's keys fills the boxes in order.
+function showInputs(values) {
+  const texts = Object.values(values);
+  [shape, fields, wasTyped] = [withKeys(texts.length), new Map(), false];
+  setMarks();
   byId("pair").checked = shape.keys.length === 2;
   byId("restore").hidden = !earlier.length;
   byId("inputs").replaceChildren(
-    ...shape.keys.map((key) => {
-      const value = [values[key] ?? ""].flat().join("\n");
+    ...shape.keys.map((key, i) => {
+      const value = [values[key] ?? texts[i] ?? ""].flat().join("\n");
       const area = element("textarea", { name: key, value, dir: "auto", rows: key === shape.field || key === model.options_key ? 4 : 2 });
       fields.set(key, area);
       const note = key === model.options_key ? ", one a line" : shape.keys.length > 1 && key === shape.field ? ", which is edited" : "";
@@ -61,15 +69,38 @@ function showInputs(chosen, values = {}) {
   typed();
 }
 
-function replaceRow(chosen, values) {
-  if (Array.from(fields.values()).some(({ value }) => value.trim())) earlier.push([shape, row()]);
-  showInputs(chosen, values);
+function replaceRow(values) {
+  if (hasText()) earlier.push(row());
+  showInputs(values);
+  fields.get(shape.field).focus();
+}
+
+// What was typed in the meantime goes to the far end of the rows that can be brought back.
+function restoreRow() {
+  const values = earlier.pop();
+  if (wasTyped && hasText()) earlier.unshift(row());
+  showInputs(values);
   fields.get(shape.field).focus();
 }
 
 export function tryRow(values) {
   showView("try");
-  replaceRow(withKeys(Object.keys(values).length), values);
+  replaceRow(values);
+  keep();
+}
+
+function keep() {
+  const asking = { find: byId("find").value, contrast: byId("contrast").dataset.chosen };
+  own.write("try", { row: row(), earlier: earlier.slice(-MOST_KEPT_ROWS), marks, wasTyped, ...asking });
+}
+
+function resume(kept) {
+  earlier = kept.earlier;
+  if (model.finds.includes(kept.find)) byId("find").value = kept.find;
+  if (kept.contrast) byId("contrast").dataset.chosen = kept.contrast;
+  showInputs(kept.row);
+  setMarks(kept.marks);
+  wasTyped = kept.wasTyped;
 }
 
 // All that was said of the text before goes at once. The labels' names stay, so that nothing jumps.
@@ -154,7 +185,7 @@ function showResult({ html, offered }) {
   result.hidden = false;
   offered.forEach((text, i) => {
     const button = element("button", { type: "button", className: "take" }, "Go on from this text");
-    button.addEventListener("click", () => replaceRow(shape, { ...row(), [shape.field]: text }));
+    button.addEventListener("click", () => replaceRow({ ...row(), [shape.field]: text }));
     result.querySelectorAll(".diff")[i].after(button);
   });
   if (hadFocus) byId("go").focus();
@@ -168,13 +199,13 @@ export function startTrying(described) {
   byId("pair").parentElement.hidden = model.shapes.length < 2;
   byId("pair").addEventListener("change", ({ target }) => {
     const chosen = withKeys(target.checked ? 2 : 1);
-    replaceRow(chosen, { [chosen.field]: row()[shape.field] });
+    replaceRow({ ...emptyRow(chosen), [chosen.field]: row()[shape.field] });
   });
-  byId("restore").addEventListener("click", () => {
-    showInputs(...earlier.pop());
-    fields.get(shape.field).focus();
+  byId("restore").addEventListener("click", restoreRow);
+  byId("inputs").addEventListener("input", () => {
+    wasTyped = true;
+    typed();
   });
-  byId("inputs").addEventListener("input", typed);
   byId("inputs").addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("ask").requestSubmit();
   });
@@ -183,5 +214,8 @@ export function startTrying(described) {
     event.preventDefault();
     reporting(ask);
   });
-  showInputs(model.shapes[0]);
+  for (const type of ["input", "change", "click"]) byId("try").addEventListener(type, keep);
+  const kept = own.read("try");
+  if (kept) resume(kept);
+  else showInputs(emptyRow(model.shapes[0]));
 }

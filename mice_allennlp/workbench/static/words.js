@@ -4,10 +4,10 @@ import { byId, element } from "./common.js";
 const NEXT_MARK = { "": "locked", locked: "aimed", aimed: "" };
 
 // Each has a `start` and an `end` in the text, in UTF-16 units as a text box counts, and a `state`.
-let marks = [];
+export let marks = [];
 
-export function clearMarks() {
-  marks = [];
+export function setMarks(given = []) {
+  marks = given;
   for (const button of byId("words").children) show(button, "");
   byId("clear-marks").hidden = true;
 }
@@ -59,7 +59,7 @@ export function showWords(text, words, hasMore) {
 }
 
 byId("clear-marks").addEventListener("click", () => {
-  clearMarks();
+  setMarks();
   byId("words").firstElementChild.focus({ preventScroll: true });
 });
 // The words are one stop for the Tab key, and the arrows move among them.
