@@ -12,13 +12,14 @@ from mice_allennlp.files.digests import digest, model_digest
 from mice_allennlp.messages.errors import reported_as
 
 
+def place_of(name: str, recipe: str) -> Path:
+    """Other weights of the model `name`, or another `recipe`, get another folder."""
+    return cache_folder() / f"{Path(name).name}-{digest([model_digest(name), recipe])}"
+
+
 def made_once(name: str, recipe: str, write: Callable[[Path], None]) -> Path:
-    """
-    The folder that `write` fills for the model `name`. Other weights or another `recipe` get
-    another folder. After a kill, only a whole one is found.
-    """
-    folder = cache_folder() / f"{Path(name).name}-{digest([model_digest(name), recipe])}"
-    if folder.exists():
+    """The folder that `write` fills. After a kill, only a whole one is found."""
+    if (folder := place_of(name, recipe)).exists():
         return folder
     partial = folder.with_name(f".{folder.name}.partial")
     fix = "Check that the disk has room, or name another folder in HF_ASSETS_CACHE."

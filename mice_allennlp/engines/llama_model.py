@@ -1,23 +1,20 @@
 """A Hugging Face model of the Llama family, as both engines for a CPU read it to convert it."""
 
-import json
-import logging
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import huggingface_hub
 import torch
-from huggingface_hub.utils import EntryNotFoundError
 from safetensors import safe_open
 
+from mice_allennlp.engines.cache import made_once, place_of
 from mice_allennlp.engines.engine import end_tokens
-from mice_allennlp.files.digests import downloaded
-from mice_allennlp.messages.errors import MiceError, reported_as
+from mice_allennlp.engines.model_files import ModelFiles
+from mice_allennlp.messages.errors import MiceError
 
-logger = logging.getLogger(__name__)
-
-_FILES = ["*config.json", "tokenizer.json", "chat_template.jinja", "model*.safetensors*"]
+# Raise one's number when its conversion changes, so that models are converted again.
+FOR_LLAMA_CPP, FOR_OPENVINO = "gguf 2", "llama 2"
 _UNSUPPORTED = ("quantization_config", "attention_bias", "mlp_bias", "use_sliding_window")
 # What transformers takes for a key that a config lacks. Its pinned version knows neither type.
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -32,11 +29,27 @@ EMBEDDINGS, HEAD = "model.embed_tokens.weight", "lm_head.weight"
 _FEWEST_FOR_FOUR_BITS = 1e9
 
 
+class StoredTensor(NamedTuple):
+    """It is read on demand, so that a conversion holds one at a time."""
+
+    file: Path
+    key: str
+    shape: list[int]
+
+    def read(self) -> torch.Tensor:
+        with safe_open(self.file, "pt") as opened:
+            return opened.get_tensor(self.key)
+
+
+Tensors = dict[str, StoredTensor]
+
+
 class LlamaModel:
-    """By its name or folder. Only its small files are fetched, until `folder` is called."""
+    """By its name or folder. Only `folder` and `converted` fetch more than its small files."""
 
     def __init__(self, name: str) -> None:
-        saved = self._read(name, "config.json")
+        self.files = ModelFiles(name)
+        saved = self.files.read("config.json")
         self.name, self.config = name, _DEFAULTS.get(saved.get("model_type", ""), {}) | saved
         self.rope = self.config.get("rope_parameters") or self.config.get("rope_scaling") or {}
 
@@ -51,26 +64,26 @@ class LlamaModel:
 
     @cached_property
     def tokenizer(self) -> dict[str, Any]:
-        return self._read(self.name, "tokenizer.json")
+        return self.files.read("tokenizer.json")
 
     @cached_property
     def special_tokens(self) -> dict[str, str]:
         """By the names that a chat template knows them by, such as `bos_token`."""
-        settings = self._read(self.name, "tokenizer_config.json")
+        settings = self.files.read("tokenizer_config.json")
         named = {key: value for key, value in settings.items() if key.endswith("_token")}
         texts = {k: v["content"] if isinstance(v, dict) else v for k, v in named.items()}
         return {key: text for key, text in texts.items() if isinstance(text, str)}
 
     @cached_property
     def ends(self) -> list[int]:
-        saved = self._read(self.name, "generation_config.json", default=self.config)
+        saved = self.files.read("generation_config.json", default=self.config)
         ids = {each["content"]: each["id"] for each in self.tokenizer["added_tokens"]}
         return end_tokens(saved.get("eos_token_id"), ids.get(self.special_tokens.get("eos_token")))
 
     def template(self) -> str:
-        if (file := self.folder() / "chat_template.jinja").exists():
+        if (file := self.files.folder / "chat_template.jinja").exists():
             return file.read_text("utf-8")
-        found = self._read(self.name, "tokenizer_config.json").get("chat_template")
+        found = self.files.read("tokenizer_config.json").get("chat_template")
         if isinstance(found, list):
             found = {each["name"]: each["template"] for each in found}.get("default")
         if not found:
@@ -102,37 +115,40 @@ class LlamaModel:
         return self._parameters() >= _FEWEST_FOR_FOUR_BITS
 
     @property
+    def size(self) -> float:
+        """In bytes, at 16 bits a weight."""
+        return 2 * self._parameters()
+
+    @property
     def download_size(self) -> float:
-        """In GB; 0 if its weights are here."""
-        is_here = any(_file(self.name, "config.json").parent.glob("*.safetensors"))
-        return 0 if is_here else 2 * self._parameters() / 1e9
+        """In GB; 0 if it is here, as it came or converted."""
+        made = (place_of(self.name, recipe).exists() for recipe in (FOR_LLAMA_CPP, FOR_OPENVINO))
+        return 0 if self.files.has_weights or any(made) else self.size / 1e9
 
     def folder(self) -> Path:
-        """A download is announced with its size."""
-        return self._folder
+        """With the weights, which stay in the user's cache."""
+        return self.files.keep_weights(self.size)
 
-    @cached_property
-    def _folder(self) -> Path:
-        if (folder := Path(self.name).expanduser()).is_dir():
-            return folder
-        revision = _file(self.name, "config.json").parent
-        if size := self.download_size:
-            place = revision.parents[2]
-            logger.warning("Downloading %s, once: about %.1f GB, into %s.", self.name, size, place)
-        fix = "Check the network and the disk's room."
-        with reported_as(f"{self.name}: the download failed", fix):
-            options = {"revision": revision.name, "allow_patterns": _FILES}
-            return Path(huggingface_hub.snapshot_download(self.name, **options))
+    def converted(self, recipe: str, write: Callable[[Tensors, Path], None]) -> Path:
+        """The folder that `write` fills, once. Weights that were fetched for it are not kept."""
 
-    def tensors(self) -> dict[str, "StoredTensor"]:
+        def fill(folder: Path) -> None:
+            with self.files.borrowed_weights(self.size, folder.with_suffix(".download")) as files:
+                write(self._tensors(files), folder)
+
+        return made_once(self.name, recipe, fill)
+
+    def _tensors(self, files: list[Path]) -> Tensors:
         """There is no `HEAD` among them if the `EMBEDDINGS` serve as that."""
         found = {}
-        for file in sorted(self.folder().glob("model*.safetensors")):
+        for file in files:
+            if not file.exists():
+                raise MiceError(
+                    f"{self.name}: it has no {file.name}. Save it with save_pretrained."
+                )
             with safe_open(file, "pt") as opened:
                 for key in opened.keys():  # noqa: SIM118
                     found[key] = StoredTensor(file, key, opened.get_slice(key).get_shape())
-        if not found:
-            raise ValueError("it has no model.safetensors")
         if not self.config.get("tie_word_embeddings") and HEAD not in found:
             raise MiceError(
                 f"{self.name}: its files have no {HEAD}. If the embeddings serve as that, "
@@ -147,35 +163,3 @@ class LlamaModel:
         layer = 2 * size * (heads + kv_heads) + 3 * config["intermediate_size"]
         words = config["vocab_size"] * (1 if config.get("tie_word_embeddings") else 2)
         return config["hidden_size"] * (config["num_hidden_layers"] * layer + words)
-
-    @staticmethod
-    def _read(name: str, file: str, default: dict[str, Any] | None = None) -> dict[str, Any]:
-        with reported_as(
-            f"{name}: cannot read {file} from a folder or the Hugging Face hub",
-            "Check the name or path, and the network for a first download.",
-        ):
-            try:
-                return json.loads(_file(name, file).read_bytes())
-            except (FileNotFoundError, EntryNotFoundError):
-                if default is None:
-                    raise
-                return default
-
-
-class StoredTensor(NamedTuple):
-    """It is read on demand, so that a conversion holds one at a time."""
-
-    file: Path
-    key: str
-    shape: list[int]
-
-    def read(self) -> torch.Tensor:
-        with safe_open(self.file, "pt") as opened:
-            return opened.get_tensor(self.key)
-
-
-def _file(name: str, file: str) -> Path:
-    """The hub is asked only if the file is not here yet."""
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder / file
-    return downloaded(name, file) or Path(huggingface_hub.hf_hub_download(name, file))

@@ -7,8 +7,7 @@ import gguf
 import numpy as np
 from tqdm.auto import tqdm
 
-from mice_allennlp.engines.cache import made_once
-from mice_allennlp.engines.llama_model import LlamaModel, StoredTensor
+from mice_allennlp.engines.llama_model import FOR_LLAMA_CPP, LlamaModel, StoredTensor, Tensors
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
 _LLAMA_3_WORDS = (
@@ -43,11 +42,11 @@ def splitter(model: LlamaModel) -> str | None:
 
 def as_gguf(model: LlamaModel) -> Path:
     file = f"{model.config['model_type']}.gguf"
-    return made_once(model.name, "gguf 2", lambda folder: _write(model, folder / file)) / file
+    return model.converted(FOR_LLAMA_CPP, lambda found, to: _write(model, found, to / file)) / file
 
 
-def _write(model: LlamaModel, target: Path) -> None:
-    architecture, tensors = _ARCHITECTURES[model.config["model_type"]], model.tensors()
+def _write(model: LlamaModel, tensors: Tensors, target: Path) -> None:
+    architecture = _ARCHITECTURES[model.config["model_type"]]
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _add_shape(writer, model)
     _add_tokenizer(writer, model)
@@ -110,7 +109,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, model: LlamaModel) -> None:
     writer.add_tokenizer_pre(str(splitter(model)))
     writer.add_token_list([text for text, _ in tokens.values()])
     writer.add_token_types([kind for _, kind in tokens.values()])
-    vocabulary = gguf.SpecialVocab(model.folder(), load_merges=True)
+    vocabulary = gguf.SpecialVocab(model.files.folder, load_merges=True)
     vocabulary.special_token_ids |= dict(zip(_ENDS, model.ends, strict=False))
     # The template writes every token that a prompt should have.
     vocabulary.chat_template = model.template()

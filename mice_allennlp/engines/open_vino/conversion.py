@@ -4,9 +4,8 @@ from pathlib import Path
 
 from tqdm.auto import tqdm
 
-from mice_allennlp.engines.cache import made_once
 from mice_allennlp.engines.compression import compressed
-from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.llama_model import FOR_OPENVINO, HEAD, LlamaModel, Tensors
 from mice_allennlp.engines.open_vino.chat_format import ChatFormat
 from mice_allennlp.engines.open_vino.graph import llama_graph
 from mice_allennlp.engines.runtime import openvino, ops
@@ -17,9 +16,8 @@ _EIGHT_BITS = ("embed_tokens", "lm_head", "k_proj", "v_proj")
 def as_openvino(model: LlamaModel) -> Path:
     """The folder of the converted model."""
 
-    def write(folder: Path) -> None:
+    def write(tensors: Tensors, folder: Path) -> None:
         ChatFormat.write(model, folder)
-        tensors = model.tensors()
 
         def weights(key: str) -> openvino.Node:
             values = tensors[key].read().float().numpy()
@@ -32,7 +30,7 @@ def as_openvino(model: LlamaModel) -> Path:
         with tqdm(
             desc="Converting the editor, once", total=len(tensors), leave=False, mininterval=2
         ) as bar:
-            graph = llama_graph(model, weights)
+            graph = llama_graph(model, weights, HEAD in tensors)
             openvino.save_model(graph, folder / "openvino_model.xml", compress_to_fp16=False)
 
-    return made_once(model.name, "llama 2", write)
+    return model.converted(FOR_OPENVINO, write)

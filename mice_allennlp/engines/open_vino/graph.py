@@ -1,6 +1,7 @@
 """
-A model of the Llama family as an OpenVINO graph. Tracing it in torch would need all its weights in
-memory at once, and a transformers that knows it.
+A model of the Llama family as an OpenVINO graph. Tracing it in torch, as optimum-intel does, would
+need all its weights in memory at once, and a transformers that knows it. OpenVINO's own reader of
+GGUF files does not load SmolLM3.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,9 @@ from mice_allennlp.engines.runtime import openvino, ops
 Node: TypeAlias = Any  # OpenVINO has a class for each kind.
 
 
-def llama_graph(model: LlamaModel, weights: Callable[[str], Node]) -> openvino.Model:
+def llama_graph(
+    model: LlamaModel, weights: Callable[[str], Node], has_head: bool
+) -> openvino.Model:
     """`weights` gives a tensor by its name in the model's safetensors."""
     inputs = {
         name: ops.parameter([-1, -1], np.int64)
@@ -26,7 +29,7 @@ def llama_graph(model: LlamaModel, weights: Callable[[str], Node]) -> openvino.M
     states = ops.gather(embeddings, inputs["input_ids"], 0)
     for i, rotates in enumerate(model.rotations):
         states = layers.block(f"model.layers.{i}", states, rotates)
-    head = weights(HEAD) if HEAD in model.tensors() else embeddings
+    head = weights(HEAD) if has_head else embeddings
     logits = ops.matmul(layers.norm("model.norm", states), head, False, True)
     for name, node in {**inputs, "logits": logits}.items():
         node.output(0).set_names({name})
