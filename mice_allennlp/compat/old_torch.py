@@ -60,7 +60,10 @@ def has_mps() -> bool:
     return torch.backends.mps.is_available() and torch.__version__ >= "2"
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """The old torch has no class for it, so there only the text tells."""
-    kind = getattr(torch.cuda, "OutOfMemoryError", None)
-    return isinstance(error, kind) if kind else "out of memory" in str(error)
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """Or was caused by that. On Apple's GPU, and in the old torch, only the text tells."""
+    if isinstance(error, getattr(torch.cuda, "OutOfMemoryError", ())):
+        return True
+    if isinstance(error, RuntimeError):
+        return "out of memory" in str(error) or "Invalid buffer size" in str(error)
+    return error is not None and is_out_of_memory(error.__cause__)

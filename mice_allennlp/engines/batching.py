@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mice_allennlp.compat.old_torch import is_out_of_memory
+from mice_allennlp.messages.advice import option
+from mice_allennlp.messages.errors import MiceError
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +51,11 @@ class Batcher:
             try:
                 results.update(zip(batch, function([items[i] for i in batch]), strict=True))
             except RuntimeError as error:
-                if not is_out_of_memory(error) or len(batch) == 1:
+                if not is_out_of_memory(error):
                     raise
+                if len(batch) == 1:
+                    fix = f"Free some of it, or pass {option('cuda_device', -1)} to use the CPU."
+                    raise MiceError(f"the GPU's memory is too small for one text. {fix}") from error
                 self.size = len(batch) // 2
                 logger.warning("Out of memory: going on with batches of %d", self.size)
             else:

@@ -1,28 +1,59 @@
 """Where models run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import gc
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import RLock
+from typing import TypeVar
 
 import torch
 from allennlp.common.util import is_distributed
 
-from mice_allennlp.compat.old_torch import has_mps
+from mice_allennlp.compat.old_torch import has_mps, is_out_of_memory
 from mice_allennlp.engines.batching import padded_ids
+from mice_allennlp.engines.spinning import limit_spinning
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
 
-_LOCK = RLock()
+logger = logging.getLogger(__name__)
+
+Model = TypeVar("Model")
+
+# One thread at a time runs a local model, which uses every core anyway. Tokenizers, hooks and
+# OpenVINO's requests all keep state during a call, and two threads can crash Apple's GPU.
+MODEL_LOCK = RLock()
 
 
 @contextmanager
 def exclusive() -> Iterator[None]:
-    """
-    One thread at a time runs a judge's, an editor's or a metric's local model, which uses every
-    core anyway. Tokenizers, hooks and OpenVINO's requests all keep state during a call.
-    """
-    with _LOCK:
+    with MODEL_LOCK:
         yield
+
+
+def turn_on(cuda_device: int) -> AbstractContextManager:
+    """For loading and for long decoding, which hold up other models only on Apple's GPU."""
+    return MODEL_LOCK if cuda_device >= 0 and has_mps() else nullcontext()
+
+
+def where_it_fits(load: Callable[[int], Model], name: object, cuda_device: int) -> Model:
+    """`load(cuda_device)`; or `load(-1)`, if the GPU has no room for the model `name`."""
+    limit_spinning(torch._C.__file__)
+    with turn_on(cuda_device):
+        try:
+            return load(cuda_device)
+        except (RuntimeError, MiceError) as error:
+            if cuda_device < 0 or not is_out_of_memory(error):
+                raise
+        free_gpu_memory()  # Only here has the error let go of the half that was moved.
+    logger.warning("%s does not fit on GPU %d, so it runs on the CPU.", name, cuda_device)
+    return load(-1)
+
+
+def free_gpu_memory() -> None:
+    """Of the models that are gone. Torch would keep it from every other process."""
+    gc.collect()
+    (torch.mps if has_mps() else torch.cuda).empty_cache()
 
 
 def gpu_count() -> int:

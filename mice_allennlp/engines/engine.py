@@ -1,7 +1,6 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import takewhile
 from typing import NamedTuple
 
 from jinja2 import TemplateError
@@ -9,7 +8,9 @@ from jinja2 import TemplateError
 from mice_allennlp.engines.endpoint import Question
 from mice_allennlp.engines.endpoint.direct import OVERRIDE, marked
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.steps import waiting_for
 
+WRITING = "the editor to write"
 # Whatever opens one of a model's control tokens, such as <|im_end|>, </think> or [INST].
 _OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]+\])")
 # For a chat template. An edit must not depend on the day.
@@ -52,7 +53,8 @@ class Engine:
         """
         # A token carries the space before its word, so the model must write that space itself.
         forced = start.rstrip()
-        written, is_whole = self._written(chat, _guarded(forced), max_tokens, until)
+        with waiting_for(WRITING):
+            written, is_whole = self._written(chat, _guarded(forced), max_tokens, until)
         if until and until in written:
             written, is_whole = written[: written.index(until)] + until, True
         return start + written.removeprefix(start[len(forced) :]) if is_whole else ""
@@ -64,24 +66,6 @@ class Engine:
     def first_token(self, chat: Chat) -> tuple[str, float]:
         """The likeliest start of a reply, with its log-probability. It may be empty."""
         raise NotImplementedError
-
-
-class Continuation(NamedTuple):
-    """A reply in the making, for an engine that works in tokens."""
-
-    prompt: list[int]
-    max_tokens: int
-    until: str
-    ends: list[int]
-    decode: Callable[[list[int]], str]
-
-    def read(self, tokens: list[int]) -> tuple[str, bool]:
-        """The text before the first end token, and whether nothing more is needed."""
-        tokens = tokens[: self.max_tokens]
-        kept = list(takewhile(lambda token: token not in self.ends, tokens))
-        # Decoded alone, the first token may lose its space.
-        text = self.decode(self.prompt + kept)[len(self.decode(self.prompt)) :]
-        return text, len(kept) < len(tokens) or bool(self.until and self.until in text)
 
 
 def _guarded(text: str) -> str:

@@ -1,5 +1,9 @@
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
+
+from mice_allennlp.engines.devices import where_it_fits
+from mice_allennlp.messages.steps import waiting_for
 
 Model = TypeVar("Model")
 
@@ -13,7 +17,9 @@ class LoadedModels:
     def __init__(self) -> None:
         self._loaded: dict[tuple, Any] = {}
 
-    def get(self, load: Callable[[str, int], Model], path: str, cuda_device: int) -> Model:
+    def get(self, load: Callable[..., Model], path: str, cuda_device: int, **options: Any) -> Model:
+        """`load(path, cuda_device, **options)`, unless that model is here under any options."""
         if (key := (load, path, cuda_device)) not in self._loaded:
-            self._loaded[key] = load(path, cuda_device)
+            with waiting_for(f"{path} to load"):
+                self._loaded[key] = where_it_fits(partial(load, path, **options), path, cuda_device)
         return self._loaded[key]

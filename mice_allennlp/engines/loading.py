@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import torch
 from transformers import PreTrainedTokenizerBase
 
 from mice_allennlp.compat.old_torch import cpu_has_avx512
@@ -14,6 +15,10 @@ from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.messages.steps import announce
 
+_MOST_SLOTS = 4  # For the default editor, each takes 0.23 GB.
+# The default editor's 6.2 GB leave 2 more for the keys and values of a batch, and for the judges.
+_WITH_ROOM_TO_WORK = 1.33
+
 
 def is_gguf(name: str) -> bool:
     return name.casefold().endswith(".gguf")
@@ -25,17 +30,24 @@ def runs_on_cuda(name: str, cuda_device: int) -> bool:
     return cuda_only(cuda_device) >= 0 and knows_chats and not is_gguf(name)
 
 
-def load_engine(name: str, cuda_device: int) -> Engine:
+def load_engine(name: str, cuda_device: int, slots: int = 1) -> Engine:
+    """On a CPU, up to `slots` replies decode together. On a CUDA GPU, all that fit do."""
+    slots = min(slots, _MOST_SLOTS)
     if is_gguf(name):
         if not (file := Path(name).expanduser()).is_file():
             raise MiceError(f"{name}: no such file. Check the path of the editor.")
-        return LlamaCppEngine(file)
+        return LlamaCppEngine(file, slots, on_gpu=cuda_device >= 0)
     if not (model := LlamaModel(name)).can_convert:
         return TransformersEngine(name, cuda_device)
     if runs_on_cuda(name, cuda_device):
+        # Before the download, since the CPU's engines keep none of it.
+        if torch.cuda.mem_get_info(cuda_device)[0] < model.size * _WITH_ROOM_TO_WORK:
+            raise RuntimeError("it would run out of memory")
         return TransformersEngine(str(model.folder()), cuda_device)
     # OpenVINO is the quicker with AVX-512, and llama.cpp without.
     by_openvino = cpu_has_avx512() or not fits(model)
     converted = as_openvino(model) if by_openvino else as_gguf(model)
     announce(f"Loading the editor, {name}")
-    return OpenVinoEngine(converted) if by_openvino else LlamaCppEngine(converted)
+    if by_openvino:
+        return OpenVinoEngine(converted, slots)
+    return LlamaCppEngine(converted, slots, on_gpu=cuda_device >= 0)

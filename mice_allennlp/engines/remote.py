@@ -2,9 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mice_allennlp.engines.endpoint import DirectEndpoint
-from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.engines.engine import WRITING, Chat, Engine
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.steps import waiting_for
 
 
 class RemoteEngine(Engine):
@@ -15,7 +16,8 @@ class RemoteEngine(Engine):
 
     def reply(self, chat: Chat, max_tokens: int, start: str = "", until: str = "") -> str:
         """The API cannot force a start, so the reply is whole, whatever `start` and `until` are."""
-        (reply,) = self.endpoint.ask([chat.question], max_tokens)
+        with waiting_for(WRITING):
+            (reply,) = self.endpoint.ask([chat.question], max_tokens)
         if reply.is_cut and not reply.text:
             raise MiceError(
                 "the editor's reply was cut off while it thought. "

@@ -5,6 +5,9 @@ A tensor that is moved there stays on the CPU with a mark on its storage, and sa
 asked. What CUDA refuses is refused: mixing it with the CPU's tensors, and handing it to numpy.
 """
 
+import weakref
+from math import inf
+
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
@@ -26,7 +29,17 @@ def marked(outputs):
 
 
 class SecondDevice(TorchFunctionMode):
+    """With `room`, it holds that many bytes of what is moved there and still alive."""
+
     operations = 0
+
+    def __init__(self, room=inf):
+        super().__init__()
+        self.room, self._storages = room, weakref.WeakSet()
+
+    @property
+    def used(self):
+        return sum(each.nbytes() for each in self._storages)
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), getattr(function, "__name__", "")
@@ -62,4 +75,8 @@ class SecondDevice(TorchFunctionMode):
             device, dtype, *_ = torch._C._nn._parse_to(*args, **kwargs)
         goes = is_there(tensor) if device is None else device.type == "cuda"
         moved = tensor.to(dtype or tensor.dtype, copy=copies or goes != is_there(tensor))
+        if goes and not is_there(tensor):
+            if self.used + moved.nbytes > self.room:
+                raise torch.cuda.OutOfMemoryError("CUDA out of memory.")
+            self._storages.add(moved.untyped_storage())
         return marked(moved) if goes else moved

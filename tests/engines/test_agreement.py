@@ -17,6 +17,7 @@ from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, conversion
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
+from mice_allennlp.engines.token_engine import Request, TokenEngine
 from tests.engines.one_reply import with_one_reply
 
 REPLY = "the film was awful."
@@ -55,10 +56,8 @@ def change(folder, name, without=(), **values):
 
 def prompt(engine):
     """The tokens that the model gets."""
-    if isinstance(engine, TransformersEngine):
-        return engine._prompt(CHAT)
-    if isinstance(engine, OpenVinoEngine):
-        return engine._format.encode(CHAT)
+    if isinstance(engine, TokenEngine):
+        return engine.encode(CHAT)
     return engine._called("tokenize", content=engine._prompt(CHAT), add_special=True)["tokens"]
 
 
@@ -177,7 +176,7 @@ def test_what_a_config_leaves_out_is_as_transformers_has_it(folder, engine, tied
 
     def first(ids):
         if engine == "openvino":
-            return ran.continued(ids, 1)[0]
+            return ran.answer(Request(ids, 1)).tokens[0]
         asked = {"prompt": ids, "n_predict": 1, "temperature": 0, "return_tokens": True}
         return ran._called("completion", **asked)["tokens"][0]
 

@@ -1,7 +1,9 @@
-"""Requests that wait for transformers' engine go through it together, and no row can tell."""
+"""Requests that wait for an engine go through it together, and no row can tell."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import torch
@@ -9,7 +11,11 @@ import torch
 from mice_allennlp import Explainer
 from mice_allennlp.engines.engine import Chat
 from mice_allennlp.engines.hugging_face import TransformersEngine
+from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf
+from mice_allennlp.engines.llama_model import LlamaModel
+from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
 from tests import toys
+from tests.engines.one_reply import with_one_reply
 
 TEXTS = [row["text"] for row in toys.reviews(8, seed=1)]
 REQUESTS = [(Chat("Go on.", (), text), 4 + 8 * (n % 2)) for n, text in enumerate(TEXTS)]
@@ -22,7 +28,7 @@ def engine(chat_model):
     torch.manual_seed(0)
     for weights in found.model.parameters():
         torch.nn.init.normal_(weights, std=0.3)
-    found.model.generation_config.eos_token_id = [*range(1, len(found.tokenizer), 5)]
+    found.ends = found.model.generation_config.eos_token_id = [*range(1, len(found.tokenizer), 5)]
     return found
 
 
@@ -59,6 +65,54 @@ def test_a_batch_gives_each_the_reply_that_it_gets_alone(engine):
     replies, sizes = together(engine)
     assert [each.result() for each in replies] == expected
     assert sum(sizes) == 8 and max(sizes) >= 4
+
+
+@pytest.fixture
+def copier(chat_model, tmp_path, monkeypatch):
+    """It ends every reply with "was awful.", and so shows whose start it was given."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    return LlamaModel(with_one_reply(chat_model, tmp_path / "model", "the film was awful."))
+
+
+def side_by_side(engine):
+    starts = {"the": "", "a film": "", "one film was": "", "so the film": " was"}
+    with ThreadPoolExecutor(4) as threads:
+        ask = partial(engine.reply, Chat("Go on.", (), "Now."), 12)
+        assert list(threads.map(ask, starts, starts.values())) == [
+            *("the film was awful.", "a film was awful."),
+            *("one film was awful.", "so the film was"),
+        ]
+
+
+def test_llama_cpps_slots_answer_at_once_and_read_the_instructions_once(copier, caplog):
+    caplog.set_level("INFO")
+    engine, gathered, slots = LlamaCppEngine(as_gguf(copier), 2), threading.Barrier(2), set()
+
+    def completed(slot, prompt, complete=engine._completed, **options):
+        if "Now." not in prompt:
+            return complete(slot, prompt, **options)
+        slots.add(slot), gathered.wait(60)
+        assert (found := complete(slot, prompt, **options))["timings"]["cache_n"] > 5
+        return found
+
+    engine._completed = completed
+    side_by_side(engine)
+    assert slots == {0, 1} and caplog.text.count("reads its instructions") == 1
+
+
+@pytest.mark.parametrize("slots", [1, 3])
+def test_openvino_decodes_as_many_together_as_it_has_slots(copier, slots):
+    engine, sizes = OpenVinoEngine(as_openvino(copier), slots), []
+
+    def started(request, start=engine._started):
+        while not sizes and engine._waiting.qsize() < 3:
+            time.sleep(0.01)
+        sizes.append(sum(not each.answered.done() for each in engine._taken))
+        return start(request)
+
+    engine._started = started
+    side_by_side(engine)
+    assert (max(sizes) > 1) == (slots > 1) and max(sizes) <= slots
 
 
 def test_a_batch_that_does_not_fit_is_split(engine):

@@ -9,17 +9,16 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from huggingface_hub.utils import filter_repo_objects
 
 from mice_allennlp import MiceError
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.engine import Engine
-from mice_allennlp.engines.hugging_face import TransformersEngine
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf, fits
 from mice_allennlp.engines.llama_cpp.conversion import splitter
 from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.engines.open_vino import OpenVinoEngine, as_openvino
+from mice_allennlp.engines.token_engine import Request
 from tests.engines.real_model import CAPITALS
 
 
@@ -54,7 +53,7 @@ def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tm
     engine = OpenVinoEngine(converted(str(folder)))
     prompts = torch.randint(len(tokenizer), (30, 300))  # Too long for bfloat16's positions.
     expected = model(prompts).logits[:, -1].argmax(-1).tolist()
-    written = [engine.continued(prompt, 1)[0] for prompt in prompts.tolist()]
+    written = [engine.answer(Request(prompt, 1)).tokens[0] for prompt in prompts.tolist()]
     # Eight bits may change a close choice. A wrong graph gets few right.
     assert sum(a == b for a, b in zip(written, expected, strict=True)) >= 26
 
@@ -63,28 +62,6 @@ def test_the_converted_graph_writes_what_transformers_does(cache, chat_model, tm
 def test_the_engine_goes_by_the_cpu(cache, chat_model, monkeypatch, has_avx512, kind):
     monkeypatch.setattr("mice_allennlp.engines.loading.cpu_has_avx512", lambda: has_avx512)
     assert isinstance(load_engine(chat_model, -1), kind)
-
-
-def test_transformers_loads_what_was_downloaded_of_a_model_in_shards(
-    chat_model, tmp_path, monkeypatch
-):
-    """As the default editor is loaded for a GPU."""
-    hub = shutil.copytree(chat_model, tmp_path / "hub", ignore=shutil.ignore_patterns("model.*"))
-    model = transformers.AutoModelForCausalLM.from_pretrained(chat_model)
-    model.save_pretrained(hub, max_shard_size="100KB")
-    assert len(list(hub.glob("*.safetensors"))) > 1
-
-    def download(name, revision, allow_patterns):
-        (here := tmp_path / "here").mkdir()
-        names = [file.name for file in hub.iterdir()]
-        for file in filter_repo_objects(names, allow_patterns=allow_patterns):
-            shutil.copy(hub / file, here)
-        return here
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda name, file: hub / file)
-    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
-    engine = TransformersEngine(str(LlamaModel("maker/sharded").folder()), -1)
-    assert torch.equal(engine.model.lm_head.weight, model.lm_head.weight)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import json
 import secrets
 from pathlib import Path
+from queue import LifoQueue
+from threading import Lock
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -9,6 +11,7 @@ import torch
 
 from mice_allennlp.compat.hugging_face import cache_folder
 from mice_allennlp.engines.engine import Chat, Engine
+from mice_allennlp.engines.spinning import limit_spinning
 from mice_allennlp.engines.thinking import answer_start, closed
 from mice_allennlp.files.atomic import replacing
 from mice_allennlp.files.digests import digest
@@ -25,19 +28,28 @@ _LIKELIEST = {"temperature": 0, "repeat_penalty": 1, "xtc_probability": 0, "miro
 class LlamaCppEngine(Engine):
     """
     A GGUF file, run by llama.cpp's server inside this process. The server always opens a port on
-    127.0.0.1, so it gets a key that nothing else knows.
+    127.0.0.1, so it gets a key that nothing else knows. Up to `slots` replies decode together.
     """
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, slots: int = 1, on_gpu: bool = False) -> None:
         # Its wheel needs AVX2, and a run that does not use it must not.
         import xllamacpp as llama
 
-        self._key, self._prefix = secrets.token_hex(), ""
+        limit_spinning(llama.xllamacpp.__file__)
+        self._key, self._reading = secrets.token_hex(), Lock()
         self._model = [str(file), file.stat().st_size, file.stat().st_mtime, llama.__version__]
+        self._prefixes = [""] * slots  # The stored prompt that each slot holds.
+        self._free: LifoQueue[int] = LifoQueue()
+        for slot in reversed(range(slots)):
+            self._free.put(slot)
         given = llama.CommonParams()
-        given.model.path, given.n_ctx = str(file), _CONTEXT_TOKENS
-        given.n_batch, given.n_ubatch, given.n_parallel = 128, 128, 1
+        given.model.path, given.n_ctx = str(file), _CONTEXT_TOKENS * slots
+        given.n_batch, given.n_ubatch, given.n_parallel = 128, 128, slots
+        # With a cache for each slot, only replies that draft as many tokens would share a pass.
+        given.kv_unified, given.kv_unified_per_slot = True, _CONTEXT_TOKENS
         given.cpuparams.n_threads = given.cpuparams_batch.n_threads = torch.get_num_threads()
+        if not on_gpu:  # On a Mac, its default is Metal.
+            given.n_gpu_layers, given.no_op_offload, given.no_kv_offload = 0, True, True
         # The weights are rearranged for the CPU as they load, so a mapped file would count twice.
         given.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
         given.warmup, given.fit_params, given.cache_ram_mib, given.verbosity = False, False, 0, 0
@@ -55,52 +67,56 @@ class LlamaCppEngine(Engine):
         self._template = self._called("props")["chat_template"]
 
     def _written(self, chat: Chat, start: str, max_tokens: int, until: str) -> tuple[str, bool]:
-        self._read_prefix(chat._replace(data=""))
-        found = self._completed(chat, start, n_predict=max_tokens, stop=[until] if until else [])
+        found = self._answer(chat, start, n_predict=max_tokens, stop=[until] if until else [])
         text = found.get("content", "") + found.get("stopping_word", "")
         return text[0 if start else answer_start(text) :], found.get("stop_type") == "eos"
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
-        self._read_prefix(chat._replace(data=""))
-        tokens = self._completed(chat, n_predict=1, n_probs=1).get("completion_probabilities")
+        tokens = self._answer(chat, "", n_predict=1, n_probs=1).get("completion_probabilities")
         return (tokens[0]["token"], tokens[0]["logprob"]) if tokens else ("", 0.0)
+
+    def _answer(self, chat: Chat, start: str, **options: Any) -> dict[str, Any]:
+        slot = self._free.get()
+        try:
+            with self._reading:
+                self._read_prefix(slot, chat._replace(data=""))
+            return self._completed(slot, self._prompt(chat) + start, **options)
+        finally:
+            self._free.put(slot)
 
     def _prompt(self, chat: Chat) -> str:
         messages, variables = chat.messages(self._template), {"enable_thinking": False}
         found = self._called("apply-template", messages=messages, chat_template_kwargs=variables)
         return closed(found["prompt"]) or found["prompt"]
 
-    def _completed(self, chat: Chat, start: str = "", **options: Any) -> dict[str, Any]:
+    def _completed(self, slot: int, prompt: str, **options: Any) -> dict[str, Any]:
         """It is empty if the prompt does not fit."""
         try:
-            prompt = self._prompt(chat) + start
-            return self._called("completion", prompt=prompt, **_LIKELIEST, **options)
+            return self._called("completion", prompt=prompt, id_slot=slot, **_LIKELIEST, **options)
         except HTTPError as error:
             if "exceed_context_size_error" in (said := error.read().decode()):
                 return {}
             raise MiceError(f"the editor failed ({said}). Try another model.") from error
 
-    def _read_prefix(self, prefix: Chat) -> None:
+    def _read_prefix(self, slot: int, prefix: Chat) -> None:
         """Our instruction and examples take two cores half a minute, so their cache is stored."""
         name = f"prompt-{digest([self._model, prefix])}.bin"
-        if name == self._prefix:
+        if name == self._prefixes[slot]:
             return
         if (file := cache_folder() / name).exists():
-            self._slot("restore", name)
+            self._transfer(slot, "restore", name)
         else:
             announce("The editor reads its instructions, once")
-            if not self._completed(
-                prefix, n_predict=1
-            ):  # Then the slot still holds the last user's text.
-                return
+            if not self._completed(slot, self._prompt(prefix), n_predict=1):
+                return  # The slot still holds the last user's text.
             with replacing(file) as partial:
-                self._slot("save", partial.name)
-        self._prefix = name
+                self._transfer(slot, "save", partial.name)
+        self._prefixes[slot] = name
 
-    def _slot(self, action: str, file: str) -> None:
+    def _transfer(self, slot: int, action: str, file: str) -> None:
         fix = "Delete that file, and check that the disk has room."
         with reported_as(f"{cache_folder() / file}: llama.cpp cannot {action} it", fix):
-            self._called(f"slots/0?action={action}", filename=file)
+            self._called(f"slots/{slot}?action={action}", filename=file)
 
     def _called(self, route: str, **fields: Any) -> dict[str, Any]:
         body = json.dumps(fields).encode() if fields else None

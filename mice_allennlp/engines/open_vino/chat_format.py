@@ -27,10 +27,10 @@ class ChatFormat:
         )
         given = {**settings["tokens"], "raise_exception": _refuse}
         self._template = environment.from_string(self._source, given)
-        self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+        self.tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         # The file holds whatever the last call before saving asked for.
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
 
     @staticmethod
     def write(model: LlamaModel, folder: Path) -> None:
@@ -39,14 +39,10 @@ class ChatFormat:
         (folder / _SETTINGS).write_text(json.dumps({**settings, "ends": model.ends}), "ascii")
         (folder / _TOKENIZER).write_text(json.dumps(for_any_version(model.tokenizer)), "ascii")
 
-    def encode(self, chat: Chat, start: str = "") -> list[int]:
-        prompt = chat.prompt(
+    def prompt(self, chat: Chat) -> str:
+        return chat.prompt(
             self._source, lambda messages, **more: self._template.render(messages=messages, **more)
         )
-        return self._tokenizer.encode(prompt + start, add_special_tokens=False).ids
-
-    def decode(self, tokens: list[int]) -> str:
-        return self._tokenizer.decode(tokens)
 
 
 def _refuse(message: str) -> NoReturn:

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from mice_allennlp.engines.compression import GROUP
-from mice_allennlp.engines.engine import Chat, Continuation, Engine
+from mice_allennlp.engines.engine import Chat
 from mice_allennlp.engines.open_vino.chat_format import ChatFormat
 from mice_allennlp.engines.runtime import genai, openvino
+from mice_allennlp.engines.token_engine import Request, TokenEngine
 from mice_allennlp.messages.errors import reported_as
 
 # Keys and values are kept for this many blocks of 32 tokens, so the instructions are read once.
@@ -17,12 +18,12 @@ _BLOCKS, _BLOCK = 64, 32
 _MATCHED, _DRAFTED = 3, 5
 
 
-class OpenVinoEngine(Engine):
-    """Runs the folder that `as_openvino` gives, on the CPU."""
+class OpenVinoEngine(TokenEngine):
+    """Runs the folder that `as_openvino` gives, on the CPU. `slots` replies decode together."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, slots: int = 1) -> None:
         scheduler = genai.SchedulerConfig()
-        scheduler.num_kv_blocks, scheduler.enable_prefix_caching = _BLOCKS, True
+        scheduler.num_kv_blocks, scheduler.enable_prefix_caching = _BLOCKS * slots, True
         properties = {
             "prompt_lookup": True,
             # Where the CPU has bfloat16, that is the default. It cannot count positions past 256.
@@ -35,49 +36,50 @@ class OpenVinoEngine(Engine):
         with reported_as(f"{folder}: OpenVINO cannot load it", "Delete that folder."):
             self._format = ChatFormat(folder)
             self._pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", properties)
-
-    def _written(self, chat: Chat, start: str, max_tokens: int, until: str) -> tuple[str, bool]:
-        prompt, form = self._format.encode(chat, start), self._format
-        asked = Continuation(prompt, max_tokens, until, form.ends, form.decode)
-        return asked.read(self.continued(prompt, max_tokens, lambda so_far: asked.read(so_far)[1]))
+        self._slots, self._numbers = slots, count()
+        super().__init__(self._format.ends)
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
-        if not (found := self._generated(self._format.encode(chat), 1, logprobs=1)):
-            return "", 0.0
-        return self._format.decode(found.m_generation_ids[0]), found.m_scores[0]
+        request = self.answer(Request(self.encode(chat), 1))
+        return self.decode(request.tokens), request.log_prob
 
-    def continued(
-        self, prompt: list[int], max_tokens: int, is_done: Callable[[list[int]], bool] = bool
-    ) -> list[int]:
-        """The likeliest tokens after `prompt`; none, if they might not fit."""
-        tokens: list[int] = []
-        if not (config := self._config(prompt, max_tokens)):
-            return tokens
-        handle = self._pipeline.add_request(
-            0, openvino.Tensor(np.array([prompt], np.int64)), config
-        )
-        while self._pipeline.has_non_finished_requests():
+    def encode(self, chat: Chat, start: str = "") -> list[int]:
+        prompt = self._format.prompt(chat) + start
+        return self._format.tokenizer.encode(prompt, add_special_tokens=False).ids
+
+    def decode(self, tokens: list[int]) -> str:
+        return self._format.tokenizer.decode(tokens)
+
+    def answer(self, request: Request) -> Request:
+        """It gets no tokens, if they might not fit."""
+        fits = len(request.prompt) + request.max_tokens + _DRAFTED < (_BLOCKS - 1) * _BLOCK
+        return super().answer(request) if fits else request
+
+    def _answer_waiting(self) -> None:
+        running: dict[Request, Any] = {}
+        while True:
+            # A request joins once the others' prompts are read, and so finds their instructions.
+            if len(running) < self._slots and all(each.tokens for each in running):
+                running |= {each: self._started(each) for each in self._take(1)}
+            if not self._pipeline.has_non_finished_requests():
+                return
             self._pipeline.step()
-            while not is_done(tokens) and handle.can_read():  # A stopped one gives its drafts.
-                tokens += [token for each in handle.read().values() for token in each.generated_ids]
-            if is_done(tokens):
-                handle.stop()
-        return tokens
+            for request, handle in list(running.items()):
+                for output in handle.read().values() if handle.can_read() else ():
+                    request.tokens += output.generated_ids
+                    request.log_prob = sum(output.generated_log_probs)
+                if self._is_done(request) or handle.get_status() != genai.GenerationStatus.RUNNING:
+                    running.pop(request).stop()
+                    request.answered.set_result(None)
 
-    def _generated(self, prompt: list[int], max_tokens: int, **more: int) -> Any:
-        config = self._config(prompt, max_tokens, **more)
-        tokens = openvino.Tensor(np.array([prompt], np.int64))
-        return config and self._pipeline.generate([tokens], [config])[0]
-
-    def _config(self, prompt: list[int], max_tokens: int, **more: int) -> Any:
-        if len(prompt) + max_tokens + _DRAFTED >= (_BLOCKS - 1) * _BLOCK:
-            return None
+    def _started(self, request: Request) -> Any:
         config = genai.GenerationConfig(
-            max_new_tokens=max_tokens,
+            max_new_tokens=request.max_tokens,
             max_ngram_size=_MATCHED,
             num_assistant_tokens=_DRAFTED,
-            **more,
+            logprobs=int(request.max_tokens == 1),
         )
-        config.stop_token_ids = set(self._format.ends)
-        config.set_eos_token_id(self._format.ends[0])
-        return config
+        config.stop_token_ids = set(self.ends)
+        config.set_eos_token_id(self.ends[0])
+        prompt = openvino.Tensor(np.array([request.prompt], np.int64))
+        return self._pipeline.add_request(next(self._numbers), prompt, config)
