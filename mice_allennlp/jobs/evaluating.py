@@ -1,7 +1,9 @@
 """A whole run of `allennlp mice-evaluate`: edits made elsewhere, scored as ours are."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.settings import Settings
@@ -32,10 +34,10 @@ class EvaluatingRun:
         facts = {"rows": len(work.rows), "scores_pairs": True, "train_overlap": None}
         own = {"fields": self.pairs.fields}
         work.resume(folder, force, _SETTINGS_USED, "Edits of {data}", own, **facts)
-        stage2.run(folder, work.rows, partial(self._judged, search))
+        stage2.run(folder, work.cases, partial(self._judged, search))
 
-    def _judged(self, search: RowSearch, jobs: stage2.Jobs) -> stage2.Results:
-        for pair in (self.pairs.read(search.task, row, index) for index, row in jobs):
+    def _judged(self, search: RowSearch, pairs: Iterable[Any]) -> stage2.Results:
+        for pair in pairs:
             yield recording.or_error(partial(_records, search, pair), recording.record_of(pair))
 
 

@@ -1,6 +1,5 @@
 """A whole run of `allennlp mice`: the checks, Stage 1 if it is needed, then Stage 2."""
 
-import gc
 import logging
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -46,15 +45,13 @@ class ExplainingRun:
         _check_request(work)
         settings, search = _Preparation(work, self.train, folder, force).run()
         editor = EditorRecheck(folder, settings, work.task)
+        cases, all_labels = work.cases, settings.contrast == "all"
         if self.workers:
-            del work, search
-            gc.collect()
+            del work, search  # The workers need the memory.
             explain = partial(self.workers.explain, settings)
         else:
             explain = partial(stage2.explained, search)
-        stage2.run(
-            folder, self.rows, lambda jobs: editor.noting(explain(jobs)), settings.contrast == "all"
-        )
+        stage2.run(folder, cases, lambda left: editor.noting(explain(left)), all_labels)
 
 
 def _rows_of_stage1(settings: Settings) -> Selection | None:

@@ -113,11 +113,7 @@ class ProbingRun:
         work = Workload.checked(self.settings, self.rows)
         prober, title = _Prober(work, self.probes), "Probes of {predictor} on {data}"
         work.resume(folder, force, _SETTINGS_USED, title, rows=len(self.rows), train_overlap=None)
-
-        def probed(jobs: stage2.Jobs) -> stage2.Results:
-            return prober.probe_all(Case.read(work.task, row, index) for index, row in jobs)
-
-        stage2.run(folder, self.rows, probed, shown=False)
+        stage2.run(folder, work.cases, prober.probe_all, shown=False)
 
 
 class _Prober:

@@ -7,22 +7,22 @@ from contextlib import closing
 
 import numpy as np
 
+from mice_allennlp.concurrency.watch import Step
 from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import write_json
-from mice_allennlp.jobs.selection import Selection
+from mice_allennlp.jobs.selection import Cases
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.reports.live import LiveRows
 from mice_allennlp.reports.progress import Progress
 from mice_allennlp.reports.reporting import report
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.run_folder import RunFolder
-from mice_allennlp.tasks import Row
 from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.recording import record_of
 
 logger = logging.getLogger(__name__)
 
-Job = tuple[int, Row]
-Jobs = Iterable[Job]
 Results = Generator[list[Explanation], None, None]
 
 _SECONDS_BETWEEN_METRICS = 1.0
@@ -30,8 +30,8 @@ _SECONDS_BETWEEN_METRICS = 1.0
 
 def run(
     folder: RunFolder,
-    rows: Selection,
-    work: Callable[[Jobs], Results],
+    rows: Cases,
+    work: Callable[[Iterable[Case]], Results],
     all_labels: bool = False,
     shown: bool = True,
 ) -> None:
@@ -41,11 +41,11 @@ def run(
     summary = Summary(folder.edits, folder.state())
     if done.any():
         logger.warning("Resuming: %d of %d rows are done already.", done.sum(), len(rows))
-    jobs = ((index, placed.row) for index, placed in rows if not done[index])
+    left = (case for case in rows if not done[case.index])
     written = -np.inf
     try:
         if done.sum() < len(rows):
-            with Progress(len(rows), int(done.sum())) as progress, closing(work(jobs)) as results:
+            with Progress(len(rows), int(done.sum())) as progress, closing(work(left)) as results:
                 for records in results:
                     folder.edits.append(records)
                     summary.add(records)
@@ -63,7 +63,14 @@ def run(
         raise MiceError(f"{rows_tried} failed. {cause} {folder.log} has the tracebacks.")
 
 
-def explained(search: RowSearch, jobs: Jobs) -> Results:
-    """A run's lines for rows that have been checked, as each row finishes."""
-    cases = (Case.read(search.task, row, index) for index, row in jobs)
-    return search.results(cases, search.request)
+def explained(search: RowSearch, cases: Iterable[Case]) -> Results:
+    """Each row's records as it finishes. Until then, a terminal shows its smallest flip."""
+
+    def on_step(case: Case, step: Step) -> None:
+        live.add(case.index, str(record_of(case).name), step)
+
+    results = search.results(cases, search.request, on_step)
+    with LiveRows().shown() as live, closing(results):
+        for records in results:
+            live.finish(records[0].index)
+            yield records

@@ -15,7 +15,7 @@ from mice_allennlp.reports.words.record import excerpt
 from mice_allennlp.text.diffs import console, printable
 
 _STYLES = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "bold green"), "same": ("{}", "dim")}
-_TABLE_ROWS, _WIDEST = 12, 32
+_TABLE_ROWS, _WIDEST = 12, 60
 
 
 def say(message: str) -> None:
@@ -52,16 +52,18 @@ def _lines(findings: Findings, page: str | None) -> Iterator[Text]:
 
 
 def _table(table: Table) -> Iterator[Text]:
-    cells = [
-        [" ".join(printable(cell).split())[:_WIDEST] for cell in row]
-        for row in (table.header, *table.rows[:_TABLE_ROWS])
-    ]
+    cells = [[_cell(cell) for cell in row] for row in (table.header, *table.rows[:_TABLE_ROWS])]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True))
         yield Text("  ".join(padded).rstrip(), "bold" if row is cells[0] else "", no_wrap=True)
     if more := len(table.rows[_TABLE_ROWS:]):
         yield Text(f"The report has {more:,} more.")
+
+
+def _cell(value: object) -> str:
+    line = " ".join(printable(value).split())
+    return line if len(line) <= _WIDEST else f"{line[: _WIDEST - 1]}…"
 
 
 def _finding(findings: Findings, finding: Finding, page: str | None, indent: str) -> Iterator[Text]:

@@ -14,6 +14,7 @@ from mice_allennlp import Explainer, MiceError
 from mice_allennlp.classifiers import AllenNlpClassifier
 from mice_allennlp.config.layers import merged, overridden
 from mice_allennlp.jobs.workers.worker import Worker
+from mice_allennlp.tasks.case import Case
 from tests import advice, archives
 from tests.advice import TOY
 
@@ -153,7 +154,7 @@ def test_a_worker_allows_only_the_packages_that_it_is_sent(naming):
     assert "--include-package theirs" in pickle.loads(pickle.dumps(refusal.value)).wordings
     assert not Path("imported").exists()
     worker.load(config, ["theirs"], threads)
-    assert worker.explain(0, {"sentence": TEXT})[0].flipped
+    assert worker.explain([Case.read(worker.search.task, {"sentence": TEXT})])[0][0].flipped
 
 
 def test_a_config_does_not_turn_on_a_hugging_face_models_code(naming, bert, monkeypatch, tmp_path):

@@ -60,10 +60,9 @@ def test_the_advice_drops_only_what_is_broken(break_models, language, broken, ju
     assert list(load(**advised).judges) == judges
 
 
-def test_going_without_a_language_model_keeps_the_judges_and_the_fallback(break_models):
+def test_the_judges_and_the_fallback_load_by_default_and_no_language_model(break_models):
     break_models(DEFAULT_LANGUAGE_MODEL)
-    options = {"labels": ["negative", "positive"], "overrides": {"language_model": None}}
-    explainer = Explainer.load(toys.counting, **options)
+    explainer = Explainer.load(toys.counting, labels=["negative", "positive"])
     assert list(explainer.judges) == ["masked_lm", "instruction"]
     found = explainer.explain("the film was great.", find="any")
     assert found.flipped and found.verdict and found.metrics == {}
@@ -77,7 +76,7 @@ def test_the_papers_method_has_no_judges(break_models, bert):
 def test_a_command_stops_and_then_goes_on_as_advised(break_models, allennlp, bert, data):
     break_models(DEFAULT_LANGUAGE_MODEL)
     command = ["mice", bert, data, "-s", "run", "--editor", DEFAULT_MASKED_MODEL, "--limit", 1]
-    stopped = allennlp(*command)
+    stopped = allennlp(*command, "-o", json.dumps({"language_model": DEFAULT_LANGUAGE_MODEL}))
     assert stopped.status != 0 and not Path("run/config.json").exists()
     assert (
         allennlp(*command, *shlex.split(re.search(r"pass (-o '.*')", stopped.err)[1])).status == 0

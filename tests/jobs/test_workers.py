@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,12 @@ import ray
 from ray.cluster_utils import Cluster
 
 from mice_allennlp import MiceError
+from mice_allennlp.jobs.workers.pool import _Pool
 from mice_allennlp.jobs.workers.resources import share
-from mice_allennlp.jobs.workers.uploads import local_models
+from mice_allennlp.jobs.workers.uploads import files_of, local_models
+from mice_allennlp.tasks import ClassificationTask
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.recording import record_of
 from tests import toys
 from tests.engines.one_reply import served, with_one_reply
 from tests.jobs import troubles
@@ -61,6 +66,39 @@ def test_a_models_name_at_a_server_is_no_file_to_upload(tmp_path):
     assert not local_models({"editor": {"path": str(file), "endpoint": "http://127.0.0.1:1/v1"}})
 
 
+def test_a_folder_is_uploaded_whole(tmp_path):
+    (tmp_path / "model/inner").mkdir(parents=True)
+    expected = {"model/empty": b"", "model/inner/weights": bytes(range(256))}
+    for name, content in expected.items():
+        (tmp_path / name).write_bytes(content)
+    assert {k: v.tobytes() for k, v in files_of(str(tmp_path / "model")).items()} == expected
+
+
+class Doomed:
+    """A worker that takes three rows at once, and dies of row 1."""
+
+    size, deaths, sent = 1, (BrokenExecutor,), ()
+
+    def start(self, number):
+        (loaded := Future()).set_result(3)
+        return loaded
+
+    def explain(self, number, cases):
+        self.sent += ([case.index for case in cases],)
+        done, records = Future(), [[record_of(case)] for case in cases]
+        done.set_exception(BrokenExecutor()) if 1 in self.sent[-1] else done.set_result(records)
+        return done
+
+
+def test_a_worker_gets_a_batch_and_only_the_row_that_kills_it_is_lost():
+    task, backend = ClassificationTask(labels=["a", "b"], keys=["text"]), Doomed()
+    cases = [Case.read(task, {"text": "a"}, index) for index in range(7)]
+    records = [record for (record,) in _Pool(backend).work_through(cases)]
+    assert sorted(record.index for record in records) == [*range(7)]
+    assert [record.index for record in records if record.status == "error"] == [1]
+    assert [1, 2, 3] in backend.sent and [4, 5, 6] in backend.sent
+
+
 @pytest.mark.slow
 def test_a_dead_local_worker_is_replaced_and_its_row_redone(mice, tmp_path, monkeypatch):
     data = toys.write_rows(tmp_path / "rows.jsonl", troubles.rows())
@@ -80,7 +118,8 @@ def test_a_dead_local_worker_is_replaced_and_its_row_redone(mice, tmp_path, monk
         ([{"CPU": 2}], 3, (3, 0, 0)),
         ([{"CPU": 6}, {"CPU": 6}], 3, (3, 3, 0)),
         ([{"CPU": 4}, {"CPU": 8}], None, (2, 4, 0)),
-        ([{"CPU": 4, "GPU": 2}, {"CPU": 8, "GPU": 1}], None, (3, 0, 1)),
+        ([{"CPU": 4, "GPU": 2}, {"CPU": 8, "GPU": 1}], None, (3, 2, 1)),
+        ([{"CPU": 16, "GPU": 4}], 2, (2, 8, 1)),
         ([{"CPU": 0.5}, {}, {"CPU": 2.5}], None, (1, 2, 0)),
         ([{"GPU": 0.5}, {"GPU": 1.5}], None, (1, 0, 1)),
     ],

@@ -1,6 +1,7 @@
 """Workers on the user's Ray cluster, as actors."""
 
 import importlib
+import logging
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
@@ -9,27 +10,28 @@ from pathlib import Path
 from typing import Any
 
 from mice_allennlp.components import Config
-from mice_allennlp.jobs.stage2 import Job
 from mice_allennlp.jobs.workers import uploads
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.worker import Worker
 from mice_allennlp.messages.errors import reported_as
+from mice_allennlp.tasks.case import Case
+
+logger = logging.getLogger(__name__)
 
 
 class _RemoteWorker(Worker):
-    def download_and_load(self, files: dict[str, list[Any]], config: Config, *more: Any) -> None:
+    def download_and_load(self, uploaded: dict[str, Any], config: Config, *more: Any) -> int:
         import ray
 
         # It lasts as long as the worker, since a model loads when a row first needs it.
         self.folder, places = tempfile.TemporaryDirectory(), {}
-        for number, (location, blocks) in enumerate(files.items()):
-            for name, block in map(ray.get, blocks):
-                file = Path(self.folder.name, str(number), name)
-                file.parent.mkdir(parents=True, exist_ok=True)
-                with file.open("ab") as opened:
-                    opened.write(block)
-                places[location] = str(Path(self.folder.name, str(number), Path(name).parts[0]))
-        self.load(uploads.with_models_at(config, lambda each: places.get(each, each)), *more)
+        for number, (location, files) in enumerate(uploaded.items()):
+            folder = Path(self.folder.name, str(number))
+            for name, content in ray.get(files).items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                content.tofile(folder / name)
+                places[location] = str(folder / Path(name).parts[0])
+        return self.load(uploads.with_models_at(config, lambda x: places.get(x, x)), *more)
 
     def clean_up(self) -> None:
         self.folder.cleanup()
@@ -48,10 +50,9 @@ class Actors:
             ray.exceptions.OutOfMemoryError,
             ray.exceptions.NodeDiedError,
         )
-        files = {
-            location: [ray.put(block) for block in uploads.blocks(location)]
-            for location in uploads.local_models(config)
-        }
+        if (config["cuda_device"] or 0) > 0:
+            logger.warning("Ray gives each worker a free GPU, whichever --cuda-device names.")
+        files = {path: ray.put(uploads.files_of(path)) for path in uploads.local_models(config)}
         config = {**config, "cuda_device": 0 if each.gpus else -1}
         self._arguments = (files, config, packages, max(1, each.cpus))
         self._actor = ray.remote(_RemoteWorker).options(
@@ -63,8 +64,8 @@ class Actors:
         self._actors[number] = self._actor.remote()
         return self._actors[number].download_and_load.remote(*self._arguments).future()
 
-    def explain(self, number: int, job: Job) -> Future:
-        return self._actors[number].explain.remote(*job).future()
+    def explain(self, number: int, cases: list[Case]) -> Future:
+        return self._actors[number].explain.remote(cases).future()
 
     def clean_up(self) -> None:
         """Ray kills its workers, which would leave their files behind."""

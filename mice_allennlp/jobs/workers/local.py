@@ -14,10 +14,10 @@ import torch
 from tqdm import tqdm
 
 from mice_allennlp.components import Config
-from mice_allennlp.engines.devices import gpu_count
-from mice_allennlp.jobs.stage2 import Job
+from mice_allennlp.engines.devices import choose_cuda_device, gpu_count
 from mice_allennlp.jobs.workers.resources import share
 from mice_allennlp.jobs.workers.worker import Worker
+from mice_allennlp.tasks.case import Case
 
 _worker = Worker()  # In a child process, its one worker.
 
@@ -29,7 +29,8 @@ class Processes:
 
     def __init__(self, config: Config, count: int | None, packages: Sequence[str]) -> None:
         here = {"CPU": torch.get_num_threads(), "GPU": gpu_count()}
-        self.share = share([here], count, config["cuda_device"] != -1 and here["GPU"] > 0)
+        # Unless a device is named, each worker takes a GPU of its own.
+        self.share = share([here], count, config["cuda_device"] is None and here["GPU"] > 0)
         self.size, self.config, self.packages = self.share.workers, config, packages
         self.executors: dict[int, ProcessPoolExecutor] = {}
         # Closing the second end ends every child, and so does this process's death.
@@ -39,12 +40,13 @@ class Processes:
         context = multiprocessing.get_context("spawn")
         executor = ProcessPoolExecutor(1, context, _set_up, (self._watched,))
         self.executors[number] = executor
-        config = {**self.config, "cuda_device": number} if self.share.gpus else self.config
+        device = number if self.share.gpus else choose_cuda_device(self.config["cuda_device"])
+        config = {**self.config, "cuda_device": device}
         return executor.submit(_call, "load", config, self.packages, max(1, self.share.cpus))
 
-    def explain(self, number: int, job: Job) -> Future:
+    def explain(self, number: int, cases: list[Case]) -> Future:
         try:
-            return self.executors[number].submit(_call, "explain", *job)
+            return self.executors[number].submit(_call, "explain", cases)
         except BrokenExecutor as error:  # It died while it had no row.
             failed: Future = Future()
             failed.set_exception(error)

@@ -3,25 +3,28 @@
 import importlib.util
 import logging
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from mice_allennlp.config.settings import Settings
+from mice_allennlp.engines.devices import free_gpu_memory
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.jobs.stage2 import Job, Jobs, Results
+from mice_allennlp.jobs.stage2 import Results
 from mice_allennlp.jobs.workers.cluster import joined
 from mice_allennlp.jobs.workers.local import Processes
 from mice_allennlp.jobs.workers.worker import Backend
 from mice_allennlp.messages.errors import MiceError, describe
-from mice_allennlp.trials.recording import new_record
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.recording import record_of
 
 logger = logging.getLogger(__name__)
 
 # A row that takes this many workers down with it gets an `error` record.
 _MOST_DEATHS = 3
+_LOADING = -1  # in place of a row's index
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class Workers:
         if self.address and importlib.util.find_spec("ray") is None:
             raise MiceError("--ray-address needs Ray. Add it: pip install ray")
 
-    def explain(self, settings: Settings, jobs: Jobs) -> Results:
+    def explain(self, settings: Settings, cases: Iterable[Case]) -> Results:
+        free_gpu_memory()
         config = {k: v for k, v in settings.to_config().items() if k not in ("data", "stage1")}
         arguments = config, self.count, self.packages
         # To Ray, "local" means a new cluster on this machine.
@@ -50,63 +54,65 @@ class Workers:
             joined(str(self.address), *arguments) if remote else Processes(*arguments).running()
         )
         with running as backend:
-            yield from _Pool(backend).work_through(jobs)
+            yield from _Pool(backend).work_through(cases)
 
 
 class _Pool:
-    """Keeps one row in flight at each worker, and replaces the workers that die."""
+    """Keeps each worker in rows, and replaces the workers that die."""
 
     def __init__(self, backend: Backend) -> None:
-        self.backend, self.size = backend, backend.size
-        self.busy: dict[Future, tuple[int, Job | None]] = {}  # by the result that each owes
+        self.backend, self.size, self.rows_at_once = backend, backend.size, 1
+        self.busy: dict[Future, tuple[int, list[Case]]] = {}  # by the result that each owes
         self.idle: list[int] = []
-        self.waiting: deque[Job] = deque()
-        self.deaths: Counter[int | None] = Counter()  # by row; None is for those while loading
+        self.waiting: deque[list[Case]] = deque()  # what is sent together
+        self.deaths: Counter[int] = Counter()  # by the row's index
 
-    def work_through(self, jobs: Jobs) -> Results:
+    def work_through(self, cases: Iterable[Case]) -> Results:
         for worker in range(self.size):
             self._start(worker)
-        fresh = iter(jobs)
+        fresh = iter(cases)
+        batches = iter(lambda: list(islice(fresh, self.rows_at_once)), [])
         while True:
-            self.waiting.extend(islice(fresh, max(0, self.size - len(self.waiting))))
-            if not self.waiting and not any(job for _, job in self.busy.values()):
+            self.waiting.extend(islice(batches, max(0, self.size - len(self.waiting))))
+            if not self.waiting and not any(sent for _, sent in self.busy.values()):
                 return
             while self.idle and self.waiting:
-                worker, job = self.idle.pop(), self.waiting.popleft()
-                self.busy[self.backend.explain(worker, job)] = (worker, job)
+                worker, sent = self.idle.pop(), self.waiting.popleft()
+                self.busy[self.backend.explain(worker, sent)] = (worker, sent)
             for result in wait(self.busy, return_when=FIRST_COMPLETED).done:
-                if records := self._collect(result):
-                    yield records
+                yield from self._collect(result)
 
     def _start(self, worker: int) -> None:
         # It gets no row until it has loaded, so no row waits on a worker that finds no room.
-        self.busy[self.backend.start(worker)] = (worker, None)
+        self.busy[self.backend.start(worker)] = (worker, [])
 
-    def _collect(self, result: Future) -> list[Explanation] | None:
-        worker, job = self.busy.pop(result)
+    def _collect(self, result: Future) -> list[list[Explanation]]:
+        worker, sent = self.busy.pop(result)
         error = result.exception()
         if isinstance(error, self.backend.deaths):
             logger.info("A worker died", exc_info=error)
             logger.warning("A worker died. Another takes its place.")
             self._start(worker)
-            return self._after_death(job, describe(error))
+            return self._after_death(sent, describe(error))
         if error:  # Ray wraps what the worker raised.
             cause = getattr(error, "cause", error)
             words = cause.wordings if isinstance(cause, MiceError) else describe(cause)
             raise MiceError(f"a worker failed: {words}") from error
         self.idle.append(worker)
-        return result.result()
+        if sent:
+            return result.result()
+        self.rows_at_once = result.result()
+        return []
 
-    def _after_death(self, job: Job | None, cause: str) -> list[Explanation] | None:
-        self.deaths[job[0] if job else None] += 1
-        if self.deaths[None] >= _MOST_DEATHS * self.size:
+    def _after_death(self, sent: list[Case], cause: str) -> list[list[Explanation]]:
+        self.deaths.update([case.index for case in sent] or [_LOADING])
+        if self.deaths[_LOADING] >= _MOST_DEATHS * self.size:
             raise MiceError(
                 f"workers keep dying while they load ({cause}). Check that each machine has "
                 "mice-allennlp installed, and memory for its workers."
             )
-        if job and self.deaths[job[0]] >= _MOST_DEATHS:
+        if sent and self.deaths[sent[0].index] >= _MOST_DEATHS:
             message = f"{_MOST_DEATHS} workers died on this row ({cause})"
-            return [replace(new_record(job[1], job[0]), status="error", message=message)]
-        if job:
-            self.waiting.appendleft(job)
-        return None
+            return [[replace(record_of(sent[0]), status="error", message=message)]]
+        self.waiting.extendleft([case] for case in sent)  # Alone, only the row at fault dies again.
+        return []

@@ -19,17 +19,21 @@ def share(nodes: Sequence[Mapping[str, float]], workers: int | None, use_gpus: b
     `nodes` are what each machine has free, since a worker that asks for more would wait. By
     default there is a worker a GPU, or else a node.
     """
+    cpus = [int(node.get("CPU", 0)) for node in nodes]
     if use_gpus:
-        gpus = sum(int(node.get("GPU", 0)) for node in nodes)
-        if (workers := workers or max(gpus, 1)) > gpus:
+        gpus = [int(node.get("GPU", 0)) for node in nodes]
+        if (workers := workers or max(sum(gpus), 1)) > sum(gpus):
             raise MiceError(
-                f"each worker takes a GPU, which makes {workers}, but only {gpus} are free. "
+                f"each worker takes a GPU, which makes {workers}, but only {sum(gpus)} are free. "
                 "Lower --workers, wait for more, or pass --cuda-device -1."
             )
-        return Share(workers, 0, 1)
-    if not (cpus := [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]):
+    elif not any(cpus):
         raise MiceError("--ray-address: the cluster has no free CPU. Wait for one, or add a node.")
-    workers = workers or len(cpus)
+    workers = workers or sum(map(bool, cpus))
+    most = gpus if use_gpus else [workers] * len(nodes)  # workers on each node
+
+    def has_room(cores: int) -> bool:
+        return sum(map(min, most, (each // cores for each in cpus))) >= workers
+
     # The most cores each that still leave room for all. With too few cores, none is reserved.
-    fitting = (n for n in range(max(cpus), 0, -1) if sum(each // n for each in cpus) >= workers)
-    return Share(workers, next(fitting, 0), 0)
+    return Share(workers, next(filter(has_room, range(max(cpus), 0, -1)), 0), int(use_gpus))

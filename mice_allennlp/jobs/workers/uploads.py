@@ -1,13 +1,13 @@
 """Uploading the models that settings name to machines that do not share this one's disk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mice_allennlp.config.resuming.fingerprints import MODEL_KEYS
 from mice_allennlp.files.archives import is_url
-
-_BLOCK_BYTES = 64 * 2**20
 
 
 def with_models_at(settings: Any, place: Callable[[str], str], key: str = "") -> Any:
@@ -41,13 +41,16 @@ def local_models(settings: Any) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def blocks(location: str) -> Iterator[tuple[str, bytes]]:
-    """A file or folder in pieces, each with its file's name as from the folder above."""
+def files_of(location: str) -> dict[str, np.ndarray]:
+    """
+    The bytes of a file or a folder's files, by their names as from the folder above. Ray's object
+    store takes arrays straight from the disk, and sends them in pieces. Its `runtime_env` would
+    refuse more than 512 MB.
+    """
     path = Path(location).expanduser().resolve()
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        if file.is_file():
-            name = file.relative_to(path.parent).as_posix()
-            with file.open("rb") as opened:
-                yield name, opened.read(_BLOCK_BYTES)
-                while block := opened.read(_BLOCK_BYTES):
-                    yield name, block
+    files = filter(Path.is_file, path.rglob("*")) if path.is_dir() else [path]
+    return {file.relative_to(path.parent).as_posix(): _mapped(file) for file in files}
+
+
+def _mapped(file: Path) -> np.ndarray:
+    return np.asarray(np.memmap(file, mode="r") if file.stat().st_size else [], np.uint8)

@@ -16,27 +16,29 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.jobs.stage2 import Job, explained
-from mice_allennlp.tasks import Row
+from mice_allennlp.tasks.case import Case
 
 
 class Worker:
-    def load(self, config: Config, packages: Sequence[str], threads: int) -> None:
+    def load(self, config: Config, packages: Sequence[str], threads: int) -> int:
+        """Gives the number of rows to send it at once. Only a GPU gains by more than one."""
         torch.set_num_threads(threads)
         import_module("mice_allennlp.api")
         gc.freeze()  # No later collection need look at the libraries' objects.
         import_own_plugins()
         for package in packages:
             include_package(package)
-        settings = replace(Settings.from_config(config), rows_at_once=1)
+        settings = Settings.from_config(config)
+        if settings.cuda_device == -1 or settings.endpoints:
+            settings = replace(settings, rows_at_once=1)
         self.search = RowSearch(
             **parts.of_a_search(settings, parts.classifier(settings), LoadedModels())
         )
         self.search.prepare()
+        return self.search.rows_at_once
 
-    def explain(self, index: int, row: Row) -> list[Explanation]:
-        (records,) = explained(self.search, [(index, row)])
-        return records
+    def explain(self, cases: list[Case]) -> list[list[Explanation]]:
+        return list(self.search.results(cases, self.search.request))
 
 
 class Backend(Protocol):
@@ -48,4 +50,4 @@ class Backend(Protocol):
     def start(self, number: int) -> Future:
         """Starts the worker, or replaces it, and has it load the models."""
 
-    def explain(self, number: int, job: Job) -> Future: ...
+    def explain(self, number: int, cases: list[Case]) -> Future: ...
