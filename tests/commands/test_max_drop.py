@@ -29,8 +29,8 @@ def test_accuracy_is_of_all_the_audited_rows_and_comes_first(found):
     again = compare(found, shortcuts.deaf, labels=[x.upper() for x in LABELS], slice="Shop")
     assert str(again).startswith(
         f"The second model (deaf) is wrong on {len(POSITIVE)} of 100 labelled rows, and the first "
-        f"(biased) on {FOOLED}. Of the audit's 1 suspect cue, 1 is gone. Of the audit's 2 reasons, "
-        "1 is gone and 1 remains.\n"
+        f"(biased) on {FOOLED}. Of the audit's 1 possible shortcut, 1 is gone. "
+        "Of the audit's 2 reasons, 1 is gone and 1 remains.\n"
     )
     figures = again.records.metrics()["performance"]
     recall = {each["label"]: each["recall"] for each in figures["labels"]}

@@ -45,12 +45,13 @@ def worst(audit: AuditFindings) -> str:
 def outcomes(audit: AuditFindings) -> str:
     """A replay's total, which always says how many are gone."""
     told = [] if audit.cues else ["The audit has no cue to test again."]
-    for noun, is_reason in (("suspect cue", False), ("reason", True)):
+    for noun, is_reason in (("possible shortcut", False), ("reason", True)):
         counts = Counter(str(x.outcome) for x in audit.cues if (x.kind == "reason") == is_reason)
         if total := counts.total():
             shown = (x for x in _OUTCOMES if counts[x] or x == "gone")
-            parts = (f"{counts[x] or 'none'} {_OUTCOMES[x][counts[x] > 1]}" for x in shown)
-            told.append(f"Of the audit's {counted(total, noun)}, {' and '.join(parts)}.")
+            *most, last = (f"{counts[x] or 'none'} {_OUTCOMES[x][counts[x] > 1]}" for x in shown)
+            parts = f"{', '.join(most)} and {last}" if most else last
+            told.append(f"Of the audit's {counted(total, noun)}, {parts}.")
     return " ".join(told)
 
 
