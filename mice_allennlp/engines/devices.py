@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import RLock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from allennlp.common.util import is_distributed
@@ -45,9 +45,15 @@ def where_it_fits(load: Callable[[int], Model], name: object, cuda_device: int) 
         except (RuntimeError, MiceError) as error:
             if cuda_device < 0 or not is_out_of_memory(error):
                 raise
-        free_gpu_memory()  # Only here has the error let go of the half that was moved.
-    logger.warning("%s does not fit on GPU %d, so it runs on the CPU.", name, cuda_device)
-    return load(-1)
+        logger.warning("%s does not fit on GPU %d, so it runs on the CPU.", name, cuda_device)
+        model = load(-1)
+        free_gpu_memory()
+        return model
+
+
+def placed(model: Any, name: str, cuda_device: int) -> Any:
+    """A torch module, on that device if it fits there."""
+    return where_it_fits(lambda device: model.to(torch_device(device)), name, cuda_device)
 
 
 def free_gpu_memory() -> None:

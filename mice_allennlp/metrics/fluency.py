@@ -8,7 +8,7 @@ from allennlp.training.metrics import Metric
 from mice_allennlp.editors.t5.checkpoint import Checkpoint
 from mice_allennlp.editors.t5.windows import MAX_WORDS, Window, windows
 from mice_allennlp.engines.batching import Batcher
-from mice_allennlp.engines.devices import exclusive, padded, torch_device
+from mice_allennlp.engines.devices import exclusive, padded, placed
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.metrics.edit_metric import EditMetric
 from mice_allennlp.tasks import Prompt
@@ -36,7 +36,7 @@ class Fluency(EditMetric):
     ) -> None:
         super().__init__()
         checkpoint = Checkpoint.from_pretrained(path)
-        self.model = checkpoint.model.to(torch_device(cuda_device)).eval()
+        self.model = placed(checkpoint.model, path, cuda_device).eval()
         self.codec, self.context, self.batcher = checkpoint.codec, context, Batcher(batch_size)
         # Edits of one text share its losses, and those of any window that they leave alone.
         self._known_for: Callable[[str], dict[str, float]] = lru_cache(maxsize=1)(

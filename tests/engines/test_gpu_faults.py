@@ -16,6 +16,7 @@ from mice_allennlp.engines.llama_model import LlamaModel
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.jobs.workers.local import Processes
+from mice_allennlp.metrics import Fluency
 from tests.engines.real_model import CAPITALS
 from tests.engines.second_device import GPU, SecondDevice
 
@@ -43,6 +44,11 @@ def test_a_model_that_does_not_fit_runs_on_the_cpu_and_leaves_nothing_behind(gpu
     assert (first.model.device, second.model.device.type) == (GPU, "cpu")
     assert gpu.released == [size] and f"{gpt} does not fit on GPU 0" in caplog.text
     assert second.losses(["a film"]) == first.losses(["a film"])
+
+
+def test_so_does_the_model_of_the_papers_fluency(gpu, t5):
+    gpu.room = 100_000
+    assert Fluency(t5, cuda_device=0).model.device.type == "cpu" and gpu.released == [0]
 
 
 @pytest.mark.parametrize("times_its_size, is_there", [(8 / 6.2, False), (3, True)])
