@@ -67,13 +67,6 @@ def check_on_rows(classifier: Classifier, examples: Iterable[Example], timeout: 
             Watch(timeout, may_hang=True).call(_check_on, classifier, example)
 
 
-def checked_on_rows(
-    classifier: Classifier, examples: Iterable[Example], timeout: float = 0
-) -> Classifier:
-    check_on_rows(classifier, examples, timeout)
-    return classifier
-
-
 def checked_prediction(scorer: Scorer, text: str) -> Prediction:
     """Raises, if the user's own object answers otherwise than we do with its parts."""
     own = scorer.watch.call(_own_answer, scorer.classifier, scorer.example.with_text(text))

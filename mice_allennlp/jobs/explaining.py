@@ -67,7 +67,8 @@ def _rows_of_stage1(settings: Settings) -> Selection | None:
 def _check_request(work: Workload) -> None:
     """What is asked must make sense for every row."""
     settings, task, is_labelled = work.settings, work.task, False
-    for place, case in work.cases.placed():
+    is_aimed = settings.contrast != "second" or settings.contrast_label is not None
+    for place, case in work.cases.placed() if is_aimed else ():
         is_labelled |= bool(case.gold)
         if settings.contrast_label is not None:
             with at("--contrast-label" if task.labels else f"{place}: --contrast-label"):
@@ -111,17 +112,16 @@ class _Preparation:
             warn(logger, skipped, tuning.reason_to_skip)
             settings = settings.with_editor(path=tuning.base_model)
         search = self._search(settings)
-        self._recheck(settings).prepare(self._fingerprint(settings), self.force)
+        self._resume(settings, self._fingerprint(settings))
         self._describe(settings.to_config(), None)
         return settings, search
 
     def _after_learning(self, given: Settings, stage1: LabelLearning) -> tuple[Settings, RowSearch]:
         notes = self.folder.notes
-        settings, used = (
-            given.with_editor(notes=str(notes)),
-            self._fingerprint(given, **stage1.digests),
+        settings = given.with_editor(notes=str(notes))
+        self._resume(
+            settings if notes.exists() else given, self._fingerprint(given, stage1.digests)
         )
-        self._recheck(settings if notes.exists() else given).prepare(used, self.force)
         if not (self.folder.has_edits() and notes.exists()):
             stage1.run(notes, self.models)
         defaults.warn_of_unnamed_labels(settings, self.work.task)
@@ -131,10 +131,9 @@ class _Preparation:
 
     def _after_tuning(self, given: Settings, stage1: T5Tuning) -> tuple[Settings, RowSearch]:
         settings = given.with_editor(path=str(self.folder.archive))
-        used = self._fingerprint(given.with_editor(path=None))
         # Whatever else can fail to load does so before the tuning, which takes long.
         search = self._search(settings, with_editor=False)
-        self._recheck(given).prepare(used, self.force, stage1.fingerprint())
+        self._resume(given, self._fingerprint(given.with_editor(path=None)), stage1.fingerprint())
         self._describe({**settings.to_config(), "stage1": stage1.config()}, stage1.overlap())
         stage1.run(self.folder)
         return settings, search
@@ -144,13 +143,17 @@ class _Preparation:
         search.prepare(with_editor)
         return search
 
-    def _recheck(self, settings: Settings) -> Recheck:
-        work, editor = self.work, EditorRecheck(self.folder, settings, self.work.task)
-        return Recheck(self.folder, settings, work.classifier, work.task, editor.differences)
+    def _resume(
+        self, stored: Settings, used: Fingerprint, tuned: Fingerprint | None = None
+    ) -> None:
+        """The finished rows are checked under the settings that they would be `stored` with."""
+        work, editor = self.work, EditorRecheck(self.folder, stored, self.work.task)
+        recheck = Recheck(self.folder, stored, work.classifier, work.task, editor.differences)
+        recheck.prepare(used, self.force, tuned)
 
-    def _fingerprint(self, settings: Settings, **digests: str) -> Fingerprint:
+    def _fingerprint(self, settings: Settings, digests: Config | None = None) -> Fingerprint:
         config = {key: value for key, value in settings.to_config().items() if key != "stage1"}
-        return Fingerprint(config, **self.work.rows.digests, **digests)
+        return Fingerprint(config, **self.work.rows.digests, **digests or {})
 
     def _describe(self, config: Config, overlap: int | None) -> None:
         facts = {"rows": len(self.work.rows), "train_overlap": overlap}

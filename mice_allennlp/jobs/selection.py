@@ -113,10 +113,6 @@ def source_of(settings: Settings, *columns: str | None) -> RowSource:
     return RowSource(data.path, data.reader, data.split, data.encoding, names)
 
 
-def select(source: Iterable[PlacedRow], settings: Settings) -> Selection:
-    return Selection(source, str(settings.data.path), settings)
-
-
 def file_selection(settings: Settings) -> Selection:
     return Selection(source_of(settings), str(settings.data.path), settings)
 
