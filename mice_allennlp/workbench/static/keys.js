@@ -76,7 +76,10 @@ export function startKeys(given) {
   };
   for (const type of ["pointerdown", "click"]) document.addEventListener(type, onPointer, true);
   byId("review").addEventListener("focusout", release);
-  addEventListener("beforeunload", release);
+  addEventListener("beforeunload", (event) => {
+    if (held.length) event.preventDefault();
+    release();
+  });
 
   let clickedOn;
   byId("desk").addEventListener("click", ({ target, detail }) => {
