@@ -5,11 +5,10 @@ from mice_allennlp.explanation.record import (
     METHODS,
     STATUSES,
     VERDICTS,
-    Explanation,
     check_version,
 )
 from mice_allennlp.explanation.scores import by_probability, probability
-from mice_allennlp.explanation.words import REASONS, rounded
+from mice_allennlp.explanation.words import REASONS, Explanation, rounded
 
 __all__ = [
     "CONTRASTS",

@@ -6,12 +6,10 @@ from dataclasses import asdict, dataclass, fields
 from dataclasses import field as default
 from typing import Any
 
-from rich.text import Text
+from typing_extensions import Self
 
-from mice_allennlp.explanation import words
 from mice_allennlp.files.json_values import as_json
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.text import diffs
 from mice_allennlp.text.edits import Change, Edit
 
 FORMAT_VERSION = 1
@@ -32,15 +30,8 @@ def check_version(version: int) -> None:
 
 
 @dataclass
-class Explanation:
-    """
-    One line of `edits.jsonl`; docs/run-folder.md describes each field. `print` shows it as a diff,
-    and so does a notebook.
-
-        found = explainer.explain("A dull film.")
-        if found.flipped:
-            print(found.edited, found.verdict)
-    """
+class Record:
+    """One line of `edits.jsonl`. docs/run-folder.md describes each field."""
 
     format_version: int = FORMAT_VERSION
     index: int = 0
@@ -147,7 +138,7 @@ class Explanation:
         return json.dumps(as_json(vars(self)))
 
     @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> "Explanation":
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
         check_version(record["format_version"])
         if record["status"] not in STATUSES:
             raise ValueError(f'unknown status "{record["status"]}"')
@@ -156,20 +147,3 @@ class Explanation:
     def label_name(self, label: str) -> str:
         """A multiple-choice label is only an index, so it gets a word before it."""
         return f"option {label}" if self.options else label
-
-    @property
-    def headline(self) -> str:
-        return words.headline(self)
-
-    def __rich__(self) -> Text:
-        return diffs.for_terminal(*words.shown(self))
-
-    def __str__(self) -> str:
-        return self.__rich__().plain
-
-    def _repr_html_(self) -> str:
-        return diffs.for_notebook(*words.shown(self))
-
-    def show(self) -> None:
-        """Prints the diff in colour."""
-        diffs.console().print(self)

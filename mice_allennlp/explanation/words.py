@@ -1,14 +1,12 @@
 """What a record says of itself when it is printed."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
+from rich.text import Text
 
+from mice_allennlp.explanation.record import Record
 from mice_allennlp.explanation.scores import by_probability, probability
-from mice_allennlp.text.diffs import Judged
-
-if TYPE_CHECKING:
-    from mice_allennlp.explanation.record import Explanation
+from mice_allennlp.text import diffs
 
 # Why a search ended with no flip, and what to try.
 REASONS = {
@@ -29,14 +27,41 @@ REASONS = {
 }
 
 
-def shown(record: Explanation) -> tuple[str, dict[str, Any], Judged]:
+class Explanation(Record):
+    """
+    One record. `print` shows it as a diff, and so does a notebook.
+
+        found = explainer.explain("A dull film.")
+        if found.flipped:
+            print(found.edited, found.verdict)
+    """
+
+    @property
+    def headline(self) -> str:
+        return _headline(self)
+
+    def __rich__(self) -> Text:
+        return diffs.for_terminal(*_shown(self))
+
+    def __str__(self) -> str:
+        return self.__rich__().plain
+
+    def _repr_html_(self) -> str:
+        return diffs.for_notebook(*_shown(self))
+
+    def show(self) -> None:
+        """Prints the diff in colour."""
+        diffs.console().print(self)
+
+
+def _shown(record: Record) -> tuple[str, dict[str, Any], diffs.Judged]:
     """Its headline, context and edits. Among other texts, the edited one is named too."""
     context = {**record.context, record.field or "": ""} if record.context else {}
     verdicts = [record.verdict, *(each.get("verdict") for each in record.alternatives)]
-    return headline(record), context, list(zip(record.edits(), verdicts, strict=True))
+    return _headline(record), context, list(zip(record.edits(), verdicts, strict=True))
 
 
-def headline(record: Explanation) -> str:
+def _headline(record: Record) -> str:
     """Such as `positive 0.98 → negative 0.71 · 2 words · minimality 0.040 · brittle`."""
     if record.edited_probs is None or record.original_probs is None or record.message:
         return f"{record.status}: {record.message}"
@@ -62,7 +87,7 @@ def rounded(probability: float) -> str:
     return next((text for text in shown if float(text) != 0.5), "0.50")
 
 
-def _move(record: Explanation) -> str:
+def _move(record: Record) -> str:
     """The label and its score before the edit, and after."""
     own, probs = record.original_label or "", record.edited_probs or {}
     is_plain = record.original_value is None and not record.thresholds
@@ -85,7 +110,7 @@ def _move(record: Explanation) -> str:
     return "not flipped: " + (f"stays {start} → {after}" if new == own else f"{start} → {end}")
 
 
-def _side_effects(record: Explanation) -> list[str]:
+def _side_effects(record: Record) -> list[str]:
     """A multi-label model's other labels that the edit turned on or off."""
     before, after = record.original_probs or {}, record.edited_probs or {}
     return [
