@@ -10,12 +10,12 @@ def open_report(browser, tmp_path):
     """Opens the report of these records, or of the folder that the test has filled."""
     problems, pages = [], []
 
-    def opened(records=None, **options):
-        report(StoredRun(write_run(tmp_path, records) if records else tmp_path))
+    def opened(records=None, folder=tmp_path, **options):
+        report(StoredRun(write_run(folder, records) if records else folder))
         pages.append(page := browser.new_page(offline=True, **options))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda r: "report.html" in r.url or problems.append(r.url))
-        page.goto((tmp_path / "report.html").as_uri())
+        page.goto((folder / "report.html").as_uri())
         return page
 
     yield opened

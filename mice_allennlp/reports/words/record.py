@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import regex
 
 from mice_allennlp.explanation import REASONS, Explanation, by_probability
-from mice_allennlp.messages.advice import for_command
 from mice_allennlp.reports.words.finding import counted, quote
 from mice_allennlp.text.diffs import Segment
 
@@ -29,7 +28,7 @@ _SHOULD = {
 _EXPECTS = {"brittle": "stay", "meaningful": "move"}
 _ONLY_GARBLED = (
     "No flip that reads well was found. Try another --editor or --contrast-label, or more calls "
-    """with -o '{"searcher.max_calls": N}'."""
+    """with -o '{"searcher.max_calls": 2000}'."""
 )
 
 
@@ -100,7 +99,7 @@ def notes(record: Explanation) -> Iterator[str]:
         yield record.message[:1].upper() + record.message[1:]
     if record.reason in REASONS:
         closest = " This is the closest attempt." * bool(record.changes)
-        yield for_command(f"No flip: {'. '.join(REASONS[record.reason or ''])}{closest}")
+        yield f"No flip: {'. '.join(REASONS[record.reason or ''])}{closest}"
     elif record.flipped and record.verdict == "garbled" and record.irreducible is not None:
         yield _ONLY_GARBLED
 
