@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from mice_allennlp.findings.audit import AuditFindings
+from mice_allennlp.findings.cues import CueFinding
+from mice_allennlp.findings.wording import counted
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import View
 from mice_allennlp.reports.words.cues import cue_name
-from mice_allennlp.reports.words.finding import counted, view_of
+from mice_allennlp.reports.words.finding import view_of
 
 _MOST_BARS = 15
 
@@ -38,7 +40,7 @@ def of_audit(found: AuditFindings) -> list[Chart]:
         Bar(
             f"{cue_name(cue)} toward {cue.label}",
             cue.effect,
-            f"{cue.effect:.2f} · {cue.kind or 'unjudged'}".replace("-0.00", "0.00"),
+            f"{_effects(cue)} · {cue.kind or 'unjudged'}",
             view_of(cue),
             cue.kind or "undecided",
             cue.interval,
@@ -61,6 +63,12 @@ def of_audit(found: AuditFindings) -> list[Chart]:
     fixed = "The solid part is the errors that go when a cue is taken out."
     charts = Chart("How hard each cue pushes", effect, cues), Chart("Errors", fixed, confusions)
     return [chart for chart in charts if chart.bars]
+
+
+def _effects(cue: CueFinding) -> str:
+    """On the first model too, if the audit was replayed."""
+    effects = (f"{each.effect:.2f}" for each in (cue.first, cue) if each)
+    return " → ".join(effects).replace("-0.00", "0.00")
 
 
 def of_search(summary: Summary) -> list[Chart]:

@@ -7,13 +7,14 @@ from typing import Any
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.comparison import Comparison, Replayed
+from mice_allennlp.findings.wording import counted
 from mice_allennlp.reports import charts, tables
 from mice_allennlp.reports.probes import ProbeFigures
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import Examples, facets
 from mice_allennlp.reports.words import audit as audit_words
 from mice_allennlp.reports.words import comparison, label_order, performance, probes, search
-from mice_allennlp.reports.words.finding import Finding, counted
+from mice_allennlp.reports.words.finding import Finding
 from mice_allennlp.store.decisions import Decisions
 
 

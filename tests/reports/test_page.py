@@ -146,7 +146,7 @@ def test_a_card_says_what_happened_to_its_row(open_report):
             ["reader gives the edited text the label positive, unlike the model"],
         ),
         (flip("a", "b", **close), ["negative 0.499 → 0.5004", "third 0.00 → 0.10"]),
-        (flip("a", "b", status="not_flipped", reason="calls"), ["the calls ran out. Raise"]),
+        (flip("a", "b", status="not_flipped", reason="calls"), ["ran out. Allow more, as with -o"]),
     ]
     shown = open_report([record for record, _ in cards]).locator("article").all_inner_texts()
     for text, (_, parts) in zip(shown, cards, strict=True):

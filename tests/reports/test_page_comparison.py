@@ -58,6 +58,7 @@ def test_a_compared_search_shows_both_models_by_name(compared):
     toy = '{"editor.type": "toy", "language_model": null, "judges": []}'
     texts = {"same": "a great film", "apart": "a great plot", "failed": "boom"}
     page = compared("mice", texts, "-o", toy, "--only", "great")
+    assert "is wrong on" in page.inner_text("header")
     names, answers, _, positive = table(card(page, "same"))
     assert names[1].startswith("First model") and names[1].endswith(":old")
     assert names[2].startswith("Second model") and names[2].endswith(":new")
@@ -79,7 +80,7 @@ def test_a_compared_probe_explains_each_outcome_and_keeps_the_rows_with_no_resul
     ]
     failed = text_of(card(page, "failed"))
     assert "so it is not compared" in failed and "ValueError: it went boom" in failed
-    assert table(card(page, "none"))[1] == ["Answer", "negative", "negative"]
+    assert set(ids(page)) == {"gone", "new", "failed"}
     page.select_option("#outcome", label="fault gone")
     assert ids(page) == ["gone"]
     assert "The first model failed this test, and the second passes it." in page.inner_text("#list")
@@ -104,19 +105,19 @@ def test_a_fault_that_is_gone_from_a_wrong_row_is_explained_and_faults_lead(open
 
 
 @pytest.mark.parametrize(
-    "stored, answers",
+    "stored, row, answers",
     [
-        ("release_2/stored/judged_compared", ["NEGATIVE → positive", "negative → positive"]),
-        ("release_2/stored/probed_compared", ["stays NEGATIVE", "stays negative"]),
-        ("release_3/stored/audited_compared", ["positive → another label", "stays negative"]),
+        ("release_2/stored/judged_compared", 0, ["NEGATIVE → positive", "negative → positive"]),
+        ("release_2/stored/probed_compared", 0, ["stays NEGATIVE", "stays negative"]),
+        ("release_3/stored/audited_compared", 3, ["negative → another label", "stays negative"]),
     ],
 )
 def test_a_comparison_of_an_earlier_release_shows_what_it_has(
-    open_report, tmp_path, stored, answers
+    open_report, tmp_path, stored, row, answers
 ):
     shutil.copytree(Path(__file__).parents[1] / stored, tmp_path, dirs_exist_ok=True)
     page = open_report(**PHONE)
-    page.goto(page.url + "#row=0")
+    page.goto(f"{page.url}#row={row}")
     opened = page.locator("article.open")
     opened.wait_for()
     assert table(opened)[:2] == [["", "First model", "Second model"], ["Answer", *answers]]

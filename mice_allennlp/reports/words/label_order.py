@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings
-from mice_allennlp.reports.words.finding import Finding, quote, share
+from mice_allennlp.findings.wording import quote, share
+from mice_allennlp.reports.words.finding import Finding
 
 _LEAST_ROWS, _MOST_NAMED = 5, 4
 

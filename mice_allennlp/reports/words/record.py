@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from mice_allennlp.explanation import REASONS, Explanation, by_probability
-from mice_allennlp.reports.words.finding import counted, quote
+from mice_allennlp.findings.wording import counted, quote
 from mice_allennlp.text.diffs import Segment
 
 _AROUND, _MOST_CHANGED = 30, 50
