@@ -4,6 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from mice_allennlp.components import (
 )
 from mice_allennlp.concurrency.watch import Stopped, Watch
 from mice_allennlp.engines.batching import Batcher
-from mice_allennlp.engines.devices import choose_cuda_device
+from mice_allennlp.engines.devices import choose_cuda_device, where_it_fits
 from mice_allennlp.files.archives import is_archive
 from mice_allennlp.messages.errors import MiceError, at, quoted
 
@@ -48,7 +49,8 @@ def load_classifier(
     From `config` alone; or from a model that is `loaded` already, under `config`'s settings.
     It must pass the self-check, within `timeout` seconds.
     """
-    classifier = _built(config, choose_cuda_device(cuda_device), loaded, labels)
+    build_on = partial(_built, config, loaded=loaded, labels=labels)
+    classifier = where_it_fits(build_on, "The predictor", choose_cuda_device(cuda_device))
     with at(config.get("path", "predictor")):
         try:
             return Watch(timeout, may_hang=True).call(checked, classifier)
