@@ -26,6 +26,7 @@ class CompleteEdits(Remedy):
     """
 
     description = "add rows that were rewritten to have another label"
+    is_slow = True
 
     def __init__(self, rows: int = 300) -> None:
         if rows < 1:

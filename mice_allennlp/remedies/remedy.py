@@ -28,6 +28,7 @@ class Remedy(Registrable):
 
     # What it does, to follow "The remedy was to".
     description = "apply a remedy of your own"
+    is_slow = False  # If so, its rows are kept even if it loses.
 
     def check(self, rows: Sequence[Case], explainer: Callable[[], Explainer]) -> None:
         """Raises a `MiceError` if it cannot work on these. It is called before any long work."""

@@ -1,1 +1,1 @@
-"""The steps of a repair, one in each file. `jobs/repairing.py` has their order."""
+"""The steps of a repair, one in each file. `jobs/repairing/steps.py` has their order."""

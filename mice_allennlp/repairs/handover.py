@@ -21,6 +21,7 @@ def write_rows(rows: Sequence[Case], stem: Path, like: str = "") -> Path:
     """In the format of the file `like`, if that holds them; or else as JSON Lines."""
     suffix = Path(like.lower().removesuffix(".gz")).suffix
     path = stem.with_suffix(suffix if suffix in WRITERS else ".jsonl")
+    path.parent.mkdir(exist_ok=True)
     try:
         with replacing(path) as partial:
             changed = WRITERS[path.suffix](partial, lambda: (as_json(row.row) for row in rows))

@@ -1,6 +1,6 @@
 """The same trials on two models: the rows as they are, and with the cues taken out and put in."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from mice_allennlp.explanation import probability
 from mice_allennlp.findings.cues import TAKEN_OUT, CueFinding
 from mice_allennlp.findings.performance import Compared, Paired, Performance, accuracy, is_right
 from mice_allennlp.findings.repair import CueChange, Gains, Proof, Shown
+from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.probes import CueProbe, Variant
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.remedies import Spread, with_text
@@ -18,7 +19,7 @@ from mice_allennlp.remedies.remove import without
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.edits import Edit
 
-_AROUND, _SHOWN = 45, 3
+_AROUND, _SHOWN = 45, 2
 
 # A model's answer to each text of each row, by the row's index and the text.
 Answered = dict[tuple[int, str], Prediction]
@@ -88,18 +89,17 @@ class Trials:
         """Its examples are errors that a cue brought about and no longer does, and new errors."""
         performance = Performance.of(_compared(self.rows, old, new, columns))
         assert performance
-        fixed = [
-            _shown(trial.row, trial.variant.edit, trial.answers(old)[1], trial.answers(new)[1])
-            for trial in sorted(self._every(), key=lambda x: x.variant.group == TAKEN_OUT)
-            if [is_right(trial.row.gold, x) for x in (*trial.answers(old), trial.answers(new)[1])]
-            == [True, False, True]
-        ]
-        broken = [
-            _shown(row, Edit(row.example.text), _answer(old, row), _answer(new, row))
-            for row in self.rows
-            if is_right(row.gold, _answer(old, row)) and not is_right(row.gold, _answer(new, row))
-        ]
-        return Proof(self.gains(old, new), performance, fixed[:_SHOWN], broken[:_SHOWN])
+        fixed, broken = {}, []
+        for trial in self._every():
+            row, (plain, before), (_, after) = trial.row, trial.answers(old), trial.answers(new)
+            if [is_right(row.gold, x) for x in (plain, before, after)] == [True, False, True]:
+                fixed[row.index] = _shown(row, trial.variant.edit, before, after)
+        for row in self.rows:
+            before, after = _answer(old, row), _answer(new, row)
+            if is_right(row.gold, before) and not is_right(row.gold, after):
+                broken.append(_shown(row, Edit(row.example.text), before, after))
+        examples = _typical(fixed.values()), _typical(broken)
+        return Proof(self.gains(old, new), performance, *examples)
 
     def failure_rates(self, model: Answered) -> dict[str, float]:
         """What `mice-probe --cue` would find of each cue: the worse of its two directions."""
@@ -133,14 +133,16 @@ def _shown(row: Case, edit: Edit, before: Prediction, after: Prediction) -> Show
     start, end, new = edit.changes[0] if edit.changes else (_AROUND, _AROUND, "")
     change = f"{{+{new}+}}" if new else f"[-{text[start:end]}-]" * (end > start)
     first, last = max(0, start - _AROUND), end + _AROUND
-    line = (
-        f"{'…' * bool(first)}{text[first:start]}{change}{text[end:last]}{'…' * (last < len(text))}"
+    parts = ["…" * bool(first), text[first:start], change, text[end:last], "…" * (last < len(text))]
+    # A multi-label row is told by a label on which the models differ.
+    gold = next(label for label in row.gold if before.gives(label) != after.gives(label))
+    said = (
+        x.label if len(row.gold) == 1 else gold if x.gives(gold) else opposite(gold, x.probs)
+        for x in (before, after)
     )
-    # Of several labels, those on which the models differ.
-    differing = [x for x in row.gold if before.gives(x) != after.gives(x)][0]
-    if len(row.gold) == 1:
-        labels = before.label, after.label
-    else:
-        rival = differing.removeprefix("not ")
-        labels = (rival if x.gives(rival) else f"not {rival}" for x in (before, after))  # type: ignore[assignment]
-    return Shown(row.index, " ".join(line.split()), differing, *labels)
+    return Shown(row.index, " ".join("".join(parts).split()), gold, *said)
+
+
+def _typical(examples: Iterable[Shown]) -> list[Shown]:
+    """The first, of those that fit on a line if there are any."""
+    return sorted(examples, key=lambda each: "…" in each.text)[:_SHOWN]

@@ -12,6 +12,8 @@ from mice_allennlp.tasks.case import Case
 from mice_allennlp.trials import recording
 
 FEWEST_ROWS = 60
+# Every remedy is measured on these. More rows do more good in the proof.
+_MOST_CHOOSING = 2000
 
 
 class Parts(NamedTuple):
@@ -29,7 +31,7 @@ class Parts(NamedTuple):
         wordings = sorted({_wording(case.example) for case in new})
         if len(wordings) < FEWEST_ROWS:
             raise MiceError(_why_so_few(len(held_out), len(usable), len(new), len(wordings)))
-        first = set(Random(seed).sample(wordings, len(wordings) // 2))
+        first = set(Random(seed).sample(wordings, min(len(wordings) // 2, _MOST_CHOOSING)))
         choosing = [case for case in new if _wording(case.example) in first]
         proving = [case for case in new if _wording(case.example) not in first]
         training = [case for case in learned if case.gold]

@@ -19,6 +19,8 @@ from mice_allennlp.text.identities import identity_terms, is_identity_term
 _LEAST_STRENGTH, _PURITY, _WEIGHT = 0.05, 0.75, 0.005
 # A looser tie will do for a strong cue, if it is in this much more of one label's rows.
 _STRONG, _GAP = 0.15, 0.25
+# Headers and the like are in rows of every label, and need only be in this share of one's.
+_COMMON = 0.1
 _LONGEST_INSTANCE = 500
 
 
@@ -30,7 +32,10 @@ def is_clear(cue: CueFinding, sizes: Mapping[str, int]) -> bool:
         return True
     if cue.strength < _LEAST_STRENGTH:
         return False
-    return cue.basis == "metadata" or any(_is_tied(cue, x, sizes) for x in cue.train_rows or ())
+    counts = cue.train_rows or {}
+    if cue.basis == "metadata":
+        return any(count >= _COMMON * sizes[label] for label, count in counts.items())
+    return any(_is_tied(cue, label, sizes) for label in counts)
 
 
 def _is_tied(cue: CueFinding, label: str, sizes: Mapping[str, int]) -> bool:

@@ -12,13 +12,14 @@ from mice_allennlp.store.run_folder import Fingerprint, RunFolder
 class RepairFolder:
     """
     `audit` and `new_audit` are of the user's model and of the new one. `repaired` is what is handed
-    over, and `work` is what a repair that is stopped goes on from.
+    over, `slow_rows` has the rows of slow remedies, and a stopped repair goes on from `work`.
     """
 
     def __init__(self, run: RunFolder) -> None:
         self.run, self.findings = run, run.path / "repair.json"
-        self._folders = [run.path / name for name in ("audit", "new_audit", "repaired", "work")]
-        self.audit, self.new_audit, self.repaired, self.work = self._folders
+        names = ("audit", "new_audit", "repaired", "slow_rows", "work")
+        self._folders = [run.path / name for name in names]
+        self.audit, self.new_audit, self.repaired, self.slow_rows, self.work = self._folders
 
     def prepare(self, used: Fingerprint, inputs: Sequence[str], force: bool) -> None:
         """Keeps what is there if it was made from the same `inputs`, and deletes none of them."""
@@ -40,6 +41,11 @@ class RepairFolder:
             remove(*there)
         self.run.note(kind="repair", stage2=used.values)
         self.work.mkdir(exist_ok=True)
+
+    def reopen(self) -> None:
+        """Deletes what only a finished repair has."""
+        self.findings.unlink(missing_ok=True)
+        remove(self.repaired, self.new_audit)
 
 
 def remove(*folders: Path) -> None:

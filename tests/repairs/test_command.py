@@ -64,7 +64,6 @@ def test_it_finds_the_shortcut_trains_it_away_and_hands_over_a_test(repair, alle
     before = {name: Path(name).read_bytes() for name in ("model.joblib", "train.csv")}
     judge = ["-o", '{"judges": ["knows_the_toy_words"]}', "--cues", "4", "--slice", "shop"]
     done = repair(*judge, "--describe", "0=negative", "--describe", "1=positive")
-    print(done.err, done.out)
     assert done.status == 0 and "The model is repaired." in done.out
     assert "Those rows share the shortcut" in done.out and "shop = a: accuracy" in done.out
     assert before == {name: Path(name).read_bytes() for name in before}
@@ -111,12 +110,12 @@ def test_it_finds_the_shortcut_trains_it_away_and_hands_over_a_test(repair, alle
 )
 def test_if_nothing_beats_the_model_none_is_written(repair, more, outcome):
     done = repair(*more)
-    print(done.err, done.out)
     assert done.status == 0 and "so no model was written" in done.out
     assert [findings()[key] for key in ("outcome", "model", "train_data")] == [outcome, None, None]
     assert not [*Path("run").rglob("*.joblib")]
 
 
+@pytest.mark.slow
 def test_it_resumes_and_redoes_nothing_unless_forced(repair, refits, allennlp):
     refits.append(None)
     assert repair(*NAMED).status == 130 and not Path("run/repair.json").exists()
@@ -162,11 +161,11 @@ def of_a_function(allennlp, *more):
     done = allennlp(
         "mice-repair", *model, "--train-data", "train.jsonl", "-s", "run", *NAMED, *more
     )
-    print(done.err, done.out)
     assert done.status == 0
     return findings(), model[0]
 
 
+@pytest.mark.slow
 def test_a_function_is_retrained_by_the_users_own(allennlp):
     found, old = of_a_function(allennlp, "--train-function", f"{planted.__name__}:train")
     assert sys.modules[planted.__name__].TRAINED[-4] == planted.TRAINING
@@ -177,6 +176,7 @@ def test_a_function_is_retrained_by_the_users_own(allennlp):
     assert [allennlp(program, each, *rest).status for each in (new, old)] == [0, 3]
 
 
+@pytest.mark.slow
 def test_without_one_it_writes_the_rows_and_the_command_that_proves_them(allennlp):
     found, old = of_a_function(allennlp)
     assert (found["outcome"], found["model"]) == ("rows only", None)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mice_allennlp.findings.performance import LabelChange, Paired, Performance
+from mice_allennlp.findings.wording import counted
 from mice_allennlp.reports.tables import Table
-from mice_allennlp.reports.words.finding import counted
 
 HEADER = ["Measure", "Rows", "Before", "After", "Change", "Likely"]
 _FEW_LABELS = 4

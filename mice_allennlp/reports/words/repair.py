@@ -5,21 +5,20 @@ from collections.abc import Iterator, Sequence
 
 from mice_allennlp.findings.cues import CueFinding
 from mice_allennlp.findings.repair import CONTROL, Gains, Proof, RepairFindings, Shown, best
+from mice_allennlp.findings.wording import counted, percent, quote
 from mice_allennlp.messages.advice import flag
 from mice_allennlp.reports.tables import Table
 from mice_allennlp.reports.words import performance
 from mice_allennlp.reports.words.cues import cue_name, short_name
-from mice_allennlp.reports.words.finding import Finding, counted, percent, quote
+from mice_allennlp.reports.words.finding import Finding
 from mice_allennlp.reports.words.performance import line, went
 
-_MOST_NAMED = 4
+_MOST_NAMED, _FEW_ROWS = 4, 200
 _NONE = "so no model was written."
 
 
 def plan(found: RepairFindings) -> str:
     """It is said before any training starts."""
-    if not found.cues:
-        return "The audit found no clear shortcut."
     lines = [f"  {cue_name(cue)}, toward {cue.label}" for cue in found.cues]
     if fellows := found.fellow_terms:
         lines.append(f"  {counted(len(fellows), 'more term')} for groups of people")
@@ -28,7 +27,7 @@ def plan(found: RepairFindings) -> str:
 
 def headline(found: RepairFindings) -> str:
     if found.outcome == "no shortcut":
-        return f"The audit found no clear shortcut to train away, {_NONE}"
+        return f"There is no clear shortcut to train away, {_NONE}"
     if found.outcome == "rows only":
         return "The training rows are ready, but unproven: this kind of model is yours to train."
     if found.outcome == "no gain":
@@ -47,7 +46,8 @@ def findings(found: RepairFindings) -> Iterator[Finding]:
     elif found.tried:
         nearest = max(found.tried, key=lambda each: each.gains.merit)
         why = nearest.gains.shortfall() or "refitting alone does as well"
-        yield Finding(f"The best try was to {nearest.description}, but {why}.")
+        few = " More held-out rows may show a gain." * (found.rows.choosing < _FEW_ROWS)
+        yield Finding(f"The best try was to {nearest.description}, but {why}.{few}")
         yield from _cues(found, nearest.gains, [])
     elif found.cues:
         yield Finding(
@@ -96,17 +96,21 @@ def tried(found: RepairFindings) -> Table | None:
 
 
 def _cues(found: RepairFindings, gains: Gains, fixed: Sequence[Shown]) -> Iterator[Finding]:
-    known = {cue.text: cue for cue in found.cues}
+    known, pushes = {cue.text: cue for cue in found.cues}, []
     for change in gains.cues:
-        cue, flips = known[change.text], change.flips
         before, after = (f"{effect:.2f}".replace("-0.00", "0.00") for effect in change.effects)
-        name = cue.text.capitalize() if cue.form == "pattern" else cue_name(cue)
-        yield Finding(
-            f"{name} changed the label in {percent(flips.before)} of rows, and now in "
-            f"{percent(flips.after)}. The push toward {cue.label} was {before} in probability, and "
-            f"is now {after}.",
-            figures=list(map(_example, fixed)) if change is gains.cues[-1] else [],
+        cue = known[change.text]
+        pushes.append(
+            f"The effect of {short_name(cue)} on the probability of {cue.label} was {before}, and "
+            f"is now {after}."
         )
+    if pushes:
+        name = cue_name(cue) if len(pushes) == 1 else f"one of the {len(pushes)} cues"
+        text = (
+            f"Putting in or taking out {name} changed the label in {percent(gains.flips.before)} "
+            f"of rows, and now does in {percent(gains.flips.after)}."
+        )
+        yield Finding(text, figures=[*pushes, *map(_example, fixed)])
 
 
 def _accuracy(found: RepairFindings, proof: Proof) -> Finding:
@@ -147,7 +151,7 @@ def _rows(found: RepairFindings) -> str:
     text = f"The audit{' and the choice' * bool(found.tried)} used {counted(rows.choosing, 'row')}"
     text += f", and the proof {rows.proving:,} others." if found.proof or found.command else "."
     for count, noun, why in (
-        (rows.in_training, "row", "also in the training data"),
+        (rows.in_training, "row", "that the training data has too"),
         (rows.unusable, "row", "without a label or a usable text"),
         (rows.unlabelled_training, "training row", "without a label"),
     ):
@@ -157,13 +161,14 @@ def _rows(found: RepairFindings) -> str:
 
 def _example(shown: Shown) -> str:
     return (
-        f"Row {shown.index}, gold {shown.gold}, was {shown.before} and is now {shown.after}: "
-        f"{shown.text}"
+        f"Row {shown.index} is {shown.gold}. Your model says {shown.before}, and the new one "
+        f"{shown.after}: {shown.text}"
     )
 
 
 def _label(found: RepairFindings) -> str | None:
-    return found.cues[0].label if found.cues else None
+    """The one that the strongest cue raises false alarms for."""
+    return max(found.cues, key=lambda cue: cue.strength).label if found.cues else None
 
 
 def _listed(cues: Sequence[CueFinding]) -> str:

@@ -12,7 +12,6 @@ from statistics import fmean
 
 import msgspec
 from more_itertools import chunked
-from tqdm import tqdm
 
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.components import Config
@@ -42,13 +41,14 @@ _ROWS_AT_ONCE = 512
 
 @dataclass
 class Refits:
-    """`settings` are as the user gave them, and `rows` are the held-out ones."""
+    """`settings` are as the user gave them, `rows` are held out, and `work` is a folder."""
 
     settings: Settings
     rows: Selection
     original: Original
     refitter: Refitter | None
     remedies: Mapping[str, Remedy]
+    work: Path
 
     def check(self, training: Sequence[Case]) -> None:
         for name, remedy in self.remedies.items():
@@ -69,28 +69,29 @@ class Refits:
         return found if cues or found.keys() - {CONTROL} else {}
 
     def attempts(
-        self, made: Mapping[str, Sequence[Case]], trials: Trials, old: Answered, work: Path
+        self, made: Mapping[str, Sequence[Case]], trials: Trials, old: Answered
     ) -> list[Attempt]:
-        """Each is kept in the folder `work` as it ends, and only the best with its model."""
+        """Each is kept as it ends, and only the best with its model."""
         found: list[Attempt] = []
         for name, rows in made.items():
             texts = digest([[row.example.text for row in rows], [*map(list, old)]])
-            if (file := work / f"{name}_{texts}.json").exists():
+            if (file := self.work / f"{name}_{texts}.json").exists():
                 found.append(msgspec.json.decode(file.read_bytes(), type=Attempt))
                 logger.warning('Resuming: the remedy "%s" was tried already.', name)
                 continue
-            found.append(self._attempt(name, rows, trials, old, work))
+            found.append(self._attempt(name, rows, trials, old))
             write_json(file, msgspec.to_builtins(found[-1]))
-            remove(*(work / each.remedy for each in found if each is not best(found)))
+            remove(*(self.work / each.remedy for each in found if each is not best(found)))
             left = fmean(each.seconds for each in found) * (len(made) - len(found))
-            more = f" The others will take about {tqdm.format_interval(left)}." * (left >= 5)
+            wait = f"{left:.0f} seconds" if left < 100 else f"{left / 60:.0f} minutes"
+            more = f" The others will take about {wait}." * (left >= 5)
             logger.warning('Tried "%s" (%d of %d).%s', name, len(found), len(made), more)
         return found
 
-    def model(self, attempt: Attempt, rows: Sequence[Case], work: Path) -> Path:
+    def model(self, attempt: Attempt, rows: Sequence[Case]) -> Path:
         """It is gone if the run was stopped just as it was handed over."""
-        file = work / attempt.remedy / attempt.model
-        return file if file.exists() else self._refit(attempt.remedy, rows, work)
+        file = self.work / attempt.remedy / attempt.model
+        return file if file.exists() else self._refit(attempt.remedy, rows)
 
     def loading(self, model: Path) -> Config:
         """The classifier's settings for a new model."""
@@ -100,7 +101,7 @@ class Refits:
 
     def loaded(self, model: Path) -> Workload:
         """From its file, so that what is measured is what is handed over."""
-        with _without_notices():
+        with without_notices():
             work = Workload.checked(
                 replace(self.settings, classifier=self.loading(model)), self.rows
             )
@@ -111,19 +112,17 @@ class Refits:
             )
         return work
 
-    def _attempt(
-        self, name: str, rows: Sequence[Case], trials: Trials, old: Answered, work: Path
-    ) -> Attempt:
+    def _attempt(self, name: str, rows: Sequence[Case], trials: Trials, old: Answered) -> Attempt:
         start = time.monotonic()
-        new = self.loaded(model := self._refit(name, rows, work))
+        new = self.loaded(model := self._refit(name, rows))
         gains = trials.gains(old, trials.answered(lambda cases: predicted(new, cases)))
         seconds = round(time.monotonic() - start, 1)
         return Attempt(name, self.remedies[name].description, model.name, len(rows), seconds, gains)
 
-    def _refit(self, name: str, rows: Sequence[Case], work: Path) -> Path:
+    def _refit(self, name: str, rows: Sequence[Case]) -> Path:
         assert self.refitter
         announce(f'Refitting on {len(rows):,} rows, for the remedy "{name}"')
-        folder, fix = emptied(work / name), "Mend that, and run it again."
+        folder, fix = emptied(self.work / name), "Mend that, and run it again."
         with reported_as(f'the model cannot be refitted for the remedy "{name}"', fix):
             return self.refitter.refit(self.original, rows, folder, self.settings.seed)
 
@@ -150,8 +149,8 @@ def predicted(work: Workload, rows: Sequence[Case]) -> list[Prediction]:
 
 
 @contextmanager
-def _without_notices() -> Iterator[None]:
-    """Those on loading a model were given for the user's, and each refit would repeat them."""
+def without_notices() -> Iterator[None]:
+    """For a step that would repeat what was said of the user's model, or speak of a by-product."""
     ours = logging.getLogger("mice_allennlp")
     level = ours.level
     ours.setLevel(logging.ERROR)
