@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from mice_allennlp import Explanation, compare, probe
+from mice_allennlp import Explanation, audit, compare, probe
 from tests import toys
 from tests.reports import kinds
-from tests.reports.pages import PHONE, assert_counts_are_lengths, assert_fits_a_phone, ids
+from tests.reports.pages import PHONE, assert_counts_are_lengths, assert_fits_a_phone, ids, unfold
 from tests.reports.records import flip
 
 FILLER = " and so on" * 30 + " hidden treasure" + " and so on" * 30
@@ -154,9 +154,9 @@ def test_a_card_says_what_happened_to_its_row(open_report):
 
 
 def test_an_audit_leads_with_its_answer_and_draws_it_to_scale(open_report, tmp_path):
-    audit, found = kinds.audit()
-    audit["cues"][2]["text"] = audit["cues"][2]["command"] = MARKUP
-    (tmp_path / "audit.json").write_text(json.dumps(audit))
+    stored, found = kinds.audit()
+    stored["cues"][2]["text"] = stored["cues"][2]["command"] = MARKUP
+    (tmp_path / "audit.json").write_text(json.dumps(stored))
     page = open_report(found, **PHONE)
     assert "“caltech”" in page.locator("#findings li").nth(1).inner_text()
     widths = [bar.bounding_box()["width"] for bar in page.locator(".track .whole").all()]
@@ -272,3 +272,23 @@ def test_many_rows_are_shown_a_page_at_a_time(open_report):
     assert len(ids(page)) == 100
     page.fill("#search", "good 119")
     assert ids(page) == ["119"]
+
+
+def test_a_real_audit_lists_every_row_of_a_confusion_and_a_probe_that_matched_none(
+    open_report, tmp_path
+):
+    rows = [{"text": f"a great film, part {n}", "label": "negative"} for n in range(33)]
+    rows += toys.reviews(40)
+    quick = {"judges": [], "audit.cues": 0}
+    audit(toys.counting, rows, labels=["negative", "positive"], overrides=quick).save(tmp_path)
+    page = open_report()
+    assert "Nationality: it matches no row" in page.inner_text("#findings")
+    page.click("li:has-text('The model says positive for 33 of') a")
+    assert sorted(map(int, ids(page))) == [*range(33)]
+
+
+def test_a_minimality_above_1_is_not_called_a_share(open_report):
+    page = open_report([flip("so good", "it is not any good")])
+    unfold(page)
+    figure = page.inner_text(".figures div:has(dt:text-is('minimality'))")
+    assert "2.000" in figure and "share" not in figure + page.inner_text(".charts")
