@@ -12,14 +12,14 @@ import resource
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import torch
 from runs import DISTILBERT, ROOT, print_table
 
 from mice_allennlp.classifiers.loading import load_classifier
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
-from mice_allennlp.engines.devices import where_it_fits
 from mice_allennlp.engines.engine import Chat
 from mice_allennlp.engines.llama_cpp import LlamaCppEngine, as_gguf
 from mice_allennlp.engines.llama_model import LlamaModel
@@ -43,31 +43,29 @@ def work_of(part: str, editor: str):
         engine = ENGINES[part](editor, 1)
         engine.reply(CHATS[0]._replace(data="Bad."), 1)
         return lambda: [engine.reply(chat, 16) for chat in CHATS[: 3 if editor == SMALL else 1]]
-    load = lambda device: load_classifier({"path": DISTILBERT}, device).model  # noqa: E731
-    model = where_it_fits(load, DISTILBERT, -1)
+    model = load_classifier({"path": DISTILBERT}, -1).model
     return torch.no_grad()(lambda: [model(torch.full((1, 64), 2000)) for _ in range(20)])
 
 
-def seconds(part: str, editor: str, threads: int, is_busy: bool, spins: bool) -> str:
-    """In a child process, since a process's way to wait is set for good."""
-    reading, writing = os.pipe()
-    if not (child := os.fork()):
-        if spins:
-            os.environ["GOMP_SPINCOUNT"] = "300000"  # OpenMP's own default.
-        torch.set_num_threads(threads)
-        work = work_of(part, editor)
-        other = is_busy and subprocess.Popen([sys.executable, "-c", "while True: pass"])
+def timed(part: str, editor: str, threads: int, is_busy: bool, spins: bool) -> str:
+    if spins:  # OpenMP has read its variables already, so this only turns our limit off.
+        os.environ["GOMP_SPINCOUNT"] = "300000"
+    torch.set_num_threads(threads)
+    work = work_of(part, editor)
+    other = is_busy and subprocess.Popen([sys.executable, "-c", "while True: pass"])
+    try:
         started = time.perf_counter()
-        try:
-            work()
-            os.write(writing, f"{time.perf_counter() - started:.2f}".encode())
-        finally:
-            if other:
-                other.kill()
-            os._exit(0)
-    os.close(writing)
-    os.waitpid(child, 0)
-    return os.read(reading, 100).decode() or "failed"
+        work()
+        return f"{time.perf_counter() - started:.2f}"
+    finally:
+        if other:
+            other.kill()
+
+
+def seconds(*arguments: object) -> str:
+    """In a child process, since a process's way to wait is set for good."""
+    with ProcessPoolExecutor(1, get_context("fork")) as child:
+        return child.submit(timed, *arguments).result()
 
 
 def busy(args: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ import pytest
 import xllamacpp
 
 from mice_allennlp import MiceError
+from mice_allennlp.classifiers.loading import load_classifier
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import MODEL_LOCK
 from mice_allennlp.engines.hugging_face import TransformersEngine
@@ -44,6 +45,12 @@ def test_a_model_that_does_not_fit_runs_on_the_cpu_and_leaves_nothing_behind(gpu
     assert (first.model.device, second.model.device.type) == (GPU, "cpu")
     assert gpu.released == [size] and f"{gpt} does not fit on GPU 0" in caplog.text
     assert second.losses(["a film"]) == first.losses(["a film"])
+
+
+def test_so_does_the_predictor(gpu, bert, caplog):
+    gpu.room = 1000
+    assert load_classifier({"path": bert}).model.device.type == "cpu"
+    assert "does not fit on GPU 0" in caplog.text
 
 
 def test_so_does_the_model_of_the_papers_fluency(gpu, t5):
