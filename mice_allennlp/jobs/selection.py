@@ -87,10 +87,11 @@ class Cases:
 
     def placed(self) -> Iterator[tuple[str, Case]]:
         """Each with its place, for messages."""
-        for index, (place, row) in self.rows:
-            with at(place):
-                case = self.rows.read(self.task, row, index)
-            yield place, case
+        for index, (place, row) in enumerate(self.rows.source):
+            if index in self.rows.chosen:
+                with at(place):
+                    case = self.rows.read(self.task, row, index)
+                yield place, case
 
 
 def _cells(value: Any, rest: list[Any]) -> Any:
