@@ -68,13 +68,15 @@ class Attempt(Struct):
 
 
 class Shown(Struct):
-    """A row under both models. In `text`, a change is marked as `[-out-]` or `{+in+}`."""
+    """A row under both models, perhaps with words `put_in` or `taken_out`. `text` is its start."""
 
     index: int
     text: str
     gold: str
     before: str
     after: str
+    put_in: str = ""
+    taken_out: str = ""
 
 
 class Proof(Struct):

@@ -19,7 +19,7 @@ from mice_allennlp.remedies.remove import without
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.edits import Edit
 
-_AROUND, _SHOWN = 45, 2
+_SHOWN, _LINE, _LONGEST = 2, 90, 1000
 
 # A model's answer to each text of each row, by the row's index and the text.
 Answered = dict[tuple[int, str], Prediction]
@@ -129,20 +129,17 @@ def _compared(
 
 
 def _shown(row: Case, edit: Edit, before: Prediction, after: Prediction) -> Shown:
-    text = edit.original
-    start, end, new = edit.changes[0] if edit.changes else (_AROUND, _AROUND, "")
-    change = f"{{+{new}+}}" if new else f"[-{text[start:end]}-]" * (end > start)
-    first, last = max(0, start - _AROUND), end + _AROUND
-    parts = ["…" * bool(first), text[first:start], change, text[end:last], "…" * (last < len(text))]
-    # A multi-label row is told by a label on which the models differ.
+    """A multi-label row is told by a label on which the models differ."""
     gold = next(label for label in row.gold if before.gives(label) != after.gives(label))
-    said = (
+    old, new = (
         x.label if len(row.gold) == 1 else gold if x.gives(gold) else opposite(gold, x.probs)
         for x in (before, after)
     )
-    return Shown(row.index, " ".join("".join(parts).split()), gold, *said)
+    put_in = " ".join(change.new for change in edit.changes).strip()
+    taken_out = " ".join(change.span.of(edit.original) for change in edit.changes).strip()
+    return Shown(row.index, edit.original[:_LONGEST], gold, old, new, put_in, taken_out[:_LONGEST])
 
 
 def _typical(examples: Iterable[Shown]) -> list[Shown]:
     """The first, of those that fit on a line if there are any."""
-    return sorted(examples, key=lambda each: "…" in each.text)[:_SHOWN]
+    return sorted(examples, key=lambda each: len(each.text) > _LINE)[:_SHOWN]

@@ -10,6 +10,8 @@ from mice_allennlp.remedies import Remedy
 
 # The first is the one whose rows are written where no model can be refitted.
 _USUAL = ("spread", "remove", "swap", "reweight")
+# Fine-tuning is slow, and a model forgets a cue only from rows that have it.
+_TO_FINE_TUNE = ("spread", "swap")
 
 
 def named_remedies(settings: RepairSettings) -> dict[str, Remedy]:
@@ -25,7 +27,7 @@ def named_remedies(settings: RepairSettings) -> dict[str, Remedy]:
 
 def remedies(named: dict[str, Remedy], refitter: Refitter | None) -> dict[str, Remedy]:
     """The control comes first, so that it wins a tie."""
-    usual = [x for x in _USUAL if x != "remove" or not refitter or refitter.starts_afresh]
+    usual = _TO_FINE_TUNE if refitter and not refitter.starts_afresh else _USUAL
     tried = named or {name: Remedy.by_name(name)() for name in usual}
     return {CONTROL: Remedy.by_name(CONTROL)(), **tried} if refitter else tried
 

@@ -160,9 +160,11 @@ def _rows(found: RepairFindings) -> str:
 
 
 def _example(shown: Shown) -> str:
+    change = f"With {quote(shown.put_in, 40)} put in" if shown.put_in else "As it is"
+    change = f"Without {quote(shown.taken_out, 40)}" if shown.taken_out else change
     return (
-        f"Row {shown.index} is {shown.gold}. Your model says {shown.before}, and the new one "
-        f"{shown.after}: {shown.text}"
+        f"Row {shown.index}, {quote(shown.text, 90)}, is {shown.gold}. {change}, your model says "
+        f"{shown.before} and the new one {shown.after}."
     )
 
 
