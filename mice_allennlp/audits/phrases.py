@@ -7,7 +7,7 @@ import regex
 
 from mice_allennlp.probes.cue.cue import SIGN, folded
 from mice_allennlp.text.languages import stop_words
-from mice_allennlp.text.words import Span, word_spans
+from mice_allennlp.text.words import Span, sentence_spans, word_spans
 
 Words = tuple[str, ...]
 
@@ -61,7 +61,11 @@ class Phrases:
         return " ".join(seen.most_common(1)[0][0].split())
 
     def _repeated(self) -> dict[Words, list[int]]:
-        """Only a phrase that is repeated grows."""
+        """
+        Only a phrase that is repeated grows, and not past the end of its sentence. In texts made
+        from templates, a footer would otherwise be told once for each sentence before it.
+        """
+        ends = list(map(_sentence_ends, self._texts, self._spans))
         holders: dict[Words, list[int]] = {}
         starts: list[Sequence[int]] = [range(len(own)) for own in self._words]
         for length in range(1, _LONGEST + 1):
@@ -76,7 +80,8 @@ class Phrases:
             self._counts.update({each: counts[each] for each in common})
             for i, own in enumerate(self._words):
                 kept = {at for at in starts[i] if own[at : at + length] in common}
-                starts[i] = [at for at in starts[i] if at in kept and at + 1 in kept]
+                growing = (at for at in starts[i] if at + length - 1 not in ends[i])
+                starts[i] = [at for at in growing if at in kept and at + 1 in kept]
         return holders
 
     def _is_cut(self, phrase: Words) -> bool:
@@ -97,6 +102,12 @@ class Phrases:
 
 def key_of(word: str) -> str:
     return folded(word[1:] if _SIGN.match(word) else word).replace("’", "'")
+
+
+def _sentence_ends(text: str, units: Sequence[Span]) -> set[int]:
+    """The positions of the marks that end one."""
+    ends = {span.end for span in sentence_spans(text)}
+    return {at for at, unit in enumerate(units) if unit.end in ends and unit.of(text) in ".?!"}
 
 
 def _units(text: str) -> list[Span]:
