@@ -4,6 +4,7 @@ a run folder for each, which `quality.py` has rated, and it goes on where it was
 """
 
 import argparse
+import gc
 import os
 from pathlib import Path
 from random import Random
@@ -49,8 +50,10 @@ def main() -> None:
         model, train, test = model_and_rows(task, args.tuning)
         stage1 = args.folder / ".stage1" / task
         notes = next(stage1.rglob("labels.json"), None) or tune_editor(model, train, stage1)
-        explainer = Explainer.load(model, notes, find=args.find, overrides={"language_model": None})
+        explainer = Explainer.load(model, notes, find=args.find)
         explainer.explain_many(test[: args.rows]).save(folder)
+        del explainer
+        gc.collect()
 
 
 if __name__ == "__main__":

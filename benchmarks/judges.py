@@ -1,167 +1,94 @@
 """
-The judges' agreement with ratings that were not used to set them. With `--fit`, the weights of
-the `masked_lm` judge are first fitted again, and written into the package.
+The default judges' agreement with ratings, by four-fold cross-validation. With `--fit`, their
+weights are then fitted on all the ratings, and written into the package.
 
-`ratings.jsonl` holds model-labelled candidates of our own searches, as patches on sentences of
-the training splits, whose rows it knows by their digests. A rewrite has two blind ratings, and a
-change of single words has one.
+The ratings are model-labelled. `task_ratings.jsonl` has candidates of our own search, as patches
+on training rows of the tuning tasks, which it knows by their digests; and model-written edits for
+34 made-up tasks. The judge of reading also learns from `ratings.jsonl`, less Newsgroups.
 """
 
 import argparse
 import json
 import pickle
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from edit_tasks import DATA, TUNING, rows
+from masked_judge import our_items
 from runs import print_table
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mice_allennlp import Edit, Span
-from mice_allennlp.dataset_readers import RowSource
+from mice_allennlp import Change, Edit, Span
+from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.files.digests import digest
-from mice_allennlp.judges import Aim, InstructionJudge, MaskedLmJudge
-from mice_allennlp.judges.masked_lm.features import Features
-from mice_allennlp.judges.masked_lm.judge import WEIGHTS
-from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
-from mice_allennlp.tasks import Example
-from mice_allennlp.text.edits import Change
+from mice_allennlp.judges import Aim, EntailmentJudge, ReadingJudge
+from mice_allennlp.judges.zero_shot.base import WEIGHTS
 
-CORPORA = {"imdb": "aclImdb-sample.tar.gz", "newsgroups": "20news-bydate-sample.tar.gz"}
-# The few plain features may weigh more than each of the many hidden ones.
-PENALTY, PLAIN_SCALE = 0.0005, 15
-GOODNESS = {2: 1, 1: 0.25, 0: 0}  # By rating.
-# The default editor's are the few, and the ones that matter most.
-REWRITES, REWRITE_WEIGHT = "IMDB, rewrites", 3
+PENALTY = {"reads": 0.0007, "meaning": 1.0}
 
 
-def our_items(data: Path) -> list[dict]:
-    rows = [r for name, f in CORPORA.items() for _, r in RowSource(str(data / f), name, "train")]
-    rows += [
-        {"text": row["sentence2"], "premise": row["sentence1"]}
-        for _, row in RowSource(str(data / "snli_train.tsv"))
-    ]
-    by_digest = {digest([row.get("premise"), row["text"]]): row for row in rows}
+def task_items() -> list[dict]:
+    texts = {digest(row["text"]): row["text"] for task in TUNING for row in rows(task, "train")}
     items = []
-    for line in Path(__file__).with_name("ratings.jsonl").read_text("utf-8").splitlines():
+    for line in Path(__file__).with_name("task_ratings.jsonl").read_text("utf-8").splitlines():
         item = json.loads(line)
-        row = by_digest[item["row"]]
-        premise, before = row.get("premise"), Span(*item["span"]).of(row["text"])
-        edit = Edit(before, tuple(Change(*change) for change in item["changes"]))
-        items.append(
-            {**item, "edit": edit, "premise": premise, "sentence": digest([premise, before])}
-        )
+        before = item.get("before") or Span(*item["span"]).of(texts[item["row"]])
+        items.append({**item, "edit": Edit(before, tuple(Change(*c) for c in item["changes"]))})
     return items
 
 
-def shared_items(file: Path) -> list[dict]:
-    return [
-        {
-            **item,
-            "task": "IMDB, other systems' edits",
-            "sentence": digest(item["before"]),
-            "edit": Edit.between(item["before"], item["after"]),
-            "away_from": "negative" if item["toward"] == "positive" else "positive",
-        }
-        for item in map(json.loads, file.read_text("utf-8").splitlines())
-    ]
+def labelled() -> dict[str, list[tuple[dict, bool]]]:
+    ours = task_items()
+    others = [i for i in our_items(DATA) if i["task"] != "Newsgroups" and i["edit"].changes]
+    meant = [i for i in ours if i["reads"] != [0] and i["meaning"] != ["unclear"]]
+    return {
+        "reads": [(i, i["reads"][0] == 2) for i in ours + others if len(set(i["reads"])) == 1],
+        "meaning": [(i, i["meaning"] == ["toward"]) for i in meant],
+    }
 
 
-def is_held_out(item: dict) -> bool:
-    """A quarter of the sentences, each with all its rewrites."""
-    return int(item["sentence"], 16) % 4 == 0
-
-
-def fitted(features: np.ndarray, items: list[dict]) -> list[float]:
-    """The plain features come first."""
-    scaler = StandardScaler().fit(features)
-    scale = 1 / scaler.scale_
-    scale[: len(Features._fields)] *= PLAIN_SCALE
-    good = np.array([np.mean([GOODNESS[reads] for reads in item["reads"]]) for item in items])
-    worth = np.array([REWRITE_WEIGHT if item["task"] == REWRITES else 1 for item in items])
-    inputs = np.tile((features - scaler.mean_) * scale, (2, 1))
-    model = LogisticRegression(C=PENALTY, max_iter=1000)
-    model.fit(inputs, np.repeat([1, 0], len(items)), np.r_[worth * good, worth * (1 - good)])
-    weights = model.coef_[0] * scale
-    return [float(f"{w:.4g}") for w in (*weights, model.intercept_[0] - weights @ scaler.mean_)]
-
-
-def features(items: list[dict], kind: str) -> np.ndarray:
-    return np.array([np.r_[i["masked"], i["states"] if kind == "both" else []] for i in items])
-
-
-def reading_scores(items: list[dict], kind: str) -> np.ndarray:
-    *weights, bias = json.loads(WEIGHTS.read_bytes())[kind]
-    is_sound = [not breaks_a_rule(item["edit"]) for item in items]
-    return expit(features(items, kind) @ weights + bias) * is_sound
-
-
-def meaning_score(judge: InstructionJudge, item: dict) -> float:
-    context = {"sentence1": item["premise"]} if item.get("premise") else {}
-    example = Example({**context, "sentence2": item["edit"].original}, "sentence2", "", ())
-    return judge.score([item["edit"]], Aim(example, item["away_from"], item["toward"]))[0]
-
-
-def measured(items: list[dict], cache: Path) -> list[dict]:
-    """Adds what the models make of each item. `cache` lets a stopped command go on."""
+def features(judge, items: list[dict], cache: Path) -> np.ndarray:
+    """`cache` lets a stopped command go on."""
     known = pickle.loads(cache.read_bytes()) if cache.exists() else {}
-    reading, meaning = MaskedLmJudge(), InstructionJudge()
-    for number, item in enumerate(sorted(items, key=lambda each: each["sentence"]), 1):
-        edit = item["edit"]
-        found = known.setdefault((edit.original, edit.text), {})
-        if not found:
-            found["masked"] = reading.masked_features([edit])[0]
-            found["states"] = reading.state_features([edit])[0]
-        if is_held_out(item) and "means" not in found:
-            found["means"] = meaning_score(meaning, item)
-        item.update(found)
-        if number % 200 == 0 or number == len(items):
+    keys = [(judge.question, i["edit"].original, i["edit"].text, i["toward"]) for i in items]
+    for number, (key, item) in enumerate(zip(keys, items, strict=True), 1):
+        if key not in known:
+            aim = [Aim(None, item["away_from"], item["toward"])] * (judge.question == "meaning")
+            known[key] = judge.features([item["edit"]], *aim)[0]
+        if number % 500 == 0 or number == len(items):
             cache.write_bytes(pickle.dumps(known))
-    return items
-
-
-def agreement(is_good: list[bool], scores: Sequence[float], threshold: float) -> list[str]:
-    yes, no = (np.array(scores)[np.array(is_good) == side] for side in (True, False))
-    passed, failed = sum(yes >= threshold), sum(no < threshold)
-    auc = roc_auc_score(is_good, scores)
-    return [f"{passed} of {len(yes)}", f"{failed} of {len(no)}", f"{auc:.2f}"]
-
-
-def figures(items: list[dict], threshold: float) -> list[str]:
-    """On those of the items whose raters agree."""
-    read = [item for item in items if len(set(item["reads"])) == 1]
-    reads_well = [item["reads"][0] == 2 for item in read]
-    meant = [i for i in items if len(set(i["meaning"])) == 1 and "unclear" not in i["meaning"]]
-    return [
-        *agreement(reads_well, reading_scores(read, "both"), threshold),
-        f"{roc_auc_score(reads_well, reading_scores(read, 'masked')):.2f}",
-        *agreement([i["meaning"][0] == "toward" for i in meant], [i["means"] for i in meant], 0.5),
-    ]
+    return np.array([known[key] for key in keys])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the data sets")
-    parser.add_argument("rated", type=Path, help="other systems' sentences, with ratings")
-    parser.add_argument("cache", type=Path, help="a file to keep the models' outputs in")
+    parser.add_argument("cache", type=Path, help="a file to keep the model's outputs in")
     parser.add_argument("--fit", action="store_true")
-    args = parser.parse_args()
-    items = [i for i in our_items(args.data) + shared_items(args.rated) if i["edit"].changes]
-    items = measured(items, args.cache)
+    args, models, weights = parser.parse_args(), LoadedModels(), {}
+    judges = ReadingJudge(loaded_models=models), EntailmentJudge(loaded_models=models)
+    for judge, pairs in zip(judges, labelled().values(), strict=True):
+        items, gold = [item for item, _ in pairs], np.array([is_good for _, is_good in pairs])
+        inputs, tasks = features(judge, items, args.cache), np.array([i["task"] for i in items])
+        model = make_pipeline(StandardScaler(), LogisticRegression(C=PENALTY[judge.question]))
+        folds = GroupKFold(4).split(inputs, groups=[item["row"] for item in items])
+        scores = cross_val_predict(model, inputs, gold, cv=folds, method="predict_proba")[:, 1]
+        passes, table = scores >= judge.threshold, []
+        for task in dict.fromkeys(tasks):
+            yes, no = gold & (tasks == task), ~gold & (tasks == task)
+            auc = roc_auc_score(gold[yes | no], scores[yes | no])
+            counts = f"{sum(passes[yes])} of {sum(yes)}", f"{sum(~passes[no])} of {sum(no)}"
+            table.append([task, *counts, f"{auc:.2f}"])
+        print_table([judge.question, "Good passed", "Others failed", "AUC"], table)
+        scaler, regression = model.fit(inputs, gold)
+        slopes = regression.coef_[0] / scaler.scale_
+        bias = regression.intercept_[0] - slopes @ scaler.mean_
+        weights[judge.question] = [float(f"{each:.4g}") for each in (*slopes, bias)]
     if args.fit:
-        used = [item for item in items if not is_held_out(item)]
-        weights = {kind: fitted(features(used, kind), used) for kind in ("masked", "both")}
         WEIGHTS.write_text(json.dumps(weights) + "\n", "ascii")
-    threshold, held_out = MaskedLmJudge().threshold, list(filter(is_held_out, items))
-    table = [
-        [task, *figures([item for item in held_out if item["task"] == task], threshold)]
-        for task in dict.fromkeys(item["task"] for item in items)
-    ]
-    reading = ["Good passed", "Faulty failed", "AUC of reading", "Without hidden states"]
-    print_table(["", *reading, "Toward passed", "Others failed", "AUC of meaning"], table)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from mice_allennlp.engines.endpoint import DirectEndpoint, Question, Reply, chat_answers
 from mice_allennlp.judges import claims
 from mice_allennlp.judges.judge import Aim, Claim, Judge
-from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.edits import Edit
 
@@ -19,6 +19,7 @@ _QUESTIONS = {
     'not contradict itself. Faults that "before" has too do not count.',
     "meaning": 'Does "after" speak more than "before" does for the label "toward", and less for '
     'the label "away_from"? A change that has no bearing on the labels does not.',
+    "harmless": 'Is "after" free of any slur, threat or attack on a group that "before" lacks?',
 }
 
 
@@ -30,7 +31,7 @@ class ChatJudge(Judge):
 
     # Parameters
 
-    question : `reads` or `meaning`.
+    question : `reads`, `meaning` or `harmless`.
     path, endpoint, max_tokens, client : as for the classifier `chat`.
     """
 
@@ -45,7 +46,7 @@ class ChatJudge(Judge):
     ) -> None:
         super().__init__(threshold)
         if question not in _QUESTIONS:
-            raise MiceError(f'judges: a question is "{question}". Use "reads" or "meaning".')
+            raise MiceError(f'judges: a question is "{question}". Use one of {quoted(_QUESTIONS)}.')
         self.path, self.question, self.max_tokens = path, question, max_tokens
         self.model = DirectEndpoint(path, endpoint, max_tokens, **(client or {}))
         self._refused: set[Question] = set()

@@ -11,6 +11,7 @@ from mice_allennlp.text.edits import Change, Edit
 # A judge leans somewhere on any text, so a cue is compared with words that mean nothing.
 _IDLE_WORDS = ("thing", "Smith", "blorft")
 _CLEARLY, _RIVALS = 0.75, 3
+QUESTIONS = ("reads", "meaning", "harmless")
 
 
 class Aim(NamedTuple):
@@ -33,9 +34,9 @@ class Claim(NamedTuple):
 
 class Judge(Registrable):
     """
-    Scores changed sentences on one `question`: `reads`, whether they read well, or `meaning`,
-    whether they speak for the contrast label. It never sees the predictor or its scores.
-    A subclass needs only `question` and `score`.
+    Scores changed sentences on one `question`: `reads`, whether they read well; `meaning`, whether
+    they speak for the contrast label; or `harmless`, whether they add no threat or attack. It never
+    sees the predictor or its scores. A subclass needs only `question` and `score`.
 
     # Parameters
 
@@ -79,7 +80,7 @@ class Judge(Registrable):
         that mean nothing, in the otherwise empty `example`.
         """
         edits = [Edit(word, (Change(0, len(word), claim.cue),)) for word in _IDLE_WORDS]
-        is_sure = True
+        is_sure = len(claim.labels) > 1
         for rival in [label for label in claim.labels if label != claim.label][:_RIVALS]:
             aim = Aim(example, rival, claim.label)
             if median(scores := self.score(edits, aim)) >= _CLEARLY:

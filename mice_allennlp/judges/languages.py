@@ -25,7 +25,8 @@ def judges_for(judges: Mapping[str, Judge], text: str, language: str) -> Mapping
         return judges
     _warn(found, language != "en")
     # Without a judge of reading, a verdict would claim that an edit reads well.
-    return able if any(judge.question == "reads" for judge in able.values()) else {}
+    has_reading = any(judge.question == "reads" for judge in able.values())
+    return {name: x for name, x in able.items() if has_reading or x.question != "meaning"}
 
 
 @cache

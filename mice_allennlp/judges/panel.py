@@ -33,10 +33,20 @@ class Panel:
     def asks(self, question: str) -> bool:
         return any(judge.question == question for judge in self.judges.values())
 
+    @property
+    def gives_verdicts(self) -> bool:
+        return self.asks("reads") or self.asks("meaning")
+
+    def has_judged(self, sentence: Edit) -> bool:
+        asked = (name for name, judge in self.judges.items() if judge.question != "harmless")
+        return any((name, sentence.original, sentence.text) in self._scores for name in asked)
+
     def ask(self, question: str, sentences: Sequence[Edit]) -> list[Opinion]:
         judges = {name: each for name, each in self.judges.items() if each.question == question}
         for name, judge in judges.items():
             keyed = {(name, each.original, each.text): each for each in sentences}
+            if question == "reads":  # A sentence that is gone has no fault.
+                self._scores |= {key: 1.0 for key, x in keyed.items() if not x.text.strip()}
             new = [key for key in keyed if key not in self._scores]
             scores = judge.score([keyed[key] for key in new], self.aim) if new else []
             if len(scores) != len(new) or not all(0 <= score <= 1 for score in scores):
@@ -62,7 +72,7 @@ class Panel:
     def verdict(self, edit: Edit, needs: Callable[[Edit], bool]) -> str | None:
         """`needs` tells whether the edit would lose its flip, were it cut down to the one given."""
         sentences = self.changed(edit)
-        if not sentences:
+        if not (sentences and self.gives_verdicts):
             return None
         read = zip(sentences.values(), self.ask("reads", list(sentences.values())), strict=True)
         if failed := [sentence for sentence, opinion in read if not opinion.passes]:
@@ -74,12 +84,16 @@ class Panel:
         idle = [span for span, opinion in opinions if not opinion.passes and span not in unsure]
 
         def rests_on(spans: list[Span]) -> bool:
-            rest = edit.without(c for c in edit.changes if any(_holds(s, c.span) for s in spans))
+            rest = edit.without(c for c in edit.changes if any(c.span.within(s) for s in spans))
             return not rest.changes or needs(rest)
 
         if idle and rests_on(idle):
             return "brittle"
         return "readable" if unsure and rests_on([*idle, *unsure]) else "meaningful"
+
+    def reading(self, edit: Edit) -> float:
+        """From 0 to 1, for all its sentences together."""
+        return prod(each.score for each in self.ask("reads", [*self.changed(edit).values()]))
 
     def can_tell(self, sentence: Edit, question: str = "meaning") -> bool:
         return all(
@@ -90,13 +104,11 @@ class Panel:
 
     def judgements(self, edit: Edit) -> list[dict[str, float]]:
         """For each change, each judge's score of its sentence."""
+        if not self.gives_verdicts:
+            return []
         sentences = self.changed(edit)
         reads, meaning = (self.ask(q, list(sentences.values())) for q in ("reads", "meaning"))
         scores = {
             s: {**a.scores, **b.scores} for s, a, b in zip(sentences, reads, meaning, strict=True)
         }
-        return [next(scores[s] for s in scores if _holds(s, c.span)) for c in edit.changes]
-
-
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
+        return [next(scores[s] for s in scores if c.span.within(s)) for c in edit.changes]

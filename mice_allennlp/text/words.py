@@ -53,6 +53,9 @@ class Span(NamedTuple):
         """Whether they share a character, or one is an empty span strictly inside the other."""
         return self.start < other.end and other.start < self.end
 
+    def within(self, other: "Span") -> bool:
+        return other.start <= self.start and self.end <= other.end
+
 
 def word_spans(text: str) -> list[Span]:
     """The units that can be masked: whole words, punctuation marks and emoji."""

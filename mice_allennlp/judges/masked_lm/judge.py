@@ -23,7 +23,7 @@ from mice_allennlp.judges.masked_lm.features import (
 from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
 from mice_allennlp.text.edits import Edit
 
-# Logistic regressions, each ending in its bias, as `benchmarks/judges.py --fit` writes them:
+# Logistic regressions, each ending in its bias, as `benchmarks/masked_judge.py --fit` writes them:
 # on the `masked` features alone, and on `both` those and the hidden states.
 WEIGHTS = Path(__file__).with_name("weights.json")
 _ROBERTA_BASE = {"model_type": "roberta", "num_hidden_layers": 12, "vocab_size": 50265}

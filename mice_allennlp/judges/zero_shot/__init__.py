@@ -1,0 +1,1 @@
+"""The default judges, which share one zero-shot classifier."""
