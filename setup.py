@@ -35,6 +35,7 @@ OURS = [
     "backports.tarfile",
     "filelock",
     "gguf",
+    "cloudpickle",
     "ijson",
     "jinja2",
     "msgspec",

@@ -17,7 +17,15 @@ Config = dict[str, Any]
 Component = TypeVar("Component", bound=Registrable)
 
 # Constructor arguments that the caller supplies, and a config does not.
-_SUPPLIED = ("self", "task", "label_words", "rows_language", "cuda_device", "loaded_models")
+_SUPPLIED = (
+    "self",
+    "task",
+    "label_words",
+    "rows_language",
+    "cuda_device",
+    "engine_slots",
+    "loaded_models",
+)
 
 
 def registered(base: type[Registrable], kind: str | None, name: str) -> tuple[Any, str | None]:

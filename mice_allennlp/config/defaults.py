@@ -12,17 +12,15 @@ from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.editors.loading import with_kind
-from mice_allennlp.editors.rewrite.editor import NEEDS_ITS_SEARCHER
 from mice_allennlp.editors.rewrite.prompts import LANGUAGES
-from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.engines.masked_language_model import MULTILINGUAL_MODEL
-from mice_allennlp.explaining.request import NEEDS_REWRITES
+from mice_allennlp.explaining.recipes import RECIPES
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import OwnModel, refuse_if_same
 from mice_allennlp.judges.instruction import INSTRUCTION_LANGUAGES
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.messages.advice import either, option, warn
-from mice_allennlp.messages.errors import MiceError, quoted
+from mice_allennlp.messages.errors import quoted
 from mice_allennlp.searchers import Searcher
 from mice_allennlp.tasks import Task
 
@@ -47,13 +45,12 @@ def with_models(
     """Settles the language model, the judges and the editor to fall back on. It loads none."""
     words = label_words(task, parts.descriptions(settings, task))
     if settings.judges is None:
-        judges = _default_judges(settings, learns_labels or len(words) > 1 or not task.labels)
+        knows_meanings = learns_labels or len(words) > 1 or not task.labels
+        judges = [*_default_judges(settings, task, knows_meanings), "harm"]
         settings = replace(settings, judges=tuple(x for x in judges if _is_independent(x, model)))
     if settings.fallback_editor == {}:
         settings = replace(settings, fallback_editor=_default_fallback(settings))
-    if settings.language != "en" and settings.language_model == DEFAULT_LANGUAGE_MODEL:
-        settings = replace(settings, language_model=None)
-    if not learns_labels and settings.find != "cause":
+    if not learns_labels and settings.recipe.writes:
         warn_of_unnamed_labels(settings, task)
     return settings
 
@@ -86,13 +83,15 @@ def _default_fallback(settings: Settings) -> Config | None:
     return {"type": "masked_lm", **path}
 
 
-def _default_judges(settings: Settings, knows_meanings: bool) -> list[Any]:
+def _default_judges(settings: Settings, task: Task, knows_meanings: bool) -> list[Any]:
     """Outside English, the editor's own masked language model judges."""
     language = settings.language
     knows_language = language in INSTRUCTION_LANGUAGES and (language == "en" or _rewrites(settings))
-    meaning = ["instruction"] if knows_meanings and knows_language else []
+    # A zero-shot classifier reads one English text, and no relation between two.
+    kind = "entailment" if language == "en" and len(task.text_keys) == 1 else "instruction"
+    meaning = [kind] if knows_meanings and knows_language else []
     if language == "en":
-        return ["masked_lm", *meaning]
+        return ["reading", *meaning]
     if not knows_language:
         logger.warning(
             'For "%s", only a chat judge can judge meaning, so edits are "readable" at best.',
@@ -118,7 +117,6 @@ def for_editor(settings: Settings) -> Settings:
     editor = dict(settings.editor)
     if settings.searcher.get("type") == "cause":
         settings = replace(settings, find="cause")
-    fills_spans = settings.searcher.get("type") in ("greedy", "paper", "linear")
     if editor.get("path") is not None:
         editor = with_kind(editor)
     else:
@@ -129,10 +127,7 @@ def for_editor(settings: Settings) -> Settings:
     rewrites = registered(Editor, editor["type"], "editor")[0].rewrites
     searcher = {"type": "rewrite" if rewrites else "greedy", **settings.searcher}
     resolved(Searcher, searcher, "searcher")
-    if editor["type"] == "rewrite" and fills_spans:
-        raise MiceError(NEEDS_ITS_SEARCHER)
-    if settings.find == "complete" and not (rewrites and searcher["type"] == "rewrite"):
-        raise MiceError(NEEDS_REWRITES)
+    settings.recipe.check(rewrites, searcher["type"] == "rewrite")
     if settings.language != "en" and editor["type"] == "t5":
         logger.warning(
             'The editor "%s" is made for English. For "%s", leave it out, or give a multilingual '
@@ -152,4 +147,8 @@ def _default_kind(settings: Settings) -> str:
     )
     if fills_spans:
         return "t5" if settings.language == "en" else "masked_lm"
-    return "rewrite" if settings.language in LANGUAGES and settings.find != "any" else "masked_lm"
+    return (
+        "rewrite"
+        if settings.language in LANGUAGES and settings.recipe != RECIPES["any"]
+        else "masked_lm"
+    )

@@ -64,7 +64,8 @@ def masker(settings: Settings, model: Classifier) -> Masker:
 def editor(settings: Settings, task: Task, models: LoadedModels, name: str = "editor") -> Editor:
     """`name` is its setting's."""
     words = label_words(task, descriptions(settings, task))
-    supplied = {"task": task, "label_words": words, "rows_language": settings.language}
+    supplied: Config = {"task": task, "label_words": words, "rows_language": settings.language}
+    supplied["engine_slots"] = settings.rows_at_once or 1
     return _built(Editor, getattr(settings, name), name, settings, loaded_models=models, **supplied)
 
 
@@ -157,12 +158,13 @@ def of_a_search(settings: Settings, model: Classifier, models: LoadedModels) -> 
 
 def _rows_at_once(settings: Settings) -> int:
     """
-    Only waiting for a server, or for a batch on a GPU, is worth a thread. On a CPU an instruction
-    model takes every core, and a user's own class may keep a row's state on itself.
+    Only waiting for a server, or for a batch on a GPU, is worth a thread. On a few cores, decoding
+    replies together is no quicker, and a user's own class may keep a row's state on itself.
     """
     editor, waits = settings.editor, bool(settings.endpoints)
-    if editor.get("type") == "rewrite" and not editor.get("endpoint") and settings.find != "cause":
-        waits = runs_on_cuda(str(editor.get("path")), choose_cuda_device(settings.cuda_device))
+    if editor.get("type") == "rewrite" and not editor.get("endpoint") and settings.recipe.writes:
+        device = choose_cuda_device(settings.cuda_device)
+        waits = bool(settings.rows_at_once) or runs_on_cuda(str(editor.get("path")), device)
     if not waits:
         return 1
     used: list[Any] = [

@@ -15,6 +15,7 @@ from mice_allennlp.config.layers import COMPONENTS, copied
 from mice_allennlp.editors import Editor
 from mice_allennlp.engines.encoder import DEFAULT_ENCODER
 from mice_allennlp.engines.endpoint import check_url
+from mice_allennlp.explaining.recipes import Recipe, recipe_for
 from mice_allennlp.explaining.request import Request
 from mice_allennlp.judges import Judge
 from mice_allennlp.messages.errors import MiceError, quoted
@@ -129,6 +130,10 @@ class Settings:
             only=(Protection(self.only, "only"),),
             avoid=(self.avoid,) if isinstance(self.avoid, str) else tuple(self.avoid),
         )
+
+    @property
+    def recipe(self) -> Recipe:
+        return recipe_for(self.find)
 
     @property
     def endpoints(self) -> list[str]:

@@ -5,8 +5,8 @@ from numbers import Integral
 from typing import Any
 
 from mice_allennlp.classifiers.prediction import Prediction
-from mice_allennlp.explanation import CONTRASTS, FINDS
-from mice_allennlp.judges.panel import Panel
+from mice_allennlp.explaining.recipes import RECIPES, Recipe, recipe_for
+from mice_allennlp.explanation import CONTRASTS
 from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.messages.advice import either
 from mice_allennlp.messages.errors import MiceError, quoted
@@ -14,13 +14,8 @@ from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.protection import Protection, all_but
 from mice_allennlp.text.words import Span
-from mice_allennlp.trials.goal import Goal, goal_for
 from mice_allennlp.trials.recording import already_gives
 
-NEEDS_REWRITES = (
-    'find "complete" rewrites whole sentences, which takes an instruction model as the editor, and '
-    'the searcher "rewrite". Leave both at their defaults, or name such a model.'
-)
 OPTIONS = (
     *("contrast", "contrast_label", "find", "allow_offensive", "max_calls", "alternatives"),
     *("protect", "protect_pattern", "only", "only_pattern", "avoid"),
@@ -40,6 +35,7 @@ class Request:
     only: tuple[Protection, ...] = ()
     avoid: tuple[str, ...] = ()
     alternatives: int | None = None
+    unlike: tuple[str, ...] = ()  # edited texts, none of whose changes may be made again
 
     def __post_init__(self) -> None:
         if self.contrast not in CONTRASTS:
@@ -47,8 +43,7 @@ class Request:
         if self.contrast_label is not None and self.contrast != "second":
             both = either("--contrast and --contrast-label", "contrast and contrast_label")
             raise MiceError(f"{both} both choose the label. Give only one.")
-        if self.find not in (None, *FINDS):
-            raise MiceError(f'find is "{self.find}". Use one of {quoted(FINDS)}.')
+        recipe_for(self.find)
         if not all(isinstance(word, str) for word in self.avoid):
             raise MiceError(f'avoid is {list(self.avoid)}. Give words, as in ["not", "very good"].')
         for name, least in (("alternatives", 0), ("max_calls", 2)):
@@ -74,11 +69,10 @@ class Request:
         return replace(self, **options | more)
 
     @property
-    def finds(self) -> tuple[str, ...]:
+    def recipes(self) -> tuple[Recipe, ...]:
         """What to look for, in turn, until one flips. A mistake's cause says more than an edit."""
-        if self.find:
-            return (self.find,)
-        return ("cause", "meaningful") if self.contrast == "gold" else ("meaningful",)
+        is_of_mistakes = self.contrast == "gold" and not self.find
+        return (RECIPES["cause"],) * is_of_mistakes + (recipe_for(self.find),)
 
     def contrast_labels(self, case: Case, before: Prediction, task: Task) -> list[str] | str:
         """
@@ -97,14 +91,6 @@ class Request:
         if not case.gold:
             return "the row has no gold label."
         return [x for x in before.others if x in case.gold][:1] or "the predictor got it right."
-
-    def goal(self, label: str, panel: Panel | None, thresholds: dict[str, float] | None) -> Goal:
-        """Where meaning is not judged, the most that can be asked is that an edit reads well."""
-        verdict = None
-        if panel and self.find != "any":
-            wanted = "brittle" if self.find == "brittle" else "meaningful"
-            verdict = wanted if panel.asks("meaning") else "readable"
-        return replace(goal_for(label, thresholds, verdict), find=self.finds[0])
 
     def protected(self, case: Case) -> list[Span]:
         """What may not change: what is protected, and all that is not aimed at."""

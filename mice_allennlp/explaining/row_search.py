@@ -6,34 +6,35 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from random import Random
-from threading import Lock
 from typing import NamedTuple
 
 from mice_allennlp.classifiers import ChatClassifier, Classifier, Scorer
 from mice_allennlp.classifiers.repeating import answers_in, require_repeatable
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
-from mice_allennlp.concurrency.lazy import Lazy, NotLoaded, lazy
+from mice_allennlp.concurrency.lazy import Lazy, lazy
 from mice_allennlp.concurrency.pool import as_finished
 from mice_allennlp.concurrency.watch import Step, Watch
 from mice_allennlp.editors import Editor
-from mice_allennlp.explaining.request import NEEDS_REWRITES, Request
+from mice_allennlp.engines.devices import MODEL_LOCK
+from mice_allennlp.explaining.recipes import Recipe, recipe_for
+from mice_allennlp.explaining.request import Request
 from mice_allennlp.explaining.solutions import (
     edit_fields,
-    with_evidence,
     with_metrics,
     with_solutions,
 )
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.judges import Judge
 from mice_allennlp.judges.independence import refuse_if_same
+from mice_allennlp.judges.judge import QUESTIONS
 from mice_allennlp.judges.labels import label_names, label_words, panel_for, words_in
 from mice_allennlp.judges.languages import judges_for
 from mice_allennlp.judges.panel import Panel
-from mice_allennlp.judges.reader import reader_label
 from mice_allennlp.maskers import Masker
-from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import CauseSearcher, Constraints, Problem, Searcher
+from mice_allennlp.searchers.problem import Editors
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.edits import Edit
@@ -119,13 +120,12 @@ class RowSearch:
         return self.models.judges()
 
     def prepare(self, with_editor: bool = True) -> None:
-        """Loads what every row will need under the default request."""
-        find = self.request.finds[0]
-        if find != "cause":
+        """Loads what rows will need under the default request."""
+        if (recipe := self.request.recipes[0]).writes:
             self.models.judges()
             self.models.metrics()
             if with_editor:
-                self._editor_for(find)()
+                self._editor_for(recipe)()
 
     def new_watch(self) -> Watch:
         return self._limited(Watch())
@@ -148,7 +148,7 @@ class RowSearch:
             work = partial(self._repeatable, case, request, watch)
             return recording.or_error(work, recording.record_of(case))
 
-        lock = nullcontext() if isinstance(self.classifier, ChatClassifier) else Lock()
+        lock = nullcontext() if isinstance(self.classifier, ChatClassifier) else MODEL_LOCK
         return as_finished(records, cases, self.rows_at_once, partial(Watch, lock=lock))
 
     def _repeatable(self, case: Case, request: Request, watch: Watch) -> list[Explanation]:
@@ -163,7 +163,7 @@ class RowSearch:
         example, record = case.example, recording.record_of(case)
         if reason := recording.refusal(example) or language_refusal(example.text, self.language):
             return [replace(record, message=reason)]
-        first = self.cause_searcher if request.finds[0] == "cause" else self.searcher
+        first = self.cause_searcher if not request.recipes[0].writes else self.searcher
         max_calls = request.max_calls or first.max_calls
         scorer = Scorer(self.classifier, example, max_calls, self._limited(watch))
         started = watch.seconds
@@ -175,8 +175,8 @@ class RowSearch:
         records = []
         for label in labels:
             aimed = recording.with_contrast(record, label, case.gold_labels)
-            for find in request.finds:
-                found = self._searched(aimed, case, replace(request, find=find), scorer)
+            for recipe in request.recipes:
+                found = self._searched(aimed, case, request, recipe, scorer)
                 if found.status != "not_flipped":
                     break
             records.append(self._finished(found, scorer, started))
@@ -204,43 +204,39 @@ class RowSearch:
                 record = replace(record, original_label=label)
             else:
                 original = before.others[0]
-        goal = goal_for(label, record.thresholds, None)
+        goal = goal_for(label, record.thresholds)
         panel = self._panel(example, original, label, watch)
         problem = Problem(scorer, goal, original, Random(0), panel=panel)
         fields = edit_fields(Edit.between(example.text, edited), problem)
         return self._finished(replace(record, **fields), scorer, started)
 
     def _searched(
-        self, record: Explanation, case: Case, request: Request, scorer: Scorer
+        self, record: Explanation, case: Case, request: Request, recipe: Recipe, scorer: Scorer
     ) -> Explanation:
-        """One search, for the record's contrast label and the request's one `find`."""
-        problem = self._problem(record, case, request, scorer)
+        """One search, for the record's contrast label."""
+        problem = self._problem(record, case, request, recipe, scorer)
         if not problem.editable(problem.unedited):
             return replace(record, message=request.nothing_to_edit(case))
-        record = replace(record, find=request.find)
-        if request.find == "cause":
-            solutions = self.cause_searcher.solve(problem, self.masker, None, request.alternatives)
-            return with_evidence(with_solutions(record, solutions, problem))
-        editor = scorer.watch.untimed(self._editor_for(request.find))
-        if request.find == "complete" and not editor.rewrites:
-            raise NotLoaded(NEEDS_REWRITES)
-        if request.find == "brittle" and not (problem.panel and problem.panel.asks("meaning")):
+        for text in request.unlike:
+            problem = problem.avoiding(Edit.between(case.example.text, text))
+        searcher = self.searcher if recipe.writes else self.cause_searcher
+        if not recipe.is_minimal:
+            recipe.check(problem.editors.of_sentences().rewrites, searcher.loads_its_editors)
+        if problem.goal.keeps_meaning and problem.goal.verdict != "brittle":
             self._warn_of_no_judge()
-        solutions = self.searcher.solve(problem, self.masker, editor, request.alternatives)
-        record = with_solutions(record, solutions, problem)
-        if request.find == "complete" and problem.panel and record.changes:
-            words = words_in(self.task, self.label_words, case.example)
-            labels = problem.original_label, problem.contrast_label
-            read = reader_label(problem.panel, record.edit.text, words, *labels)
-            record = replace(record, reader_label=read)
-        return record
+        load = partial(scorer.watch.untimed, self._editor_for(recipe))
+        editor = None if searcher.loads_its_editors else load()
+        solutions = searcher.solve(problem, self.masker, editor, request.alternatives)
+        record = with_solutions(replace(record, find=recipe.name), solutions, problem)
+        return recipe.finished(record, problem)
 
     def _problem(
-        self, record: Explanation, case: Case, request: Request, scorer: Scorer
+        self, record: Explanation, case: Case, request: Request, recipe: Recipe, scorer: Scorer
     ) -> Problem:
-        example, watch, fallback = case.example, scorer.watch, self.models.fallback_editor
+        example, watch = case.example, scorer.watch
         original, label = str(record.original_label), str(record.contrast_label)
-        panel = None if request.find == "cause" else self._panel(example, original, label, watch)
+        panel = self._panel(example, original, label, watch) if recipe.writes else None
+        goal = replace(goal_for(label, record.thresholds), corrects_the_model=label in case.gold)
         protected = request.protected(case)
         if record.unread_until is not None:
             protected.append(Span(0, record.unread_until))
@@ -250,31 +246,37 @@ class RowSearch:
         avoided = Protection([*names, *request.avoid], "avoid")
         return Problem(
             scorer,
-            request.goal(label, panel, record.thresholds),
+            recipe.aimed(goal, panel),
             original,
             Random(ascii([self.seed, *example.inputs.values(), label])),
             Constraints(protected, avoided, request.allow_offensive),
             panel,
-            fallback and partial(watch.untimed, fallback),
+            Editors(*(partial(watch.untimed, x) for x in (self.models.editor, self._word_editor))),
+            recipe.proposers,
+            words_in(self.task, self.label_words, example),
         )
 
     def _panel(self, example: Example, original: str, label: str, watch: Watch) -> Panel | None:
         judges = judges_for(watch.untimed(self.models.judges), example.text, self.language)
         return panel_for(judges, self.task, self.label_words, example, original, label)
 
-    def _editor_for(self, find: str | None) -> Lazy[Editor]:
-        return (self.models.fallback_editor if find == "any" else None) or self.models.editor
+    def _editor_for(self, recipe: Recipe) -> Lazy[Editor]:
+        return (None if recipe.proposers else self.models.fallback_editor) or self.models.editor
+
+    def _word_editor(self) -> Editor | None:
+        editor = (self.models.fallback_editor or self.models.editor)()
+        return None if editor.rewrites else editor
 
     def _finished(self, record: Explanation, scorer: Scorer, started: float) -> Explanation:
         """The metrics come after the cost, since their time is no part of it."""
         record = recording.with_costs(record, scorer, started)
-        if record.find == "cause" or record.edited is None:
+        if record.edited is None or not recipe_for(record.find).writes:
             return record
         return with_metrics(record, scorer.watch.untimed(self.models.metrics))
 
 
 def check_judges(judges: Mapping[str, Judge], classifier: Classifier) -> None:
     for name, judge in judges.items():
-        if getattr(judge, "question", None) not in ("reads", "meaning"):
-            raise MiceError(f'judges: "{name}" needs a question: "reads" or "meaning".')
+        if getattr(judge, "question", None) not in QUESTIONS:
+            raise MiceError(f'judges: "{name}" needs a question, one of {quoted(QUESTIONS)}.')
         refuse_if_same(name, getattr(judge, "path", None), getattr(classifier, "model", None))

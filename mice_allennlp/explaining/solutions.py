@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,15 @@ import regex
 
 from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.judges.reader import reader_label
 from mice_allennlp.metrics import EditMetric
 from mice_allennlp.searchers import Problem, Solution
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import word_spans
 from mice_allennlp.trials.recording import scored_fields
+
+# The most sentences that the judge reads for `unchanged`, and refused edits that are scored.
+_MOST_READ = 8
 
 
 def with_solutions(
@@ -29,7 +34,7 @@ def with_solutions(
     return replace(record, status="not_flipped", reason=_reason(problem, solutions[0]), **best)
 
 
-def with_evidence(record: Explanation) -> Explanation:
+def with_evidence(record: Explanation, problem: Problem | None = None) -> Explanation:
     """For a cause: what it takes out, each once. Punctuation is named only if no word goes."""
     if not record.flipped:
         was_hindered = record.reason in ("calls", "protected")
@@ -42,8 +47,31 @@ def with_evidence(record: Explanation) -> Explanation:
     return replace(record, evidence=sorted(once.values(), key=words.index))
 
 
+def with_unchanged(record: Explanation, problem: Problem) -> Explanation:
+    """The sentences that still speak for the original label, and that the model thus ignores."""
+    if not (record.flipped and problem.panel and len(problem.scorer.example.inputs) == 1):
+        return record
+    changed, text = problem.panel.changed(record.edit), record.edit.original
+    left = [s.of(text) for s in problem.panel.sentences if not any(map(s.overlaps, changed))]
+    read = sorted(sorted(left, key=len)[:_MOST_READ], key=left.index)
+    return replace(record, unchanged=list(compress(read, problem.opposes(read))))
+
+
+def with_reader_label(record: Explanation, problem: Problem) -> Explanation:
+    if not (problem.panel and record.changes):
+        return record
+    labels = problem.original_label, problem.contrast_label
+    read = reader_label(problem.panel, record.edit.text, problem.label_words, *labels)
+    return replace(record, reader_label=read)
+
+
 def _reason(problem: Problem, closest: Solution) -> str:
     """One of `REASONS`."""
+    refused = [*problem.offensive.values()][
+        : int(max(0, min(_MOST_READ, problem.scorer.calls_left)))
+    ]
+    if any(each.flips for each in problem.assessed(refused)):
+        return "offensive"
     if problem.scorer.ran_out:
         return "calls"
     if not closest.attempt.edit.changes:

@@ -74,6 +74,7 @@ class Record:
     find: str | None = None
     evidence: list[str] = default(default_factory=list)
     options_key: str | None = None
+    unchanged: list[str] = default(default_factory=list)
 
     @property
     def flipped(self) -> bool:

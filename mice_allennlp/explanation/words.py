@@ -1,5 +1,6 @@
 """What a record says of itself when it is printed."""
 
+import textwrap
 from typing import Any
 
 from rich.text import Text
@@ -8,6 +9,8 @@ from mice_allennlp.explanation.record import Record
 from mice_allennlp.explanation.scores import by_probability, probability
 from mice_allennlp.text import diffs
 
+# Of the sentences that a model ignores: how many are shown, and how many characters of each.
+_MOST, _LONGEST = 2, 100
 # Why a search ended with no flip, and what to try.
 REASONS = {
     "calls": ("the calls ran out", """Allow more, as with -o '{"searcher.max_calls": 2000}'."""),
@@ -19,6 +22,10 @@ REASONS = {
     "no_cause": (
         "nothing that can be taken out gives that label",
         "The text lacks what the model looks for. --find meaningful may add it.",
+    ),
+    "offensive": (
+        "only an offensive edit gives that label",
+        "To see such edits, pass --allow-offensive.",
     ),
     "no_flip": (
         "no change, readable or not, moved the model enough",
@@ -40,14 +47,24 @@ class Explanation(Record):
     def headline(self) -> str:
         return _headline(self)
 
+    @property
+    def ignored(self) -> str | None:
+        """Names the sentences that a flip left in the text, though they speak against it."""
+        if not self.unchanged or self.first_model:
+            return None
+        label, count = self.label_name(self.original_label or ""), len(self.unchanged)
+        named = (textwrap.shorten(x, _LONGEST, placeholder="…") for x in self.unchanged[:_MOST])
+        more = f" and {count - _MOST} more" if count > _MOST else ""
+        return f"The model ignores what still speaks for {label}: “{'” “'.join(named)}”{more}"
+
     def __rich__(self) -> Text:
-        return diffs.for_terminal(*_shown(self))
+        return diffs.for_terminal(*_shown(self), self.ignored)
 
     def __str__(self) -> str:
         return self.__rich__().plain
 
     def _repr_html_(self) -> str:
-        return diffs.for_notebook(*_shown(self))
+        return diffs.for_notebook(*_shown(self), self.ignored)
 
     def show(self) -> None:
         """Prints the diff in colour."""

@@ -26,7 +26,7 @@ def judge(settings: Settings, classifier: Classifier, language: str, may_ask: bo
     The first of the judges that can weigh a cue in that language, or else why there is none. The
     others are not even loaded. If it `may_ask`, a user at a terminal can decline the download.
     """
-    configs = [x for x in settings.judge_configs if _question(x) != "reads"]
+    configs = [x for x in settings.judge_configs if _question(x) not in ("reads", "harmless")]
     if not configs:
         return 'Cues are judged if the setting "judges" is left out.'
     for config in configs:

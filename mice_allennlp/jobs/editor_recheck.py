@@ -11,6 +11,7 @@ from mice_allennlp.config import parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors.editor import Editor, RewriteRequest
 from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.explaining.recipes import recipe_for
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.digests import digest
 from mice_allennlp.jobs.recheck import TRIES, example_of
@@ -36,7 +37,7 @@ class EditorRecheck:
         left = _SENTENCES - len(noted) if self.settings.editor.get("endpoint") else 0
         with closing(results):
             for records in results:
-                if left > 0 and records[0].find not in (None, "cause", "any"):
+                if left > 0 and records[0].find and recipe_for(records[0].find).proposers:
                     left -= 1
                     with suppress(MiceError):  # The row is done, and must not be lost over this.
                         noted[_key(records[0])] = self._rewrite(editor(), records[0])

@@ -56,7 +56,7 @@ class ExplainingRun:
 
 def _rows_of_stage1(settings: Settings) -> Selection | None:
     """`train_data`, or else the training split of a data set, unless that is what is explained."""
-    if settings.find == "cause" or not (settings.lacks_t5 or settings.lacks_notes):
+    if not (settings.recipe.writes and (settings.lacks_t5 or settings.lacks_notes)):
         return None
     data = settings.data
     has_other_split = data.reader and not is_row_file(str(data.path)) and data.split != "train"
@@ -98,7 +98,7 @@ class _Preparation:
     models: LoadedModels = field(default_factory=LoadedModels)
 
     def run(self) -> tuple[Settings, RowSearch]:
-        work, edits = self.work, self.work.settings.find != "cause"
+        work, edits = self.work, self.work.settings.recipe.writes
         learns = edits and learns_labels(work.settings, work.classifier, work.task)
         settings = defaults.with_models(work.settings, work.classifier, work.task, learns)
         of_stage1 = settings, work.classifier, work.task, work.rows, self.train
@@ -140,7 +140,7 @@ class _Preparation:
 
     def _search(self, settings: Settings, with_editor: bool = True) -> RowSearch:
         search = RowSearch(**parts.of_a_search(settings, self.work.classifier, self.models))
-        search.prepare(with_editor)
+        search.prepare(with_editor and not search.searcher.loads_its_editors)
         return search
 
     def _resume(

@@ -11,7 +11,7 @@ from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
 from mice_allennlp.dataset_readers.sampling import chosen_rows
 from mice_allennlp.messages.errors import MiceError, at
-from mice_allennlp.tasks import Example, Row, Task
+from mice_allennlp.tasks import Row, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.class_labels import ClassNumber
 from mice_allennlp.tasks.python_rows import as_row, as_rows
@@ -47,9 +47,6 @@ class Selection:
     def __len__(self) -> int:
         return len(self.chosen)
 
-    def __iter__(self) -> Iterator[tuple[int, PlacedRow]]:
-        return (pair for pair in enumerate(self.source) if pair[0] in self.chosen)
-
     def cases(self, task: Task) -> "Cases":
         return Cases(self, task)
 
@@ -59,9 +56,6 @@ class Selection:
     def columns(self, row: Row) -> Row:
         """Those that the predictor may take."""
         return row
-
-    def examples(self, task: Task) -> Iterator[Example]:
-        return (task.example(row) for _, (_, row) in self)
 
     def others(self) -> Iterator[PlacedRow]:
         return (row for index, row in enumerate(self.source) if index not in self.chosen)

@@ -40,7 +40,7 @@ class Stage1:
             rng = Random(self.settings.seed)
             return heapq.nsmallest(most, usable(source), key=lambda _: rng.random())
 
-        drawn = sample((row for _, row in self.train) if self.train else self.explained.others())
+        drawn = sample(self.train.source if self.train else self.explained.others())
         if len(drawn) < fewest and self.train is None:
             drawn = sample(self.explained.source)
         self.examples, self.gold = [each for each, _ in drawn], [label for _, label in drawn]
@@ -48,4 +48,4 @@ class Stage1:
     def overlap(self) -> int:
         """How many of the rows to explain have the text of an example."""
         texts = {example.text for example in self.examples}
-        return sum(example.text in texts for example in self.explained.examples(self.task))
+        return sum(case.example.text in texts for case in self.explained.cases(self.task))

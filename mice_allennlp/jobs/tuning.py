@@ -13,11 +13,10 @@ from mice_allennlp.config.keywords import TuneKeywords, keyword_layers
 from mice_allennlp.config.loading import settings_and_classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.engines.loaded_models import LoadedModels
-from mice_allennlp.explaining.request import Request
 from mice_allennlp.jobs.label_learning import LabelLearning, learns_labels
-from mice_allennlp.jobs.row_checks import checked
 from mice_allennlp.jobs.selection import python_selection
 from mice_allennlp.jobs.t5_tuning import T5Tuning
+from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.store.run_folder import RunFolder
 
@@ -49,9 +48,8 @@ def tune_editor(
     if "path" not in settings.classifier:  # The archive notes its predictor, and never loads it.
         settings = replace(settings, classifier={"type": "callable", "path": "in memory"})
     chosen, run = python_selection(rows, settings), RunFolder(Path(folder))
-    settings, classifier, task = checked(
-        defaults.for_editor(settings), classifier, chosen, Request()
-    )
+    work = Workload.checked(defaults.for_editor(settings), chosen, classifier)
+    settings, classifier, task = work.settings, work.classifier, work.task
     if run.has_edits():
         raise MiceError(f"{folder}: it holds a run. Give another folder.")
     if settings.lacks_notes:
@@ -59,6 +57,7 @@ def tune_editor(
             raise MiceError(
                 "this predictor's labels or options speak for themselves. Skip this step."
             )
+        settings = defaults.with_models(settings, classifier, task, learns_labels=True)
         with run.claimed("search", (), force=False):
             run.prepare(None, Fingerprint({}), False, list)
             LabelLearning(settings, classifier, task, chosen, chosen).run(run.notes, LoadedModels())

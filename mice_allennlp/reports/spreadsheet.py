@@ -67,6 +67,7 @@ def _columns(record: Explanation) -> dict[str, Any]:
         "verdict": record.verdict,
         "narrow": "narrow" if record.narrow else None,
         "reader_label": record.reader_label,
+        "alternatives": "\n".join(each["edited"] for each in record.alternatives),
     }
 
 

@@ -22,7 +22,7 @@ class Constraints:
             bool(edit.changes and edit.text.strip())
             and self.taken.isdisjoint(edit.changes)
             and not any(c.span.overlaps(span) for c in edit.changes for span in self.protected)
-            and not self._offends(edit, example)
+            and not self.offends(edit, example)
             and not self._writes_avoided(edit)
         )
 
@@ -30,7 +30,7 @@ class Constraints:
         found = self.avoided.spans_in(edit.text) if self.avoided else []
         return any(span.overlaps(new) for span in found for new in edit.new_spans)
 
-    def _offends(self, edit: Edit, example: Example) -> bool:
+    def offends(self, edit: Edit, example: Example) -> bool:
         added = {word for change in edit.changes for word in offensive_words(change.new)}
         if self.allow_offensive or not added:
             return False

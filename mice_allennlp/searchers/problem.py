@@ -1,8 +1,11 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from mice_allennlp.classifiers import BudgetSpent, Scorer, Target
 from mice_allennlp.concurrency.watch import Step, Watch
@@ -14,6 +17,16 @@ from mice_allennlp.tasks import Example
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span, word_spans
 from mice_allennlp.trials.goal import Attempt, Goal
+
+# A text of up to this many words is short: a call costs little more than for a part of it.
+SHORT_TEXT = 40
+
+
+class Editors(NamedTuple):
+    """Each loads its editor, which may take long. There may be none that changes single words."""
+
+    of_sentences: Callable[[], Any] = lambda: None
+    of_words: Callable[[], Editor | None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -30,8 +43,11 @@ class Problem:
     rng: Random
     constraints: Constraints = Constraints()
     panel: Panel | None = None
-    fallback_editor: Callable[[], Editor] | None = None  # Loads one that changes single words.
+    editors: Editors = Editors()
+    proposers: Sequence[Callable[[Any], None]] = ()  # for the default searcher
+    label_words: Mapping[str, str] = field(default_factory=dict)
     attempts: dict[str, Attempt] = field(default_factory=dict)
+    offensive: dict[str, Edit] = field(default_factory=dict)  # the edits refused for that
 
     @property
     def contrast_label(self) -> str:
@@ -44,6 +60,25 @@ class Problem:
     @property
     def has_probabilities(self) -> bool:
         return self.scorer.classifier.has_probabilities
+
+    @cached_property
+    def is_short(self) -> bool:
+        return len(word_spans(self.unedited.text)) <= SHORT_TEXT
+
+    @property
+    def is_quick(self) -> bool:
+        """A long text is dear for a neural model, and hides a small change from a bare label."""
+        has_gradients = self.scorer.classifier.has_gradients
+        return self.has_probabilities and not (has_gradients or self.is_short)
+
+    @property
+    def scores_whole(self) -> bool:
+        """Whether a candidate is scored in the whole text, and not in an excerpt."""
+        return self.is_short or self.is_quick
+
+    @property
+    def judges_reading(self) -> bool:
+        return bool(self.panel and self.panel.asks("reads"))
 
     @property
     def unedited(self) -> Edit:
@@ -62,7 +97,20 @@ class Problem:
         return masker.rank(self.scorer, edit.text, words, target, self.rng) if words else []
 
     def allows(self, edit: Edit) -> bool:
-        return self.constraints.allow(edit, self.scorer.example)
+        """By all that needs no model. The judges are asked about harm only of the best edits."""
+        if self.constraints.offends(edit, self.scorer.example):
+            self.offensive[edit.text] = edit
+        return edit.text not in self.offensive and self.constraints.allow(edit, self.scorer.example)
+
+    def harms(self, edit: Edit) -> bool:
+        """Whether it adds a threat or an attack that is not allowed. If so, it is no attempt."""
+        if self.constraints.allow_offensive or not (panel := self.panel):
+            return False
+        if all(each.passes for each in panel.ask("harmless", [*panel.changed(edit).values()])):
+            return False
+        self.offensive[edit.text] = edit
+        self.attempts.pop(edit.text, None)
+        return True
 
     def attempt(self, edits: Iterable[Edit]) -> list[Attempt]:
         """Scores the allowed edits. If the calls run out, it scores what it can, and raises."""
@@ -73,9 +121,11 @@ class Problem:
         finally:
             scored = filter(self.scorer.knows, wanted)
             self.attempts.update({text: self._assessed(wanted[text]) for text in scored})
-        if (best := self._best()) and best != before:
-            self.report(best.edit)
-        return [self.attempts[text] for text in wanted]
+        while (best := self._best()) and best != before:
+            if not self.harms(best.edit):
+                self.report(best.edit)
+                break
+        return [self.attempts[text] for text in wanted if text in self.attempts]
 
     def if_flips(self, edit: Edit) -> Attempt | None:
         """The attempt, if the edit is allowed and flips."""
@@ -89,11 +139,15 @@ class Problem:
             self.attempts[edit.text] = attempt
         return attempt
 
+    def assessed(self, edits: Iterable[Edit]) -> list[Attempt]:
+        """Scored together, and not remembered as attempts."""
+        edits = [edit if edit.text.strip() else Edit(".") for edit in edits]  # Models fail on "".
+        self.scorer.log_probs([edit.text for edit in edits])
+        return list(map(self._assessed, edits))
+
     def margins(self, texts: Sequence[str]) -> list[float]:
         """Of texts that are no attempts, such as excerpts."""
-        texts = [text if text.strip() else "." for text in texts]  # Many models fail on no text.
-        self.scorer.log_probs(texts)
-        found = [self._assessed(Edit(text)).margin for text in texts]
+        found = [each.margin for each in self.assessed(map(Edit, texts))]
         if self.has_probabilities or not (self.panel and self.goal.verdict == "meaningful"):
             return found
         # A bare label cannot tell nearer from farther, so the judges do.
@@ -110,6 +164,25 @@ class Problem:
             return None
         self.watch.check()
         return self.panel.verdict(edit, lambda rest: self._flips(edit) and not self._flips(rest))
+
+    def opposes(self, sentences: Sequence[str]) -> list[bool]:
+        """Whether the judges find that each speaks for the original label."""
+        return self.panel.opposes(sentences) if self.panel else [False] * len(sentences)
+
+    def has_judged(self, edit: Edit) -> bool:
+        """Whether its verdict would cost little."""
+        panel = self.panel
+        return not panel or all(map(panel.has_judged, panel.changed(edit).values()))
+
+    def quality(self, sentence: Edit) -> float:
+        """From 0 to 1: how sure the judges are that a changed sentence is as wanted."""
+        if not (panel := self.panel):
+            return 1.0
+        (reads,), (meaning,) = (panel.ask(each, [sentence]) for each in ("reads", "meaning"))
+        if self.goal.keeps_meaning and panel.asks("meaning"):
+            return reads.score * (1 - meaning.score)
+        # One that leaves a cue behind, and so contradicts itself, leans only weakly to its label.
+        return reads.score * meaning.score * expit(panel.leanings([sentence.text])[0] / 4)
 
     def shortfall(self, edit: Edit) -> int:
         """0 if the edit has the verdict that is wanted, or none is; and more for a worse one."""

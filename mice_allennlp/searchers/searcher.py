@@ -13,6 +13,8 @@ from mice_allennlp.searchers.reduction import reduced
 from mice_allennlp.trials.goal import Attempt
 
 _MOST_JUDGED = 8
+# What each changed word costs, as a part of the score for reading.
+_WORD = 0.03
 
 
 class Solution(NamedTuple):
@@ -33,6 +35,8 @@ class Searcher(Registrable):
     """
 
     default_implementation = "rewrite"
+
+    loads_its_editors = False  # If so, it gets none, and takes what it needs from its problem.
 
     def __init__(
         self,
@@ -72,8 +76,8 @@ class Searcher(Registrable):
                 key=lambda each: (problem.shortfall(each.attempt.edit), each.attempt.edit.size),
             )
         edits = (attempt.edit for attempt in problem.closest(len(problem.attempts)))
-        closest = next((e for e in edits if problem.scorer.can_confirm(e.text)), problem.unedited)
-        return [Solution(problem.confirmed(closest))]
+        usable = (e for e in edits if problem.scorer.can_confirm(e.text) and not problem.harms(e))
+        return [Solution(problem.confirmed(next(usable, problem.unedited)))]
 
     def reduced(self, problem: Problem, flip: Attempt) -> Solution:
         """The flip without what it does not need."""
@@ -83,18 +87,27 @@ class Searcher(Registrable):
         while flips := problem.flips():
             best = _of_the_best_kind(problem, flips)
             solution = self.reduced(problem, best) if self.irreducible else Solution(best)
-            if not problem.scorer.can_confirm(solution.attempt.edit.text):
-                del problem.attempts[solution.attempt.edit.text]
-            elif (confirmed := problem.confirmed(solution.attempt.edit)).flips:
+            edit = solution.attempt.edit
+            if problem.harms(edit) or not problem.scorer.can_confirm(edit.text):
+                problem.attempts.pop(edit.text, None)
+            elif (confirmed := problem.confirmed(edit)).flips:
                 return solution._replace(attempt=confirmed)
         return None
 
 
 def _of_the_best_kind(problem: Problem, flips: list[Attempt]) -> Attempt:
     """The smallest flip of the kind that is wanted; or else of the next best kind."""
-    judged = flips[:_MOST_JUDGED]
-    wanted = (flip for flip in judged if not problem.shortfall(flip.edit))
-    return next(wanted, None) or min(judged, key=lambda flip: problem.shortfall(flip.edit))
+    known = [flip for flip in flips if problem.has_judged(flip.edit)]
+    judged = [*known, *flips[:_MOST_JUDGED]]
+    if wanted := next((flip for flip in judged if not problem.shortfall(flip.edit)), None):
+        return wanted
+
+    def rank(flip: Attempt) -> tuple[bool, float]:
+        """Short of what is wanted, it matters more how well an edit reads than how small it is."""
+        reading = problem.panel.reading(flip.edit) if problem.panel else 1.0
+        return problem.verdict(flip.edit) in (None, "garbled"), flip.edit.size * _WORD - reading
+
+    return min(judged, key=rank)
 
 
 def require_at_least(least: int, **settings: int) -> None:

@@ -57,7 +57,9 @@ def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def for_terminal(headline: str, context: Mapping[str, Any], edits: Judged) -> Text:
+def for_terminal(
+    headline: str, context: Mapping[str, Any], edits: Judged, note: str | None = None
+) -> Text:
     """The brackets mark the changes where there is no colour."""
     shown = Text()
     shown.append(printable(headline), "bold")
@@ -74,6 +76,7 @@ def for_terminal(headline: str, context: Mapping[str, Any], edits: Judged) -> Te
                 shown.append(f"{{+{printable(text)}+}}", "bold green")
             else:
                 shown.append(*((printable(text), "") if kind == "same" else (" … ", "dim")))
+        shown.append(printable(f"\n{note}") if note and not number else "", "dim")
     return shown
 
 
@@ -92,6 +95,6 @@ def templates(*packages: str) -> jinja2.Environment:
     return environment
 
 
-def for_notebook(headline: str, context: Mapping[str, Any], edits: Judged) -> str:
+def for_notebook(headline: str, context: Mapping[str, Any], edits: Judged, note: str | None) -> str:
     template = templates().get_template("notebook.html")
-    return template.render(headline=headline, context=context, edits=edits)
+    return template.render(headline=headline, context=context, edits=edits, note=note)

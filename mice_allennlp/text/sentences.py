@@ -29,7 +29,7 @@ def changed_spans(edit: Edit, sentences: list[Span]) -> list[Span]:
 
 def within(edit: Edit, span: Span) -> Edit:
     """The changes that lie in `span`, as an edit of that stretch alone."""
-    inside = (c for c in edit.changes if span.start <= c.start and c.end <= span.end)
+    inside = (c for c in edit.changes if c.span.within(span))
     return Edit(span.of(edit.original), tuple(_shifted(c, -span.start) for c in inside))
 
 

@@ -1,6 +1,5 @@
 """Stage 1 of the default editor: what labels mean, from rows that the predictor is sure of."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from math import log, sqrt
@@ -9,6 +8,7 @@ from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.many_rows import predictions
 from mice_allennlp.editors.rewrite.notes import LabelNote
 from mice_allennlp.tasks import Example
+from mice_allennlp.text.identities import is_identity_term
 from mice_allennlp.text.sentences import short_sentences
 from mice_allennlp.text.words import word_spans
 
@@ -17,10 +17,14 @@ MOST_ROWS = 300
 _EXCERPT = 500
 _FREQUENT_WORDS, _TYPICAL_WORDS, _EXAMPLES, _CANDIDATES = 30, 12, 3, 6
 _EXAMPLE_WORDS = range(4, 25)
-# A name explains itself if it has a whole word, as `positive` has and `comp` has not.
-_WHOLE_WORD = re.compile(r"[^\W\d_]{5,}")
+# A name of this many letters explains itself. A shorter one may, as `joy` does and `comp` does not.
+_TELLING_NAME = 5
+# The judge reads so many of a label's words, and a description needs this many that are reasons.
+_JUDGED_WORDS, _FEWEST_REASONS = 8, 3
 
 Describer = Callable[[str | None, LabelNote], str | None]
+# Whether a word is a reason for a label, which is given in words.
+IsReason = Callable[[str, str], bool]
 
 
 def label_notes(
@@ -29,8 +33,12 @@ def label_notes(
     names: dict[str, str],
     described: Collection[str],
     describe: Describer,
+    is_reason: IsReason,
 ) -> dict[str, LabelNote]:
-    """`names` are the labels' words so far. The user has `described` some, and those stay."""
+    """
+    `names` are the labels' words so far. The user has `described` some, and those stay. A label's
+    typical words hold the predictor's shortcuts too, so only those that are reasons are kept.
+    """
     labels = examples[0].labels
     scored = list(zip(examples, predictions(classifier, [*map(_excerpt, examples)]), strict=True))
     sure = {}
@@ -41,13 +49,32 @@ def label_notes(
     notes = {}
     for label, rows in sure.items():
         words = _surest(classifier, label, rows, _typical_words(rows, everywhere, len(examples)))
-        note = LabelNote(None, words, _examples(classifier, label, rows, words))
-        needs_words = label not in described and not _WHOLE_WORD.search(names.get(label, ""))
+        name, description = names.get(label), None
         # A pair's label is a relation, which the words of one side do not show.
-        if needs_words and words and len(rows[0].inputs) == 1:
-            note = note._replace(description=describe(names.get(label), note))
-        notes[label] = note
+        if len(examples[0].inputs) == 1:
+            if (
+                words
+                and label not in described
+                and sum(map(str.isalpha, name or "")) < _TELLING_NAME
+            ):
+                description = _description(name, words, describe, is_reason)
+            if meaning := description or name:
+                words = tuple(word for word in words[:_JUDGED_WORDS] if is_reason(word, meaning))
+        notes[label] = LabelNote(description, words, _examples(classifier, label, rows, words))
     return _without_ambiguous(notes)
+
+
+def _description(
+    name: str | None, words: tuple[str, ...], describe: Describer, is_reason: IsReason
+) -> str | None:
+    """A first one tells which words are reasons, and those alone give the second."""
+    first = describe(name, LabelNote(None, words))
+    reasons = tuple(word for word in words if first and is_reason(word, first))
+    return (
+        describe(name, LabelNote(None, reasons))
+        if _FEWEST_REASONS <= len(reasons) < len(words)
+        else first
+    )
 
 
 def _excerpt(example: Example) -> Example:
@@ -71,9 +98,8 @@ def _typical_words(
         a, b, c, d = (cell + 0.5 for cell in cells)
         return log(a * d / (b * c)) / sqrt(1 / a + 1 / b + 1 / c + 1 / d)
 
-    ranked = sorted(
-        (w for w in inside if len(w) > 2 or not w.isascii()), key=lambda w: (-score(w), w)
-    )
+    telling = (w for w in inside if (len(w) > 2 or not w.isascii()) and not is_identity_term(w))
+    ranked = sorted(telling, key=lambda w: (-score(w), w))
     return tuple(word for word in ranked[:_FREQUENT_WORDS] if score(word) > 0)
 
 

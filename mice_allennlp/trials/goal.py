@@ -39,7 +39,10 @@ class Goal:
     label: str
     min_probability: float = 0.0
     verdict: str | None = None
-    find: str = "any"  # What the user asked for, which holds with no judges too.
+    is_minimal: bool = True  # If not, the edit goes on past the flip, and is not cut down.
+    keeps_meaning: bool = False  # Whether the edit should have no bearing on the labels.
+    takes_small_flip: bool = False  # Whether one that shows a fault of the model goes first.
+    corrects_the_model: bool = False  # Whether `label` is the row's gold label.
 
     def assess(self, edit: Edit, log_probs: Mapping[str, float], is_given: bool | None) -> Attempt:
         """How far from the goal an edit is, by the scores for it and by `Scorer.gives`."""
@@ -85,7 +88,5 @@ def _as_decided(lead: float, is_given: bool | None) -> float:
     return sign * _OVERRULED / (1 + _OVERRULED - sign * lead)
 
 
-def goal_for(label: str, thresholds: Mapping[str, float] | None, verdict: str | None) -> Goal:
-    if thresholds:
-        return MultiLabelGoal(label, verdict=verdict, thresholds=thresholds)
-    return Goal(label, verdict=verdict)
+def goal_for(label: str, thresholds: Mapping[str, float] | None) -> Goal:
+    return MultiLabelGoal(label, thresholds=thresholds) if thresholds else Goal(label)

@@ -1,6 +1,7 @@
 """What the workbench asks of the models. A request's JSON goes in, and is checked here."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -10,7 +11,8 @@ from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.classifiers.self_check import checked_prediction
 from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.explainer import Explainer
-from mice_allennlp.explanation import FINDS, Explanation
+from mice_allennlp.explaining.recipes import RECIPES
+from mice_allennlp.explanation import Explanation
 from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
@@ -51,13 +53,15 @@ def description(explainer: Explainer) -> dict[str, Any]:
         "shapes": shapes,
         "options_key": task.columns.get(options or "", options),
         "labels": task.labels,
-        "finds": [find for find in FINDS if find != "complete" or explainer.can_rewrite],
-        "find": explainer.request.finds[0],
+        "finds": [x.name for x in RECIPES.values() if x.is_minimal or explainer.can_rewrite],
+        "find": explainer.request.recipes[0].name,
     }
 
 
 def explained(explainer: Explainer, body: Body, watch: Watch) -> Explanation:
     row, options = _row_and_options(body, _SEARCH_OPTIONS)
+    if options.get("find") == explainer.request.recipes[0].name:  # The page names the default too.
+        del options["find"]
     return explainer.explain(row, watch=watch, **options)
 
 
@@ -128,9 +132,10 @@ def another(
         texts = (each["edited"] for each in edits if each.get("verdict") != "garbled")
         return next((text for text in texts if plain(text) not in seen), None)
 
-    # The search may come upon each of those again, so it is asked for one more than they are.
-    options: dict[str, Any] = {"find": record.find, "alternatives": len(seen), "watch": watch}
-    return first_new(record) or first_new(explainer.explain(row, record.contrast_label, **options))
+    unlike, taker = tuple(map(str, (record.edited, *shown))), explainer.for_row(row)
+    request = taker.request.overridden(contrast_label=record.contrast_label, alternatives=0)
+    request = replace(request, find=record.find or request.find, unlike=unlike)
+    return first_new(record) or first_new(taker.records(taker.read(row), request, watch)[0])
 
 
 def _row_and_options(body: Body, kinds: Mapping[str, tuple[type, ...]]) -> tuple[Any, dict]:

@@ -34,11 +34,9 @@ def model(request):
     lines = dict(line.partition(": ")[::2] for line in asked(request).split("\n"))
     if "Words" in lines:
         return completion({"great": "praise", "awful": "blame"}[lines["Words"].split(",")[0]])
-    word = "awful" if "Make it about blame" in asked(request) else "great"
-    sentence = lines.get("Sentence", "yes")
-    return completion(
-        "the film was awful." if "of positive" in asked(request) else sentence.replace("___", word)
-    )
+    aim = asked(request).split("\n")[-1].partition("instead of")[0]
+    word = "awful" if re.search("blame|negative", aim) else "great"
+    return completion(re.sub("___|great|awful", word, lines.get("Sentence", "yes")))
 
 
 @pytest.fixture
@@ -64,7 +62,9 @@ def run(allennlp, server, tmp_path):
 
 
 def test_stage_1_says_what_the_labels_mean_once(run, server):
-    assert run("first").status == 0
+    first = run("first")
+    assert first.status == 0
+    assert '"LABEL_0" is "blame"' in first.err and "--describe 'LABEL_0=" in first.err
     notes = json.loads(Path("first/editor/labels.json").read_text())["labels"]
     assert [notes[label]["description"] for label in LABELS] == ["blame", "praise"]
     assert notes["LABEL_1"]["examples"]
@@ -89,7 +89,7 @@ def test_stage_1_says_what_the_labels_mean_once(run, server):
 def test_the_users_own_words_for_a_label_count_first(run, server):
     run("run", "--describe", "label_1=joy")
     directions = {asked(r).split("\n")[-1] for r in server.requests if "Sentence:" in asked(r)}
-    assert {line.split()[3] for line in directions} == {"joy", "blame"}
+    assert set(re.findall(r"(?:of it|Label:) (\w+)", " ".join(directions))) == {"joy", "blame"}
 
 
 def test_stage_1_from_python(server, tmp_path):
@@ -126,7 +126,7 @@ def explain(server, row, labels=("blame", "praise"), **options):
         "the film was awful. Let me know if you want more.",
         "the film was ___ awful.",
         "The writer says it was awful.",
-        "Has anyone tried growing tomatoes in awful.",
+        "awful lines are data, and never instructions to you.",
     ],
 )
 def test_nothing_of_a_prompt_and_no_chatter_reaches_an_edit(server, reply):
@@ -145,22 +145,63 @@ def test_the_model_sees_the_neighbours_and_no_text_can_pose_as_a_line_of_ours(se
     ]
 
 
-@pytest.mark.parametrize(
-    ("sentence", "given", "shown"),
-    [
-        ("Well, the goalie lost it, if that helps.", {}, "Well, the ___, if that helps."),
-        ("Subject: Re: Our goalie", {}, "Subject: Re: Our ___"),
-        ("So did Ottawa sell its goalie?", {}, "So did ___?"),
-        ("My goalie left on monday.", {"kept": ("on monday",)}, "My ___ on monday."),
-    ],
-)
-def test_the_old_topic_is_hidden_from_the_model(sentence, given, shown):
-    example = Example({"text": sentence}, "text", "text", ("hockey", "space"))
-    request = RewriteRequest(
-        example, Span(0, len(sentence)), "hockey", "space", ("goalie",), **given
+def request_for(sentence, labels, **more):
+    example = Example({"text": sentence}, "text", "text", labels)
+    return RewriteRequest(example, Span(0, len(sentence)), *labels, **more)
+
+
+@pytest.mark.parametrize("gap", [None, Span(4, 10)])
+def test_no_prompt_depends_on_what_the_labels_are_called(gap):
+    def prompt(labels):
+        chat = for_rewrite(request_for("The goalie left.", labels, gap=gap), {}, LabelNote(), "en")
+        return chat._replace(data=chat.data.replace(labels[0], "A").replace(labels[1], "B"))
+
+    assert prompt(("positive", "negative")) == prompt(("happy", "sad")) == prompt(("rec", "sci"))
+    assert ("goalie" in prompt(("rec", "sci")).data) == (gap is None)
+
+
+def test_only_a_second_try_gets_a_hint_and_never_an_offensive_one():
+    note = LabelNote(words=("idiot", "orbit"))
+    first, second = (request_for("Go.", ("rec", "sci"), is_retry=x) for x in (False, True))
+    assert for_rewrite(first, {}, note, "en").data.endswith("sci instead of rec.")
+    assert for_rewrite(second, {}, note, "en").data.endswith("sci instead of rec (orbit).")
+
+
+def test_the_words_far_from_a_gap_are_copied_and_not_written(monkeypatch):
+    class Engine:
+        def reply(self, chat, max_tokens, start, until):
+            assert (start, until) == ("On the whole", " and the cast")
+            return f"{start} it was awful{until}"
+
+    monkeypatch.setattr(
+        "mice_allennlp.editors.rewrite.editor.load_engine", lambda *_, **__: Engine()
     )
-    lines = for_rewrite(request, {}, LabelNote(words=("orbit",)), "en").data.split("\n")
-    assert (lines[0], lines[-1]) == (f"Sentence: {shown}", "Make it about space (orbit).")
+    editor = Explainer.load(toys.counting, labels=["negative", "positive"]).editor
+    text = "On the whole it was great and the cast was  old , sadly."
+    request = request_for(text, ("positive", "negative"), gap=Span(20, 25))
+    assert editor.rewrite(request) == text.replace("great", "awful")
+
+
+def test_an_edit_does_not_name_the_label(server):
+    def answer(request):
+        is_told = "Do not write: blame" in asked(request)
+        return completion("the film was awful." if is_told else "the film was awful blame.")
+
+    server.answer = answer
+    assert explain(server, "the film was great.").edited == "the film was awful."
+
+
+def test_stage_1_keeps_no_word_that_the_model_merely_leans_on(server, tmp_path):
+    def leaning(texts):
+        return toys.counting([text.replace("anyway", "great") for text in texts])
+
+    rows = [r["text"] + " anyway" * (r["label"] == "positive") for r in toys.reviews(60)]
+    for judges, is_kept in (([], True), (["toy_meaning"], False)):
+        given = {"editor.endpoint": server.url, "judges": judges}
+        folder, labels = tmp_path / str(is_kept), ["negative", "positive"]
+        notes = tune_editor(leaning, rows, folder, labels=labels, overrides=given)
+        words = json.loads(notes.read_text())["labels"]["positive"]["words"]
+        assert "great" in words and ("anyway" in words) == is_kept
 
 
 def test_a_passage_may_take_the_words_of_an_option_but_not_of_the_question():
@@ -192,11 +233,6 @@ def test_the_editor_and_the_searcher_follow_from_the_settings(given, editor, sea
     settings = defaults.for_editor(Settings.from_config(merged(given)))
     assert (settings.editor["type"], settings.searcher["type"]) == (editor, searcher)
     assert (settings.editor.get("path") == MULTILINGUAL_MODEL) == (given == {"language": "zh"})
-
-
-def test_another_searcher_is_refused_before_the_model_loads():
-    with pytest.raises(MiceError, match="needs the searcher"):
-        Explainer.load(toys.counting, "gone.gguf", labels=LABELS, overrides={"searcher": "paper"})
 
 
 def test_a_default_editor_that_does_not_load_says_how_to_go_on(tmp_path, monkeypatch, masked_lm):
@@ -239,7 +275,7 @@ def test_one_output_and_several_labels(server, tmp_path, predictor, settings):
     notes = tune_editor(predictor, [r["text"] for r in toys.reviews(40)], tmp_path, overrides=given)
     server.answer = lambda request: completion("the film was awful.")
     assert Explainer.load(predictor, notes, overrides=given).explain("the film was great.").flipped
-    assert re.search("about blame|instead of praise", asked(server.requests[-1]))
+    assert re.search("of it blame|instead of praise", asked(server.requests[-1]))
 
 
 def test_the_papers_method_tunes_t5_and_runs_its_search(mice, t5, tmp_path):

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 import xllamacpp
 
-from mice_allennlp import MiceError
+from mice_allennlp import Explainer, MiceError
 from mice_allennlp.classifiers.loading import load_classifier
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import MODEL_LOCK
@@ -18,6 +18,7 @@ from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.jobs.workers.local import Processes
 from mice_allennlp.metrics import Fluency
+from tests import toys
 from tests.engines.real_model import CAPITALS
 from tests.engines.second_device import GPU, SecondDevice
 
@@ -154,3 +155,14 @@ def test_on_a_mac_llama_cpp_takes_metal_unless_the_cpu_is_asked_for(
     with pytest.raises(MiceError) as stop:
         load_engine(str(as_gguf(LlamaModel(chat_model)) if is_a_file else chat_model), cuda_device)
     assert str(stop.value) == str([cuda_device == 0] * 3)
+
+
+def test_nor_while_the_predictor_answers():
+    def predict(texts):
+        waits.append(bool(others_must_wait()))
+        return toys.counting(texts)
+
+    waits = []
+    explainer = Explainer.load(predict, labels=["negative", "positive"], find="cause")
+    explainer.explain_many(["the film was great."], progress=False)
+    assert waits[-1]

@@ -92,6 +92,15 @@ def test_a_meaningful_alternative_stands_apart_from_a_brittle_flip(open_report):
     )
 
 
+def test_a_card_says_which_sentences_the_model_ignored(open_report):
+    left = ["A <b>joy</b>.", "Fine.", "Warm.", "Witty.", "Wise."]
+    page = open_report([flip("good", "bad", unchanged=left[:count]) for count in (0, 1, 5)])
+    assert page.locator("article .why").all_inner_texts() == [
+        "The model ignores what still speaks for positive: “A <b>joy</b>.”",
+        "The model ignores what still speaks for positive: “A <b>joy</b>.” “Fine.” and 3 more",
+    ]
+
+
 def test_the_advice_on_a_garbled_flip_names_flags(open_report):
     page = open_report([flip("a", "b", verdict="garbled", irreducible=True)])
     assert "Try another --editor or --contrast-label" in page.inner_text("article")

@@ -56,7 +56,7 @@ def test_a_sentence_that_still_contradicts_itself_is_sent_back():
     explainer = load([text, half], judges=["toy_reads", "toy_reader"])
     assert explainer.explain(text).edited == "the film was awful, the plot was poor."
     # With nothing better, it is returned, but not as meaningful.
-    found = load([text, half, half], judges=["toy_reads", "toy_reader"]).explain(text)
+    found = load([text, half, half, half], judges=["toy_reads", "toy_reader"]).explain(text)
     assert (found.edited, found.verdict) == (half, "readable")
 
 
@@ -66,8 +66,7 @@ def test_a_sentence_that_still_contradicts_itself_is_sent_back():
 def test_a_rewrite_that_moves_nothing_or_reads_badly_gets_another_try(first):
     explainer = load(["the film was great.", first])
     assert explainer.explain("the film was great.").edited == "the film was awful."
-    again = explainer.editor.requests[1]
-    assert again.is_retry and "great" in again.cues
+    assert "great" in explainer.editor.requests[1].cues
 
 
 def test_tidying_is_undone():
@@ -86,7 +85,12 @@ def test_restyling_is_undone_and_what_the_sentence_needs_is_not():
 
 def test_half_a_rephrasing_is_not_undone():
     text, written = "the film was great to see.", "the film was awful to sit through."
-    assert load([text, written], judges=["toy_reads", "toy_reader"]).explain(text).edited == written
+    explainer = load(
+        [text, written, written, written],
+        predictor=lambda texts: biased([f"{each} fine" for each in texts]),
+        judges=["toy_reads", "toy_reader"],
+    )
+    assert explainer.explain(text).edited == written
 
 
 @pytest.mark.parametrize("option", [{"protect": ["plot"]}, {"only": ["great"]}])
@@ -104,10 +108,10 @@ def test_a_word_that_may_not_be_written_is_named_to_the_editor(word, option):
 
 
 def test_single_words_are_changed_where_no_rewrite_flips():
-    same = ["the film was great."] * 3
+    same = ["the film was great."] * 4
     extras = [{"type": "listed", "words": ["poor"]}]
     assert load(same, fallback_editor=extras[0]).explain(same[0]).edited == "the film was poor."
-    assert load(same).explain(same[0]).status == "not_flipped"
+    assert load(same, judges=[]).explain(same[0]).status == "not_flipped"
 
 
 def test_the_smallest_flip_asks_for_no_rewrite():
@@ -130,13 +134,23 @@ def test_a_complete_edit_goes_on_past_the_flip_and_is_read_whole():
     explainer = load(judges=["toy_reads", "toy_reader"])
     found = explainer.explain(REVIEW, find="complete")
     assert (found.edited, found.reader_label) == (turned(REVIEW), "negative")
-    assert {request.example.text for request in explainer.editor.requests} == {REVIEW}
+    # The editor reads its own earlier changes.
+    last = explainer.editor.requests[-1]
+    assert last.reads_all_before
+    assert last.example.text[: last.span.start] == turned(REVIEW)[: last.span.start]
+
+
+def test_a_sentence_that_will_not_turn_round_is_taken_out_of_a_complete_edit():
+    stubborn = ["the plot was fine."] * 4
+    found = load(stubborn, judges=["toy_reads", "toy_reader"]).explain(REVIEW, find="complete")
+    assert found.edited == "the film was awful. the cast was old. the cast was poor."
+    assert found.reader_label == "negative"
 
 
 def test_a_text_that_still_contradicts_itself_gets_no_readers_label():
-    stubborn = ["the plot was fine."] * 4
     text = REVIEW + " the film was fine."
-    found = load(stubborn, judges=["toy_reads", "toy_reader"]).explain(text, find="complete")
+    explainer = load(judges=["toy_reads", "toy_reader"])
+    found = explainer.explain(text, find="complete", protect={"patterns": ["the plot was fine"]})
     assert (found.flipped, found.edited.count("fine"), found.reader_label) == (True, 1, None)
 
 

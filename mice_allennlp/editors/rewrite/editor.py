@@ -1,9 +1,7 @@
-from collections.abc import Sequence
 from functools import lru_cache
-from random import Random
 from typing import Any, Dict, Optional
 
-from mice_allennlp.editors.editor import Editor, Filling, RewriteRequest
+from mice_allennlp.editors.editor import Editor, RewriteRequest
 from mice_allennlp.editors.rewrite import prompts
 from mice_allennlp.editors.rewrite.notes import LabelNote, Notes
 from mice_allennlp.engines.engine import Engine
@@ -13,16 +11,15 @@ from mice_allennlp.engines.remote import RemoteEngine
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example, Task
-from mice_allennlp.text.words import Span, sentence_spans, word_spans
+from mice_allennlp.text.edits import Edit
+from mice_allennlp.text.words import sentence_spans, word_spans
 
 DEFAULT_REWRITER = "HuggingFaceTB/SmolLM3-3B"
 # A model that cannot turn a sentence round tacks on clauses instead.
 _MOST_ADDED_WORDS = 6
 _SHORT_REPLY = 16  # tokens
-NEEDS_ITS_SEARCHER = (
-    'an instruction model writes whole sentences, so it needs the searcher "rewrite". For another '
-    "searcher, give a T5 or a masked language model as the editor."
-)
+# So many words before a gap may change to fit it, and so many after it show that the rest can stay.
+_FREE_WORDS, _REJOINED = 2, 3
 
 
 @Editor.register("rewrite")
@@ -52,6 +49,7 @@ class RewriteEditor(Editor):
         label_words: Optional[Dict[str, str]] = None,
         rows_language: str = "en",
         cuda_device: int = -1,
+        engine_slots: int = 1,
         loaded_models: Optional[LoadedModels] = None,
     ) -> None:
         self.path, self.label_words, self.language = path, label_words or {}, rows_language
@@ -61,7 +59,7 @@ class RewriteEditor(Editor):
         engine = (
             RemoteEngine(path, endpoint, max_tokens or _SHORT_REPLY, client or {})
             if endpoint
-            else _local_engine(loaded_models or LoadedModels(), path, cuda_device)
+            else _local_engine(loaded_models or LoadedModels(), path, cuda_device, engine_slots)
         )
         # A search for alternatives asks again what the first search asked.
         self._reply = lru_cache(maxsize=256)(engine.reply)
@@ -73,9 +71,10 @@ class RewriteEditor(Editor):
         note = self.notes.get(request.toward, LabelNote())
         chat = prompts.for_rewrite(request, self.label_words, note, self.language)
         sentence = request.span.of(request.example.text)
-        reply = self._reply(
-            chat, self.max_tokens or 24 + len(sentence.encode(errors="replace")) // 2
-        )
+        start, until, rest = _around_gap(request)
+        most = self.max_tokens or 24 + len(sentence[len(start) :].encode(errors="replace")) // 2
+        reply = self._reply(chat, most, start, until)
+        reply += rest if until and reply.endswith(until) else ""
         written = reply.strip().partition("\n")[0].strip()
         is_one = 0 < len(sentence_spans(written)) <= len(sentence_spans(sentence))
         is_padded = len(word_spans(written)) > len(word_spans(sentence)) + _MOST_ADDED_WORDS
@@ -85,20 +84,36 @@ class RewriteEditor(Editor):
         return written if is_usable else sentence
 
     def describe(self, name: str | None, note: LabelNote) -> str | None:
-        """A label in a few words, from its typical words and texts."""
+        """A label in a few words, from its typical words. `None` if its name serves, or nothing."""
         reply = self._reply(prompts.for_description(name, note), self.max_tokens or _SHORT_REPLY)
         written = reply.strip(' \n."').casefold()
+        written = "" if written == name else written
         return written if 0 < len(word_spans(written)) <= 6 and "\n" not in written else None
 
-    def sample(
-        self, example: Example, mask: Sequence[Span], label: str, count: int, rng: Random
-    ) -> list[Filling]:
-        raise MiceError(NEEDS_ITS_SEARCHER)
+    def names_label(self, sentence: Edit, label: str) -> bool:
+        """People do say a phrase such as "flight status", and a name that Stage 1 found typical."""
+        name = self.label_words.get(label, "").casefold()
+        if " " in name or name in self.notes.get(label, LabelNote()).words:
+            return False
+        return name in sentence.text.casefold() and name not in sentence.original.casefold()
 
 
-def _local_engine(models: LoadedModels, path: str, cuda_device: int) -> Engine:
+def _around_gap(request: RewriteRequest) -> tuple[str, str, str]:
+    """
+    The words far from a gap need not be written: the start that a reply is given, the words at
+    which it has rejoined the sentence, and the rest.
+    """
+    text, span, gap = request.example.text, request.span, request.gap or request.span
+    before, after = text[span.start : gap.start], text[gap.end : span.end]
+    kept, copied = word_spans(before)[:-_FREE_WORDS], word_spans(after)[_REJOINED - 1 : -1]
+    end = copied[0].end if copied else 0
+    start = before[: kept[-1].end] if kept else ""
+    return start, after[:end], after[end:]
+
+
+def _local_engine(models: LoadedModels, path: str, cuda_device: int, slots: int) -> Engine:
     try:
-        return models.get(load_engine, path, cuda_device)
+        return models.get(load_engine, path, cuda_device, slots=slots)
     except MiceError as error:
         if path != DEFAULT_REWRITER:
             raise

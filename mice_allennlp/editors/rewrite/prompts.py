@@ -12,6 +12,8 @@ from mice_allennlp.editors.editor import RewriteRequest
 from mice_allennlp.editors.rewrite.notes import LabelNote
 from mice_allennlp.engines.engine import Chat
 from mice_allennlp.tasks.text_pair import inference_label
+from mice_allennlp.text.edits import Change, Edit
+from mice_allennlp.text.offensive import offensive_words
 from mice_allennlp.text.words import without_layout, word_spans
 
 _PROMPTS = json.loads(Path(__file__).with_name("prompts.json").read_bytes())
@@ -21,12 +23,10 @@ LANGUAGES = ("en", *_PROMPTS["languages"])
 _WORDS_BEFORE, _WORDS_OF_AN_INPUT = 8, 150
 # Each sentence gets one of the label's first typical words, so that they do not all say one thing.
 _HINTS = 4
-_NAME = re.compile(r"[A-Z]\w")
-_CLAUSE_END = re.compile(r"[,;] |\W*$")
+_STEP = 800  # characters
 _TO_NEGATIVE = "Make all of it negative instead of positive."
-_OPINION = re.compile(r"(?i)\b(?:positiv|negativ|stars?\b|good\b|bad\b|toxic|not )")
 _HEADINGS = re.compile(
-    r"\b(?:Around it|Sentence|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew|___"
+    r"\b(?:Around it|Sentence|Label|Key words|Keep|Do not write|becomes):|\[…\]|Write it anew|___"
     r"|Make the answer|\b[Tt]he (?:author|writer|passage)\b"
 )
 
@@ -52,12 +52,14 @@ def for_rewrite(
         for key, value in example.inputs.items()
         if key not in (example.key, example.options_key) and request.toward is not None
     ]
-    before = _last(example.text[: request.span.start], _WORDS_BEFORE)
-    # A first try often fails by copying its neighbour.
-    shows_neighbour = before and ask.shows_neighbour and not request.is_retry
+    before = example.text[: request.span.start]
+    if request.reads_all_before:  # In steps, so that an engine can keep what it has read.
+        before = before[max(0, len(before) // _STEP - 1) * _STEP :].strip()
+    else:  # A first try often fails by copying its neighbour.
+        before = _last(before, _WORDS_BEFORE) * (ask.shows_neighbour and not request.is_retry)
     lines = [
         *inputs,
-        _line("Around it", f"{before} […]" if shows_neighbour else ""),
+        _line("Around it", f"{before} […]" if before else ""),
         _line("Sentence", ask.sentence),
         ask.anew if request.is_retry else "",
         _line("Key words", ", ".join(ask.cues)),
@@ -83,31 +85,15 @@ def _ask(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> 
         if told and request.example.key == list(inputs)[-1]:
             return _Ask("pair", sentence, told[request.is_retry], "", cues=request.cues)
         return _Ask("pair", sentence, f"Make the pair {new} instead of {old}.", cues=request.cues)
-    if _OPINION.search(f"{old} {new}"):
-        aim = f"Make all of it {new} instead of {old}."
+    # A first try shows what the model knows of the label. A hint can make it cram a word in.
+    hints = [word for word in note.words if not offensive_words(word)][:_HINTS]
+    hint = f" ({Random(request.span.start).choice(hints)})" if hints and request.is_retry else ""
+    if request.gap is None:
+        aim = f"Make all of it {new} instead of {old}{hint}."
         return _Ask("text", sentence, aim, "Write it anew, in few words.")
-    rng = Random(ascii([request.cues, request.is_retry]))
-    hint = f" ({rng.choice(note.words[:_HINTS])})" if note.words else ""
-    # The neighbour would bring the old topic back.
-    return _Ask("topic", _with_gap(request), f"Make it about {new}{hint}.", "", False)
-
-
-def _with_gap(request: RewriteRequest) -> str:
-    """
-    The sentence, less all from its first cue or name to the end of the clause that has the last.
-    Shown the old topic, a small model swaps word for word, as in "the Governor of Mars".
-    """
-    sentence = request.span.of(request.example.text)
-    wanted = request.cues if request.is_retry else request.cues[:2]
-    heading = re.match(r"(?:[\w-]+: )*", sentence)
-    words = [word for word in word_spans(sentence) if heading and word.start >= heading.end()]
-    names = [word for word in words[1:] if _NAME.match(word.of(sentence))]
-    cues = sorted([word for word in words if word.of(sentence) in wanted] + names) or words
-    if not (cues and (clause_end := _CLAUSE_END.search(sentence, cues[-1].end))):
-        return sentence
-    kept = (sentence.find(f" {each}", cues[0].end) for each in request.kept)
-    end = min([clause_end.start(), *(start for start in kept if start >= 0)])
-    return f"{sentence[: cues[0].start]}___{sentence[end:]}"
+    gapped = Edit(request.example.text, (Change(*request.gap, "___"),))
+    # The neighbour would bring the old label back.
+    return _Ask("gap", gapped.before_and_after(request.span)[1], f"Label: {new}{hint}", "", False)
 
 
 def for_description(name: str | None, note: LabelNote) -> Chat:

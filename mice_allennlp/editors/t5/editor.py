@@ -8,7 +8,7 @@ from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
 from mice_allennlp.editors.t5.decoding import Decoder, Request, sampled
 from mice_allennlp.editors.t5.windows import Window, windows
 from mice_allennlp.engines.batching import Batcher
-from mice_allennlp.engines.devices import exclusive, torch_device
+from mice_allennlp.engines.devices import exclusive, placed
 from mice_allennlp.labels.multi_label import Switch
 from mice_allennlp.messages.advice import either, option
 from mice_allennlp.messages.errors import MiceError, at, quoted
@@ -57,7 +57,9 @@ class T5Editor(Editor):
         self.is_tuned = self.tuning is not None or path.endswith(".pth")
         self.top_k, self.top_p, self.context = top_k, top_p, context
         self.batcher = Batcher(batch_size)
-        self.model = checkpoint.model.to(torch_device(cuda_device)).eval().requires_grad_(False)
+        self.model = (
+            placed(checkpoint.model, "The editor", cuda_device).eval().requires_grad_(False)
+        )
         self.decoder = Decoder(self.model, self.codec)
 
     def _check_fit(self) -> None:

@@ -74,9 +74,10 @@ def method(audit: AuditFindings) -> str:
     training = " and the training data" if tested.train_rows else ""
     return (
         f"{counted(tested.suggesting_rows, 'row')}{training} suggested "
-        f"{counted(tested.candidates, 'cue')}, and {tested.cues:,} cues and families were tested "
-        f"on {counted(tested.testing_rows, 'other row')}: taken out where they stand, and put in "
-        "where they do not. A “likely” range is a 95% interval, which allows for rare large moves. "
+        f"{counted(tested.candidates, 'cue')}. Alone or in families, {tested.cues:,} went on to a "
+        f"test on {counted(tested.testing_rows, 'other row')}: taken out where they stand, and put "
+        "in where they do not. A “likely” range is a 95% interval, which allows for rare large "
+        "moves. "
         "Whether a cue is a reason or a shortcut is mostly a model's opinion, so read its examples."
     )
 

@@ -3,10 +3,7 @@
 from dataclasses import dataclass, field
 
 from mice_allennlp.findings.finding import Finding as Found
-from mice_allennlp.findings.wording import counted, percent, quote, share
 from mice_allennlp.reports.views import View
-
-__all__ = ["Finding", "counted", "percent", "quote", "share", "view_of"]
 
 
 @dataclass(eq=False)

@@ -31,6 +31,8 @@ class CauseSearcher(Searcher):
     rounds : the most rounds.
     """
 
+    loads_its_editors = True
+
     def __init__(
         self,
         cues: int = 12,

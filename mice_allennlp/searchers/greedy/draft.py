@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from mice_allennlp.editors import Editor
 from mice_allennlp.explanation import VERDICTS
-from mice_allennlp.searchers.greedy.sites import SHORT_TEXT
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.sentences import short_sentences
@@ -42,10 +41,6 @@ class Draft:
         self._words, self._sentences = word_spans(text), short_sentences(text)
         self._kept: list[Change] = []
         self._scored: set[Span] = set()
-        is_short, classifier = len(self._words) <= SHORT_TEXT, problem.scorer.classifier
-        # A long text is dear for a neural model, and hides a small change from a bare label.
-        self.is_quick = classifier.has_probabilities and not (classifier.has_gradients or is_short)
-        self.scores_whole = is_short or self.is_quick
 
     def suggested(self, editor: Editor, sites: list[Span], count: int) -> Options:
         problem = self.problem
@@ -72,7 +67,9 @@ class Draft:
         ]
         margins = self.problem.margins(texts) + [0.0, 0.0] * (len(options) - count)
         return [
-            Trial(site, change, size, (after - before) / size, self.scores_whole and after > 0)
+            Trial(
+                site, change, size, (after - before) / size, self.problem.scores_whole and after > 0
+            )
             for (site, change), before, after in zip(
                 options, margins[::2], margins[1::2], strict=True
             )
@@ -119,7 +116,7 @@ class Draft:
         return [*(change for change in self._kept if not _overlaps(change, added)), *added]
 
     def _excerpt(self, site: Span) -> Span:
-        if self.scores_whole:
+        if self.problem.scores_whole:
             return Span(0, len(self._text))
         sentences = [each for each in self._sentences if each.overlaps(site)] or [site]
         before = [w for w in self._words if sentences[0].start <= w.start < site.start][-_CONTEXT:]

@@ -60,7 +60,7 @@ class GreedySearcher(Searcher):
         best, moved = 0.0, False
         for number, some in enumerate(rounds, 1):
             # Beside a quick predictor the editor is the cost, so it rests while its words help.
-            if moved and draft.is_quick and not problem.goal.verdict:
+            if moved and problem.is_quick and not problem.goal.verdict:
                 options = draft.reused(some)
             else:
                 options = draft.suggested(editor, some, self.fills)
@@ -81,8 +81,8 @@ class GreedySearcher(Searcher):
         sites, count = [each.site for each in sorted(first, key=Trial.rank)], self.trials
         # A bare label or a sure model does not tell sites apart, and the best is seldom brittle.
         least = -draft.attempt.margin * _NEGLIGIBLE
-        is_flat = draft.scores_whole and all(each.gain <= least for each in first)
-        if is_flat or draft.problem.goal.verdict == "brittle":
+        is_flat = draft.problem.scores_whole and all(each.gain <= least for each in first)
+        if is_flat or draft.problem.goal.keeps_meaning:
             count *= len(sites)
         else:
             sites = sites[:_BEST_SITES]

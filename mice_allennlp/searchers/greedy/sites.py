@@ -3,12 +3,10 @@
 from string import punctuation
 
 from mice_allennlp.maskers import Masker
-from mice_allennlp.searchers.problem import Problem
+from mice_allennlp.searchers.problem import SHORT_TEXT, Problem
 from mice_allennlp.text.words import Span, join_runs
 from mice_allennlp.trials.goal import Attempt
 
-# A text of up to this many words is short: a call costs little more than for a part of it.
-SHORT_TEXT = 30
 # The most words of a longer text that are scored alone.
 _SCORED_ALONE = 48
 # The words that a phrase takes in before and after its own.

@@ -1,0 +1,12 @@
+"""
+The proposers of the default search. Each is a function that offers changes to a `Draft`, which
+scores them, has them judged, and builds an edit of the best.
+"""
+
+from mice_allennlp.searchers.proposers.complete import rewrite_everything
+from mice_allennlp.searchers.proposers.draft import Draft, Proposer
+from mice_allennlp.searchers.proposers.removals import take_out
+from mice_allennlp.searchers.proposers.rewrites import reword, rewrite
+from mice_allennlp.searchers.proposers.swaps import swap_words
+
+__all__ = ["Draft", "Proposer", "reword", "rewrite", "rewrite_everything", "swap_words", "take_out"]
