@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from mice_allennlp.editors import RewriteEditor
+from mice_allennlp.judges import EvidenceJudge
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -101,6 +102,23 @@ def test_the_audit_finds_the_headers_and_retraining_removes_them(follow, shared)
     assert (after["header lines"], after["addresses and hostnames"]) == ("gone", "remains")
 
 
+def test_the_repair_removes_the_footers_and_its_test_tells_the_models_apart(follow, monkeypatch):
+    """The small model is no judge, so one that knows the footers answers for it."""
+
+    def is_evidence(self, claim, example):
+        return not re.search("Sent|Typed|phone|mobile|screen", claim.cue)
+
+    monkeypatch.setattr(EvidenceJudge, "is_evidence", is_evidence)
+    printed = follow(commands(page := "docs/repair.md"))
+    for start in ("The model is repaired", "Putting in", "With the cues", "Accuracy, cues spread"):
+        assert shows(page, start, printed), start
+    command = read("tickets/repair/repair.json")["command"]
+    assert command in commands(page)
+    follow([command.replace("repair/repaired/model", "model")], failing="tickets/model.joblib")
+    exec(blocks(page, "python")[0], names := {})
+    assert names["accuracy"] > 0.85
+
+
 def test_a_training_set_has_new_labels_and_kept_ones(follow, monkeypatch):
     """The small editor cannot turn a sentence round, so a table of opposites writes for it."""
     opposites = {
@@ -151,7 +169,7 @@ SNIPPETS = {
     f"{page.stem}-{number}": code
     for page in PAGES
     for number, code in enumerate(blocks(page, "python"))
-    if page.name != "your-model.md"  # Its one is a module, which a command above imports.
+    if page.name not in ("your-model.md", "repair.md")  # Tests above run theirs.
 }
 
 

@@ -63,7 +63,8 @@ def chosen(audit: AuditFindings, named: Sequence[str], rows: Sequence[Case]) -> 
         theirs = [own.pop(words_of(x)) for x in members if words_of(x) in own]
         is_judged = not theirs or (audit.tested.judged and len(theirs) < len(members))
         if is_judged and is_clear(cue, audit.tested.train_rows or {}):
-            found.append(cue)
+            is_theirs = theirs and cue.basis != "identity"
+            found.append(replace(cue, basis="user") if is_theirs else cue)
         elif theirs:
             found.append(_named(Cue.family(theirs), cue))
     for untested in map(Cue, own.values()):

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from mice_allennlp import repair
 from mice_allennlp.editors import Editor
 from mice_allennlp.findings.cues import CueFinding
-from mice_allennlp.findings.performance import Paired
+from mice_allennlp.findings.performance import Answer, Paired
 from mice_allennlp.findings.repair import CueChange, Gains
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.remedies import Remedy, Training
 from mice_allennlp.repairs import handover, shortcuts
+from mice_allennlp.repairs.evidence import dispensable
 from mice_allennlp.tasks import ClassificationTask
 from mice_allennlp.tasks.case import Case
 from tests import toys
@@ -63,6 +64,21 @@ def applied(name, rows, cue):
 )
 def test_only_a_judged_cue_that_the_training_rows_bear_out_is_clear(changes, is_clear):
     assert shortcuts.is_clear(replace(PLANTED, **changes), SIZES) == is_clear
+
+
+def test_a_word_that_is_its_rows_only_evidence_is_spared_whatever_the_judge_says():
+    """ "zorp" stands beside a reason, and "superb" in the place of one."""
+    texts = ["great"] * 40 + ["great zorp"] * 10 + ["superb film"] * 10
+    rows = cases({"text": text, "label": "positive"} for text in texts)
+    cues = [replace(PLANTED, text=text, label="positive") for text in ("zorp", "superb")]
+
+    def predict(rows):
+        scores = toys.counting([row.example.text for row in rows])[:, 1]
+        return [Answer((), {"positive": score}) for score in scores]
+
+    assert dispensable(cues, rows, predict) == cues[:1]
+    named = [replace(cue, basis="user") for cue in cues]
+    assert dispensable(named, rows, predict) == named
 
 
 def test_a_term_for_a_group_brings_the_others_unless_they_are_spared():

@@ -30,6 +30,7 @@ from mice_allennlp.jobs.selection import (
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.advice import flag
 from mice_allennlp.repairs import handover, shortcuts
+from mice_allennlp.repairs.evidence import dispensable
 from mice_allennlp.repairs.measuring import Trials
 from mice_allennlp.repairs.parts import Parts
 from mice_allennlp.reports.audits import Audit
@@ -107,7 +108,8 @@ class Steps:
         audit = _stored_audit(self.folder.audit) or self._audit(
             self.work, parts.choosing, config, self.folder.audit, scores
         )
-        cues = shortcuts.chosen(audit, own.shortcuts, parts.training)
+        clear = shortcuts.chosen(audit, own.shortcuts, parts.training)
+        cues = dispensable(clear, parts.choosing, partial(predicted, self.work))
         reasons = [*own.reasons, *(cue.text for cue in audit.cues if cue.kind == "reason")]
         found = RepairFindings(
             outcome="no shortcut",
@@ -129,7 +131,8 @@ class Steps:
         work = replace(work, settings=settings, training=learned)
         config, scores = self._handed_over(model), model.with_name("scores.sqlite")
         found = self._audit(work, self.parts.proving, config, self.folder.new_audit, scores)
-        return shortcuts.chosen(found, (), rows)
+        clear = shortcuts.chosen(found, (), rows)
+        return dispensable(clear, self.parts.proving, partial(predicted, work))
 
     def _audit(
         self, work: Workload, part: Sequence[Case], config: Config, folder: Path, scores: Path

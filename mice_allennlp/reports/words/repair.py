@@ -42,7 +42,7 @@ def headline(found: RepairFindings) -> str:
 def findings(found: RepairFindings) -> Iterator[Finding]:
     if found.proof:
         yield from _cues(found, found.proof.gains, found.proof.fixed)
-        yield _accuracy(found, found.proof)
+        yield from _accuracy(found, found.proof)
     elif found.tried:
         nearest = max(found.tried, key=lambda each: each.gains.merit)
         why = nearest.gains.shortfall() or "refitting alone does as well"
@@ -57,11 +57,9 @@ def findings(found: RepairFindings) -> Iterator[Finding]:
         )
     yield from map(Finding, _checks(found))
     if found.left_alone:
-        unjudged = any(cue.kind is None for cue in found.left_alone)
         yield Finding(
-            f"Left alone, as too weak, too rare{' or unjudged' * unjudged}: "
-            f"{_listed(found.left_alone)}. {_to_treat(found.left_alone[0])} "
-            f"{found.unjudged_because or ''}".strip()
+            f"Left alone, as no clear shortcuts: {_listed(found.left_alone)}. "
+            f"To treat one, name it in --shortcut. {found.unjudged_because or ''}".strip()
         )
     yield Finding(_rows(found))
 
@@ -113,7 +111,7 @@ def _cues(found: RepairFindings, gains: Gains, fixed: Sequence[Shown]) -> Iterat
         yield Finding(text, figures=[*pushes, *map(_example, fixed)])
 
 
-def _accuracy(found: RepairFindings, proof: Proof) -> Finding:
+def _accuracy(found: RepairFindings, proof: Proof) -> Iterator[Finding]:
     gains = proof.gains
     text = f"On the rows as they are, accuracy {went(gains.accuracy)}."
     if gains.cues:
@@ -125,8 +123,10 @@ def _accuracy(found: RepairFindings, proof: Proof) -> Finding:
             f"the cues, your model gets {gains.taken_out.before:.3f} and the new one "
             f"{gains.taken_out.after:.3f}."
         )
-    costs = performance.costs(proof.performance, _label(found))
-    return Finding(" ".join([text, *costs]), figures=list(map(_example, proof.broken)))
+    yield Finding(text)
+    costs = " ".join(performance.costs(proof.performance, _label(found)))
+    examples = list(map(_example, proof.broken))
+    yield Finding(costs or "No label's recall has clearly fallen.", figures=examples)
 
 
 def _checks(found: RepairFindings) -> Iterator[str]:
@@ -137,9 +137,10 @@ def _checks(found: RepairFindings) -> Iterator[str]:
             f"in {percent(control.flips.after)} of the rows that chose the remedy."
         )
     if found.new_shortcuts:
+        again = [word for cue in found.new_shortcuts for word in flag("--shortcut", cue.text)]
         yield (
-            f"A fresh audit finds that the new model rests on {_listed(found.new_shortcuts)}. "
-            f"{_to_treat(found.new_shortcuts[0])}"
+            f"A fresh audit of the new model finds another shortcut: {_listed(found.new_shortcuts)}"
+            f". If you agree, repair again with {shlex.join([*again, '--force'])}."
         )
     elif found.new_shortcuts is not None:
         unjudged = ", though it had no judge" * bool(found.unjudged_because)
@@ -176,7 +177,3 @@ def _label(found: RepairFindings) -> str | None:
 def _listed(cues: Sequence[CueFinding]) -> str:
     more = len(cues[_MOST_NAMED:])
     return ", ".join(map(short_name, cues[:_MOST_NAMED])) + f" and {more} more" * bool(more)
-
-
-def _to_treat(cue: CueFinding) -> str:
-    return f"To treat one, name it, as in {shlex.join(flag('--shortcut', cue.text))}."
