@@ -37,7 +37,13 @@ def _until_it_flips(
     """A rewrite that the judges doubt waits while a few more tries look for a good one."""
     problem, spare, is_alone = draft.problem, _SPARE_TRIES, len(weights) == 1
     doubted: list[Option] = []
-    for _ in range(draft.limits.rewrites):
+    # More rewrites than one sentence may have would leave little of a short text.
+    most = (
+        min(draft.limits.tries, draft.limits.rewrites)
+        if problem.is_short
+        else draft.limits.rewrites
+    )
+    for _ in range(most):
         if draft.current.flips or not (weights and spare):
             break
         spare -= bool(problem.flips()) or draft.would_flip(_best_last(draft, doubted))

@@ -24,7 +24,7 @@ class RewriteSearcher(Searcher):
     # Parameters
 
     rewrites : the most that the editor is asked for in a row. `find: complete` has no such limit.
-    tries : the most for one sentence.
+    tries : the most for one sentence, and for a whole text of up to 40 words.
     sites, fills, trials, rounds : as for `greedy`. The first two also hold for the proposers.
     """
 
