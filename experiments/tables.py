@@ -10,7 +10,7 @@ TABLE_1 = {
     "pred_rand": "PRED + RAND",
     "gold_rand": "GOLD + RAND",
     "no_finetune": "NO-FINETUNE",
-    "default": "Ours, `--find any`",
+    "default": "Single words",
 }
 TABLE_2 = {
     "no_label_no_label": "No label, no label",

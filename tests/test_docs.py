@@ -15,15 +15,18 @@ from allennlp.models import Model
 from allennlp.training.metrics import Metric
 
 import mice_allennlp
-from mice_allennlp import Audit, Explainer, Explanation, Explanations, commands
+from mice_allennlp import Audit, Explainer, Explanation, Explanations, Repair, commands
 from mice_allennlp.components import parameters
 from mice_allennlp.config import keywords
 from mice_allennlp.config.layers import COMPONENTS
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.endpoint import Endpoint
 from mice_allennlp.explanation import METHODS, REASONS, STATUSES, VERDICTS
+from mice_allennlp.findings.repair import RepairFindings
 from mice_allennlp.judges import Judge
 from mice_allennlp.probes import Probe
+from mice_allennlp.refitters import Refitter
+from mice_allennlp.remedies import Remedy
 from mice_allennlp.store.stored_run import OWN_FILES
 from mice_allennlp.workbench.server import Workbench
 from tests import toys
@@ -85,6 +88,10 @@ def test_links_lead_to_files_and_headings(page):
     assert not broken
 
 
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text("utf-8").split()) for page in ROOT.glob("docs/*.md")) <= 30_000
+
+
 def test_the_pages_that_the_code_names_exist():
     sources = (file.read_text("utf-8") for file in ROOT.glob("mice_allennlp/**/*.py"))
     named = {page for source in sources for page in re.findall(r"docs/[\w-]+\.md", source)}
@@ -132,12 +139,13 @@ class _Unbound:
 def test_the_top_level_settings_and_defaults_are_the_documented_ones():
     table = rows(sections("settings.md")["The top level"], "Setting")
     actual = {**Settings().as_given(), "method": METHODS[0]}
-    for group in ("data", "audit"):
+    for group in ("data", "audit", "repair"):
         actual |= {f"{group}.{key}": value for key, value in actual.pop(group).items()}
-    assert {name.strip("`"): default(cell) for name, cell, _ in table} == actual
+    assert {name: default(cell) for names, cell, *_ in table for name in code(names)} == actual
 
 
 BASES = {**COMPONENTS, "judges": Judge, "probes": Probe, "metrics": Metric}
+BASES |= {"repair.remedies": Remedy, "repair.refitter": Refitter}
 PARTS = {key: dict.fromkeys(ours(base), base) for key, base in BASES.items()}
 PARTS["stage1"] = {"mice_infilling": DatasetReader, "mice_editor": Model}
 # AllenNLP's own arguments of every reader and model, and the one with which an archive loads.
@@ -155,8 +163,9 @@ def test_a_parts_types_settings_and_defaults_are_the_documented_ones(key):
     assert listed(text, "Type") == set(kinds)
 
     documented = [
-        (kind, name.strip("`"), default(cell))
-        for name, owners, cell, _ in rows(text, "Setting")
+        (kind, name, default(cell))
+        for names, owners, cell, _ in rows(text, "Setting")
+        for name in code(names)
         for kind in (kinds if owners == "all" else code(owners))
     ]
     actual = [
@@ -202,7 +211,7 @@ def test_the_keys_of_metrics_and_probes_are_the_documented_ones():
     found = mice_allennlp.probe(toys.counting, ["It was great."], "negation", labels=labels)
     assert listed(page["`probes.json`"], "Key") == set(found.groups()[0])
     of_other_runs = {"predictor_calls", "seconds", "minimality_all_pairs", "verdicts_all_pairs"}
-    of_other_runs |= {"requests", "prompt_tokens", "completion_tokens"}
+    of_other_runs |= {"requests", "prompt_tokens", "completion_tokens", "models", "performance"}
     keys = found.metrics().keys() - {"format_version"}
     assert listed(page["`metrics.json`"], "Key") == keys | of_other_runs
 
@@ -237,6 +246,11 @@ def test_the_keys_of_an_audit_are_the_documented_ones(bert):
     }
 
 
+def test_the_keys_of_a_repair_are_the_documented_ones():
+    keys = listed(sections("run-folder.md")["`repair.json`"], "Key")
+    assert keys == set(RepairFindings.__struct_fields__) - {"format_version"}
+
+
 def test_the_python_page_has_every_public_name_and_keyword():
     page = sections("python.md")
     words = {
@@ -255,11 +269,17 @@ def members(kind):
     )
 
 
-@pytest.mark.parametrize(
-    "instance",
-    [Explainer.__new__(Explainer), Explanation(), Explanations(), Audit({}, Explanations())],
-    ids=lambda each: type(each).__name__,
-)
+NO_ROWS = ("choosing", "proving", "in_training", "unusable", "training", "unlabelled_training")
+INSTANCES = [
+    Explainer.__new__(Explainer),
+    Explanation(),
+    Explanations(),
+    Audit({}, Explanations()),
+    Repair(Path(), {"outcome": "no shortcut", "cues": [], "rows": dict.fromkeys(NO_ROWS, 0)}),
+]
+
+
+@pytest.mark.parametrize("instance", INSTANCES, ids=lambda each: type(each).__name__)
 def test_the_members_on_the_python_page_exist(instance):
     names = members(type(instance))
     assert names and set(names) <= set(dir(instance))
@@ -267,7 +287,7 @@ def test_the_members_on_the_python_page_exist(instance):
 
 def test_each_public_name_and_documented_method_has_a_docstring_with_an_example():
     public = [getattr(mice_allennlp, name) for name in mice_allennlp.__all__] + [Explainer.load]
-    for kind in (Explainer, Explanations, Audit):
+    for kind in (Explainer, Explanations, Audit, Repair):
         public += filter(callable, (getattr(kind, name, None) for name in members(kind)))
     # An example is an indented block after a blank line.
     lacking = [x.__qualname__ for x in public if "\n\n    " not in (inspect.getdoc(x) or "")]
