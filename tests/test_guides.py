@@ -71,7 +71,8 @@ def test_the_readme_explains_the_examples_and_an_archive(follow, shared):
     recipe = subprocess.check_output(dry_run, cwd=ROOT, text=True).splitlines()[-1]
     Path("model.tar.gz").symlink_to(shared / "archives/imdb_cnn.tar.gz")
     Path("data.jsonl").write_text('{"text": "A dull film."}\n{"text": "It is superb."}\n')
-    follow([recipe.partition("/bin/")[2] + " --limit 2", own])
+    printed = follow([recipe.partition("/bin/")[2] + " --limit 2", own])
+    assert shows("README.md", "The sequel", printed)
     for run in ("demo", "data"):
         assert read(f"mice_runs/{run}/metrics.json")["flipped"] == 2
     assert Path("mice_runs/data/report.html").exists()
@@ -83,7 +84,7 @@ def test_explaining_gives_edits_causes_and_an_edit_of_one_word(follow):
     assert len(edits) == 3 and all(r["status"] == "flipped" and r["verdict"] for r in edits)
     causes = {r["id"]: r["evidence"] for r in read("mice_runs/mistakes/edits.jsonl") if r["edited"]}
     assert causes == {"horror": ["never"], "sarcasm": ["wonderful"]}
-    assert shows(page, "[horror]", printed)
+    assert shows(page, "[horror]", printed) and shows(page, "The sequel", printed)
     (aimed,) = read("mice_runs/aimed/edits.jsonl")
     assert aimed["status"] == "flipped" and "dull" not in aimed["edited"]
     assert [change["old"] for change in aimed["changes"]] == ["warm"]
@@ -92,9 +93,8 @@ def test_explaining_gives_edits_causes_and_an_edit_of_one_word(follow):
 def test_the_audit_finds_the_headers_and_retraining_removes_them(follow, shared):
     Path("20news-bydate.tar.gz").symlink_to(shared / "data/20news-bydate-sample.tar.gz")
     printed = follow(commands(page := "docs/audit.md"))
-    assert shows(page, "The worst shortcut is", printed) and shows(
-        page, "Header lines push", printed
-    )
+    for start in ("The worst shortcut is", "Header lines push", "On 200", "Header lines no longer"):
+        assert shows(page, start, printed), start
     cues = {cue["text"]: cue for cue in read("news/audit/audit.json")["cues"]}
     assert cues["header lines"]["kind"] == cues["addresses and hostnames"]["kind"] == "shortcut"
     follow([cues["header lines"]["command"]], failing="news/whole.joblib")
@@ -145,7 +145,7 @@ def test_a_training_set_has_new_labels_and_kept_ones(follow, monkeypatch):
 
 def test_typos_fail_a_build_and_a_second_model_is_compared(follow):
     printed = follow(commands(page := "docs/ci.md"), failing="--fail-above")
-    for start in ("Typos: 20", "Failed:", "People:", "The second model still has"):
+    for start in ("Typos: 20", "Failed:", "People:", "On 12", "The second model still has"):
         assert shows(page, start, printed), start
 
 
