@@ -136,7 +136,8 @@ def test_a_training_set_has_new_labels_and_kept_ones(follow, monkeypatch):
     follow(commands("docs/training-set.md"))
     old = {row["id"]: row for row in read("examples/reviews.jsonl")}
     new = {row["id"]: row["label"] for row in read("extra.jsonl")}
-    assert new.keys() == {"harbour", "sequel", "score"} and new["harbour"] == "negative"
+    assert new.keys() == {"harbour", "sequel", "score"}
+    assert new["harbour"] == new["score"] == "negative"
     assert all(label != old[name]["label"] for name, label in new.items())
     assert len(typos := read("typos.jsonl")) > 30
     for row in typos:
