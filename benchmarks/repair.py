@@ -7,6 +7,7 @@ With --tune, models learn from 70% of the training rows and are repaired on the 
 """
 
 import argparse
+import logging
 import re
 import time
 from functools import cached_property
@@ -135,6 +136,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=KNOWN, default=list(KNOWN), metavar="TASK")
     parser.add_argument("--tune", action="store_true")
     args = parser.parse_args()
+    logging.getLogger("mice_allennlp.classifiers").setLevel(logging.ERROR)  # Of its own pickles.
     KeptJudge.folder = args.cache / "judge"
     header = ["Task", "Model", "Trained", "Test", "Proof half", "Shifted", "False alarms", "CPU s"]
     settings = ((task, kind) for kind in args.models for task in args.only)

@@ -36,16 +36,23 @@ class HuggingFaceRefitter(Refitter):
     steps : how many batches it learns from, in five passes over the rows at most.
     batch_size : the rows in each.
     learning_rate : its peak. Default: 3e-5 for BERT-base's size, and more for a smaller model.
+    blend : the share of each weight's change that is kept. Going back part of the way undoes most
+        of the harm that fine-tuning does to other rows.
     """
 
     starts_afresh = False
 
     def __init__(
-        self, steps: int = 300, batch_size: int = 16, learning_rate: Optional[float] = None
+        self,
+        steps: int = 300,
+        batch_size: int = 16,
+        learning_rate: Optional[float] = None,
+        blend: float = 0.7,
     ) -> None:
-        if min(steps, batch_size) < 1 or (learning_rate is not None and learning_rate <= 0):
-            raise ValueError("steps, batch_size and learning_rate must be above 0")
-        self.steps, self.batch_size, self.learning_rate = steps, batch_size, learning_rate
+        if min(steps, batch_size, blend, 1 if learning_rate is None else learning_rate) <= 0:
+            raise ValueError("steps, batch_size, learning_rate and blend must be above 0")
+        self.steps, self.batch_size = steps, batch_size
+        self.learning_rate, self.blend = learning_rate, blend
 
     @classmethod
     def suits(cls, original: Original) -> bool:
@@ -62,6 +69,7 @@ class HuggingFaceRefitter(Refitter):
         dtype, tuned.model = model.dtype, model.float().train().requires_grad_(True)
         model.get_input_embeddings().requires_grad_(False)
         weights = [each for each in model.parameters() if each.requires_grad]
+        start = [each.detach().clone() for each in weights]
         batches = self._batches(rows, Random(seed))
         optimizer = torch.optim.AdamW(weights, self.learning_rate or _rate(model.config))
         schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
@@ -74,6 +82,8 @@ class HuggingFaceRefitter(Refitter):
                 optimizer.step()
                 schedule.step()
                 optimizer.zero_grad()
+        for weight, first in zip(weights, start, strict=True):
+            weight.data = first.lerp(weight.data, self.blend)
         model.to(dtype).save_pretrained(folder / "model")
         tuned.tokenizer.save_pretrained(folder / "model")
         return folder / "model"

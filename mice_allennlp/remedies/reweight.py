@@ -9,7 +9,7 @@ from mice_allennlp.tasks.case import Case
 @Remedy.register("reweight")
 class Reweight(Remedy):
     """
-    Weighs the rows so that having a cue says nothing about the label (Idrissi et al. 2022). A row's
+    Weighs the rows so that having a cue says nothing about the label. A row's
     weight is how often it is drawn, so that any trainer can take them. Registered as `reweight`.
 
     # Parameters

@@ -10,7 +10,7 @@ from mice_allennlp.text.substitution import substituted, without_articles
 class Swap(Remedy):
     """
     Puts a random member of a family wherever one stands, so that they all count alike, as terms for
-    groups of people should (Garg et al. 2019). Registered as `swap`.
+    groups of people should. Registered as `swap`.
     """
 
     description = "swap the members of each family for each other"
@@ -20,7 +20,7 @@ class Swap(Remedy):
         for cue in (cue for cue in training.cues if cue.form == "family"):
             for position, row in enumerate(found):
                 text = row.example.text
-                if swaps := [(span, rng.choice(cue.instances)) for span in cue.spans(text)]:
+                if swaps := [(span, rng.choice(cue.members)) for span in cue.spans(text)]:
                     found[position] = with_text(
                         row, without_articles(substituted(text, swaps)).text
                     )

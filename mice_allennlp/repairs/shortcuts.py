@@ -129,5 +129,8 @@ def to_treat(cues: Sequence[CueFinding], fellows: Sequence[str], rows: Sequence[
             cue = Cue(cue.text, [each[:_LONGEST_INSTANCE] for each in held if each])
         found.append(cue.placed_as_in(text for text in texts if cue.spans(text)))
     if groups:
-        found.append(Cue.family(unique_everseen([*groups, *fellows], str.lower)))
+        family = Cue.family(unique_everseen([*groups, *fellows], str.lower))
+        # Those that were found go in half the time. Among a hundred, each would be seen too seldom.
+        family.instances = [*groups * max(1, len(fellows) // len(groups)), *fellows]
+        found.append(family)
     return found

@@ -10,6 +10,7 @@ import pytest
 import skops.io
 import torch
 import transformers
+from safetensors.torch import load_file
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer
@@ -155,7 +156,7 @@ def test_a_transformer_is_fine_tuned(tmp_path, allennlp):
     model = transformers.AutoModelForSequenceClassification.from_config(config)
     old = toys.save(tmp_path / "old", tokenizer, toys.fit(model, batch, 140, 3e-3))
     before = model_digest(str(old))
-    found = repaired(old, tmp_path)
+    found = repaired(old, tmp_path, settings={"repair.refitter.blend": 1})
     assert found.model, str(found)
 
     def on_shifted(folder):
@@ -164,6 +165,17 @@ def test_a_transformer_is_fine_tuned(tmp_path, allennlp):
 
     assert on_shifted(found.model) > on_shifted(old) + 0.2
     assert model_digest(str(old)) == before and holds_its_test(found, old, allennlp)
+
+    def head(folder):
+        return load_file(Path(folder, "model.safetensors"))["classifier.weight"]
+
+    whole, half = (
+        head(
+            refitted(old, CLEAN, tmp_path, **{"repair.refitter": {"steps": 3, "blend": share}})
+        ).clone()
+        for share in (1, 0.5)
+    )
+    assert not whole.equal(half) and half.allclose((head(old) + whole) / 2, atol=1e-6)
 
 
 @pytest.mark.slow

@@ -88,6 +88,7 @@ def test_a_term_for_a_group_brings_the_others_unless_they_are_spared():
     fellows = shortcuts.fellow_terms(found, ["old"], rows)
     (family,) = shortcuts.to_treat(found, fellows, rows)
     assert family.members == ["gay", "muslim", "man", "deaf"]
+    assert 2 * family.instances.count("gay") == len(family.instances)
     assert shortcuts.fellow_terms([replace(found[0], basis="user")], [], rows) == []
 
 
