@@ -96,7 +96,8 @@ def test_an_export_takes_the_verdict(counting_explainer, tmp_path):
 
 def test_tuning_takes_the_field(tmp_path):
     rows = pandas.DataFrame({"review": [row["text"] for row in toys.reviews(40)]})
-    notes = tune_editor(toys.counting, rows, tmp_path, labels=LABELS, field="review")
+    options = {"labels": LABELS, "overrides": {"judges": []}}
+    notes = tune_editor(toys.counting, rows, tmp_path, field="review", **options)
     assert "great" in json.dumps(json.loads(notes.read_text())["labels"]["positive"])
 
 

@@ -123,7 +123,9 @@ def _each_built(
         except MiceError as error:
             causes.append(error)
     if causes:
-        listed = " ".join(each.wordings for each in causes)
+        listed = " ".join(
+            dict.fromkeys(each.wordings for each in causes)
+        )  # Parts may share a model.
         without = "it" if len(causes) == 1 else "them"
         raise MiceError(f"{listed} To go on without {without}, pass {option(name, usable)}.")
     return built

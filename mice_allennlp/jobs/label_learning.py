@@ -61,6 +61,8 @@ class LabelLearning(Stage1):
 
     def _is_reason(self, models: LoadedModels, labels: tuple[str, ...]) -> IsReason:
         """By the first judge of meaning. A word is kept unless that says no."""
+        if not self.settings.request.recipes[0].writes:  # Hints are not worth a judge's download.
+            return lambda word, label: False
         judges = parts.judges(self.settings, self.classifier, models).values()
         judge = next((each for each in judges if each.question == "meaning"), None)
         empty, language = self.examples[0].with_text(""), self.settings.language

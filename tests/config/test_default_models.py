@@ -7,17 +7,30 @@ import shlex
 from pathlib import Path
 
 import pytest
+import transformers
 
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.editors.rewrite.editor import DEFAULT_REWRITER
+from mice_allennlp.engines.entailment import DEFAULT_ENTAILMENT_MODEL
 from mice_allennlp.engines.instruction_model import DEFAULT_INSTRUCTION_MODEL
 from mice_allennlp.engines.language_model import DEFAULT_LANGUAGE_MODEL
 from mice_allennlp.engines.masked_language_model import DEFAULT_MASKED_MODEL, MULTILINGUAL_MODEL
 from tests import toys
 
 
+@pytest.fixture(scope="module")
+def zero_shot(tmp_path_factory):
+    """As wide as the real one, for the judge of reading. It finds that nothing follows."""
+    tokenizer = toys.word_piece_tokenizer()
+    config = toys.encoder_config("electra", tokenizer, id2label={0: "entailment", 1: "other"})
+    config.hidden_size = 768
+    model = transformers.AutoModelForSequenceClassification.from_config(config)
+    model.classifier.out_proj.bias.data[0] = -9
+    return toys.save(tmp_path_factory.mktemp("zero_shot"), tokenizer, model)
+
+
 @pytest.fixture
-def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5):
+def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5, zero_shot):
     """
     A folder with a model's name stands in for the hub. A broken model's folder is empty,
     and the instruction model's always is.
@@ -28,6 +41,7 @@ def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5):
         DEFAULT_MASKED_MODEL: masked_lm,
         MULTILINGUAL_MODEL: masked_lm,
         DEFAULT_INSTRUCTION_MODEL: t5,
+        DEFAULT_ENTAILMENT_MODEL: zero_shot,
         DEFAULT_REWRITER: None,
     }
 
@@ -42,9 +56,9 @@ def break_models(tmp_path, monkeypatch, gpt, masked_lm, t5):
 @pytest.mark.parametrize(
     ("language", "broken", "judges"),
     [
-        ("en", [DEFAULT_INSTRUCTION_MODEL], ["masked_lm"]),
-        ("en", [DEFAULT_MASKED_MODEL, DEFAULT_INSTRUCTION_MODEL], []),
-        ("de", [MULTILINGUAL_MODEL], []),
+        ("en", [DEFAULT_ENTAILMENT_MODEL], []),
+        ("de", [DEFAULT_ENTAILMENT_MODEL], ["masked_lm"]),
+        ("de", [MULTILINGUAL_MODEL], ["harm"]),
     ],
 )
 def test_the_advice_drops_only_what_is_broken(break_models, language, broken, judges):
@@ -63,7 +77,7 @@ def test_the_advice_drops_only_what_is_broken(break_models, language, broken, ju
 def test_the_judges_and_the_fallback_load_by_default_and_no_language_model(break_models):
     break_models(DEFAULT_LANGUAGE_MODEL)
     explainer = Explainer.load(toys.counting, labels=["negative", "positive"])
-    assert list(explainer.judges) == ["masked_lm", "instruction"]
+    assert list(explainer.judges) == ["reading", "entailment", "harm"]
     found = explainer.explain("the film was great.", find="any")
     assert found.flipped and found.verdict and found.metrics == {}
 
@@ -85,7 +99,7 @@ def test_a_command_stops_and_then_goes_on_as_advised(break_models, allennlp, ber
 
 
 def test_a_cause_needs_no_model_but_the_predictor(break_models, allennlp, tmp_path):
-    break_models(DEFAULT_LANGUAGE_MODEL, DEFAULT_MASKED_MODEL, DEFAULT_INSTRUCTION_MODEL)
+    break_models(DEFAULT_LANGUAGE_MODEL, DEFAULT_MASKED_MODEL, DEFAULT_ENTAILMENT_MODEL)
     explainer = Explainer.load(toys.counting, labels=["negative", "positive"])
     row = {"text": "the film was great.", "label": "negative"}
     assert explainer.explain(row, find="cause").evidence == ["great"]

@@ -159,10 +159,12 @@ def helping(server, editor="rewrite", **more):
 
 
 def rewriting(server, sentence):
-    """As a judge, it says yes."""
+    """As a judge, it says yes to "awful"."""
 
     def answer(request):
         is_judge = "yes, no" in request["messages"][0]["content"]
+        if is_judge and "awful" not in request["messages"][-1]["content"]:
+            return completion("no")
         return completion("yes", {"yes": -0.1, "no": -2.4}) if is_judge else completion(sentence)
 
     server.answer = answer
@@ -212,7 +214,7 @@ def test_a_filtered_sentence_is_passed_over_and_never_gets_a_verdict(server, par
 
     server.answer = answer
     explainer = Explainer.load(either, labels=LABELS, overrides=helping(server))
-    found = explainer.explain("the film was great. the plot was great.")
+    found = explainer.explain("the film was great. the plot was great.", only=["great"])
     assert (found.edited, found.verdict) == (
         "the film was great. the plot was awful.",
         "meaningful",

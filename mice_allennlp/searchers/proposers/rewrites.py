@@ -73,7 +73,12 @@ def _best_last(draft: Draft, options: list[Option]) -> list[Option]:
 
 def _importance(draft: Draft) -> dict[Sentence, float]:
     rank = {word: place for place, word in enumerate(draft.words)}
-    return {s: sum(1 / (rank[word] + 3) for word in draft.sentences[s.span]) for s in prose(draft)}
+    # In a short text most words have no weight, and their number must not outvote the first.
+    power = 3 if draft.problem.is_short else 1
+    return {
+        sentence: sum((rank[word] + 3) ** -power for word in draft.sentences[sentence.span])
+        for sentence in prose(draft)
+    }
 
 
 def _weights(draft: Draft) -> dict[Sentence, float]:

@@ -55,7 +55,9 @@ class RewriteSearcher(Searcher):
         if problem.proposers or not problem.editors.of_words():
             solutions = super().solve(problem, masker, None, alternatives)
             if lead := small_flip(problem, solutions[0].attempt):
-                return [Solution(lead), *(each for each in solutions if each.attempt != lead)]
+                rest = [each for each in solutions if each.attempt.edit != lead.edit]
+                is_wanted = not problem.shortfall(solutions[0].attempt.edit)
+                return [Solution(lead), *(rest if is_wanted else rest[: len(solutions) - 1])]
             if solutions[0].attempt.flips or not problem.goal.is_minimal:
                 return solutions
         words = problem.editors.of_words()
