@@ -1,6 +1,7 @@
 """
-The default edits on every task of `MICE_SHARED` and on Newsgroups, against linear models. It writes
-a run folder for each, which `quality.py` has rated, and it goes on where it was stopped.
+The default edits on every task of `MICE_SHARED` and on Newsgroups, against linear models and, for
+the reviews, DistilBERT. It writes a run folder for each, for `quality.py`, and it goes on where it
+was stopped.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import os
 from pathlib import Path
 from random import Random
 
+from runs import DISTILBERT
 from task_models import HELD_OUT, TUNING, linear, read
 
 from mice_allennlp import Explainer, tune_editor
@@ -41,6 +43,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--rows", type=int, default=15)
+    parser.add_argument("--words", type=int, default=10**6, help="the most in a row")
     parser.add_argument("--find")
     parser.add_argument("--tuning", action="store_true", help="explain training rows")
     args = parser.parse_args()
@@ -48,10 +51,12 @@ def main() -> None:
         if (folder := args.folder / task).exists():
             continue
         model, train, test = model_and_rows(task, args.tuning)
+        model = DISTILBERT if task == "reviews" else model
         stage1 = args.folder / ".stage1" / task
         notes = next(stage1.rglob("labels.json"), None) or tune_editor(model, train, stage1)
+        short = [row for row in test if len(row["text"].split()) <= args.words]
         explainer = Explainer.load(model, notes, find=args.find)
-        explainer.explain_many(test[: args.rows]).save(folder)
+        explainer.explain_many(short[: args.rows]).save(folder)
         del explainer
         gc.collect()
 

@@ -50,16 +50,18 @@ def _until_it_flips(
         sentence = max(weights, key=lambda each: weights[each] / _PATIENCE**each.tries)
         ways = gaps(sentence)
         option = sentence.rewritten(ways[min(sentence.tries, len(ways) - 1)], toward)
-        is_taken = False
+        is_taken = has_turned = False
         if option:
             edit = draft.edited(option)
-            if draft.is_clear(edit) and draft.reads_well(edit):
+            if (has_turned := draft.is_clear(edit)) and draft.reads_well(edit):
                 is_taken = draft.takes(option)
             else:
                 doubted.append(option)
         if is_taken and problem.is_short:  # A word or two more may be all that it lacks.
             draft.extend(draft.is_good)
-        if (is_taken and not is_alone) or sentence.tries >= draft.limits.tries:
+        # Asked again about a sentence that it did turn round, the editor writes much the same.
+        is_done = (is_taken if problem.is_short else has_turned) and not is_alone
+        if is_done or sentence.tries >= draft.limits.tries:
             del weights[sentence]
     for option in reversed(_best_last(draft, doubted)):
         is_free = all(each.sentence != option.sentence for each in draft.taken)
