@@ -7,6 +7,7 @@ was stopped.
 import argparse
 import gc
 import os
+import shutil
 from pathlib import Path
 from random import Random
 
@@ -57,6 +58,7 @@ def main() -> None:
         short = [row for row in test if len(row["text"].split()) <= args.words]
         explainer = Explainer.load(model, notes, find=args.find)
         explainer.explain_many(short[: args.rows]).save(folder)
+        shutil.copytree(notes.parent, folder / "editor")
         del explainer
         gc.collect()
 

@@ -50,17 +50,20 @@ def sentence_figures(rated: list[tuple]) -> dict[str, str]:
     """Each of `rated` is a record, with every rating of every sentence that it changes."""
     ratings = [rating for _, each in rated for rating in each]
 
-    def deserving(verdict: str, is_good: bool) -> str:
-        given = [each for record, each in rated if record.verdict == verdict]
-        good = sum(set(each) == {("2", "toward")} for each in given)
-        return f"{good if is_good else len(given) - good} of {len(given)}"
+    def deserving(verdict: str, wanted) -> str:
+        given = [set(each) for record, each in rated if record.verdict == verdict]
+        return f"{sum(map(wanted, given))} of {len(given)}"
+
+    def is_brittle(found: set) -> bool:
+        return all(reads == "2" for reads, _ in found) and found != {("2", "toward")}
 
     return {
         "Read well": f"{fmean(reads == '2' for reads, _ in ratings):.2f}",
         "Broken": f"{fmean(reads == '0' for reads, _ in ratings):.2f}",
         "Speak for the label": f"{fmean(meaning == 'toward' for _, meaning in ratings):.2f}",
-        "`meaningful`, and good throughout": deserving("meaningful", True),
-        "`garbled`, and faulty somewhere": deserving("garbled", False),
+        "`meaningful` deserved": deserving("meaningful", lambda x: x == {("2", "toward")}),
+        "`brittle` deserved": deserving("brittle", is_brittle),
+        "`garbled` deserved": deserving("garbled", lambda x: any(r != "2" for r, _ in x)),
     }
 
 
@@ -84,19 +87,21 @@ def score(args: argparse.Namespace) -> None:
     ]
     ratings = {key(item): [rater[item["n"]] for rater in raters] for item in items}
     table = []
-    for folder in args.runs:
-        found, metrics = edits(folder, args.whole), Run(folder).metrics
+    groups = {run.name: [run] for run in args.runs} | {"All": args.runs}
+    for name, folders in groups.items():
+        found = [pair for folder in folders for pair in edits(folder, args.whole)]
+        records = [record for folder in folders for record in Run(folder).records]
+        flips = [record for record in records if record.flipped]
         rated = [
             (record, [r for item in each for r in ratings[key(item)]]) for record, each in found
         ]
         table.append(
             {
-                "": folder.name,
+                "": name,
                 "Items": sum(len(each) for _, each in found),
                 **(text_figures if args.whole else sentence_figures)(rated),
-                "Flipped": f"{metrics['flipped']} of {len(Run(folder).records)}",
-                "Minimality": f"{metrics['minimality']:.3f}",
-                "Seconds a row": f"{metrics['seconds']:.1f}",
+                "Flipped": f"{len(flips)} of {len(records)}",
+                "Minimality": f"{fmean(record.minimality for record in flips):.2f}",
             }
         )
     print_table(list(table[0]), [list(row.values()) for row in table])

@@ -52,7 +52,8 @@ class Progress:
         self._bar.update()
         self._done += 1
         if self._bar.disable and time.monotonic() > self._logged + _SECONDS_BETWEEN_LINES:
-            print(f"{self._step}: {self._done:,} of {self._total:,}.", file=sys.stderr)
+            of_all = f" of {self._total:,}" if self._total else ""  # A stream has no length.
+            print(f"{self._step}: {self._done:,}{of_all}.", file=sys.stderr)
             self._logged = time.monotonic()
 
 

@@ -23,8 +23,16 @@ def short_sentences(text: str) -> list[Span]:
 def changed_spans(edit: Edit, sentences: list[Span]) -> list[Span]:
     """Those of `sentences` that a change touches. A change across two of them joins them."""
     changed = [change.span for change in edit.changes]
-    touched = [s for s in sentences if any(s.start <= c.end and c.start <= s.end for c in changed)]
+    # A sentence that is taken out goes with a space, which changes nothing in its neighbour.
+    gone = {c.span: s for c in edit.changes if not c.new for s in sentences if _is_all(s, c, edit)}
+    cores = [gone.get(span, span) for span in changed]
+    touched = [s for s in sentences if any(s.start <= c.end and c.start <= s.end for c in cores)]
     return touching([*changed, *touched])
+
+
+def _is_all(sentence: Span, change: Change, edit: Edit) -> bool:
+    text = edit.original
+    return sentence.within(change.span) and change.span.of(text).strip() == sentence.of(text)
 
 
 def within(edit: Edit, span: Span) -> Edit:

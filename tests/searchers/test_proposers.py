@@ -139,3 +139,15 @@ def test_a_new_find_is_one_entry_in_the_table(monkeypatch):
 def test_any_editor_serves_any_searcher(settings):
     found = load(**settings, judges=[]).explain("the film was great.", only=["great"])
     assert found.edited == "the film was awful."
+
+
+def test_a_sentence_that_is_taken_out_is_judged_by_itself():
+    found = load(predictor=weighing(great=3)).explain("a zzz day. the film was great.")
+    assert (found.edited, found.verdict) == ("a zzz day.", "meaningful")
+
+
+def test_no_word_is_swapped_in_twice():
+    words = {"type": "listed", "words": ["poor", "awful"]}
+    explainer = load(predictor=weighing(great=3, fine=3), fallback_editor=words)
+    found = explainer.explain("the film was great, the plot was fine.", only=["great", "fine"])
+    assert {change["new"] for change in found.changes} == {"poor", "awful"}

@@ -134,7 +134,8 @@ def _claim(cue: CueFinding, name: str) -> str:
         "reason": ", with good reason.",
         None: f". {its} unjudged.",
     }[cue.kind]
-    fixes = f" Taking {it} out fixes {share(cue.fixed, cue.errors, 'error')} that have {it}."
+    have = "has" if cue.errors == 1 else "have"
+    fixes = f" Taking {it} out fixes {share(cue.fixed, cue.errors, 'error')} that {have} {it}."
     return f"{name} {pushes} toward {cue.label}{kind}{fixes * bool(cue.fixed)}"
 
 

@@ -179,7 +179,9 @@ class Draft:
 
         counts: dict[int, int] = defaultdict(int)
         for option in sorted(self._offered, key=lambda each: (-worth(each), -each.promise)):
-            has_room = sum(x.sentence == option.sentence for x in self.taken) < _MOST_IN_A_SENTENCE
+            written = [x.changes[0].new for x in self.taken if x.sentence == option.sentence]
+            is_repeated = option.changes[0].new in filter(None, written)
+            has_room = len(written) < _MOST_IN_A_SENTENCE and not is_repeated
             if has_room and _apart_from(option, self.taken) == self.taken:
                 counts[option.place.end] += 1
                 if counts[option.place.end] <= _JUDGED_AT_A_PLACE:
