@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--rows", type=int, default=15)
+    parser.add_argument("--first", type=int, default=0, help="the rows to pass over")
     parser.add_argument("--words", type=int, default=10**6, help="the most in a row")
     parser.add_argument("--find")
     parser.add_argument("--tuning", action="store_true", help="explain training rows")
@@ -57,7 +58,7 @@ def main() -> None:
         notes = next(stage1.rglob("labels.json"), None) or tune_editor(model, train, stage1)
         short = [row for row in test if len(row["text"].split()) <= args.words]
         explainer = Explainer.load(model, notes, find=args.find)
-        explainer.explain_many(short[: args.rows]).save(folder)
+        explainer.explain_many(short[args.first :][: args.rows]).save(folder)
         shutil.copytree(notes.parent, folder / "editor")
         del explainer
         gc.collect()

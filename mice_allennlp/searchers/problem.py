@@ -10,6 +10,7 @@ from scipy.special import expit
 from mice_allennlp.classifiers import BudgetSpent, Scorer, Target
 from mice_allennlp.concurrency.watch import Step, Watch
 from mice_allennlp.editors import Editor
+from mice_allennlp.judges.claims import FEW_LABELS
 from mice_allennlp.judges.panel import Panel
 from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers.constraints import Constraints
@@ -75,6 +76,14 @@ class Problem:
     def scores_whole(self) -> bool:
         """Whether a candidate is scored in the whole text, and not in an excerpt."""
         return self.is_short or self.is_quick
+
+    @property
+    def needs_a_new_clause(self) -> bool:
+        """
+        Among many labels, another one is another subject. One new word then makes nonsense of the
+        others, as in "the cooking time of this song", and the judge of reading does not see it.
+        """
+        return len(self.scorer.example.labels) > FEW_LABELS and not self.goal.keeps_meaning
 
     @property
     def judges_reading(self) -> bool:

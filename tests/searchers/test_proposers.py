@@ -151,3 +151,17 @@ def test_no_word_is_swapped_in_twice():
     explainer = load(predictor=weighing(great=3, fine=3), fallback_editor=words)
     found = explainer.explain("the film was great, the plot was fine.", only=["great", "fine"])
     assert {change["new"] for change in found.changes} == {"poor", "awful"}
+
+
+def test_among_many_labels_a_clause_is_written_and_no_word_swapped():
+    def predict(texts):
+        return np.pad(weighing(great=3)(texts), ((0, 0), (0, 7)))
+
+    labels = ["negative", "positive", *(f"subject {letter}" for letter in "abcdefg")]
+    settings = {"editor.type": "scripted", "judges": ["toy_reads", "toy_meaning"]}
+    explainer = Explainer.load(
+        predict, labels=labels, overrides={**settings, "fallback_editor": WORDS}
+    )
+    text = "the film was great."
+    assert explainer.explain(text).edited == "the film was awful."
+    assert explainer.editor.requests[0].gap.of(text).endswith("film was great")

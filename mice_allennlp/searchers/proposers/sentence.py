@@ -37,18 +37,19 @@ class Sentence:
         What to have written anew, in turn; `None` is the whole sentence. A small gap goes first
         only in a short text, and if the sentence, without it, no longer speaks for the old label.
         """
-        if not self.cues or len(self.draft.problem.scorer.example.inputs) > 1:
+        problem, text = self.draft.problem, self.draft.text
+        if not self.cues or len(problem.scorer.example.inputs) > 1:
             return [None]
+        if problem.needs_a_new_clause:
+            return [self._to_clause_end(self.cues[:count]) for count in (2, _MOST_CUES)]
         first, *others = self.cues[:_MOST_CUES]
         near = [w for w in others[:1] if max(w.start - first.end, first.start - w.end) <= _NEAR]
         small = self._gap([first, *near])
         before = [w for w in sorted(self.cues) if w.end <= small.start][-1:]
-        end = _CLAUSE_END.search(self.draft.text, small.end, self.span.end)
-        clause = Span(small.end, end.start() if end else small.end)
+        clause = Span(small.end, self._to_clause_end([small]).end)
         after = [w for w in sorted(self.cues) if w.within(clause)][:_GROWTH]
         grown = self._gap([small, *after, *before])
-        rest = Edit(self.draft.text, (Change(*small, "…"),)).before_and_after(self.span)[1]
-        problem = self.draft.problem
+        rest = Edit(text, (Change(*small, "…"),)).before_and_after(self.span)[1]
         is_enough = problem.is_short and problem.panel and not any(problem.opposes([rest]))
         return [small, None, grown] if is_enough else [None, grown, None]
 
@@ -86,6 +87,12 @@ class Sentence:
         refused = [c for c in changes if not problem.allows(Edit(text, (c,)))]
         self._avoided += [change.new.strip() for change in refused or changes]
         return None
+
+    def _to_clause_end(self, words: Sequence[Span]) -> Span:
+        gap = self._gap(words)
+        end = _CLAUSE_END.search(self.draft.text, gap.end, self.span.end)
+        rest = [w for w in sorted(self.cues) if w.within(Span(gap.end, end.start() if end else 0))]
+        return self._gap([gap, *rest])
 
     def _gap(self, words: Sequence[Span]) -> Span:
         """The first word, and the others unless something protected lies between."""

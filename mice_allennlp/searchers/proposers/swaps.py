@@ -14,7 +14,9 @@ _SITES_IF_DEAR, _FILLS_IF_DEAR = 4, 4
 
 def swap_words(draft: Draft) -> None:
     problem, text, limits = draft.problem, draft.text, draft.limits
-    if not (problem.judges_reading and (editor := problem.editors.of_words())):
+    if problem.needs_a_new_clause or not problem.judges_reading:
+        return
+    if not (editor := problem.editors.of_words()):
         return
     sites, fills = (limits.sites, limits.fills)
     if not problem.scores_whole:
