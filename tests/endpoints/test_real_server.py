@@ -1,5 +1,7 @@
 """The predictor, the editor and the judge against llama.cpp's server, on loopback."""
 
+import re
+
 import pytest
 import torch
 import transformers
@@ -87,8 +89,9 @@ def test_as_the_predictor(chat, expected):
 
 def test_as_the_editor(chat):
     def liking(texts):
-        """So small an editor is apt to add a clause, and to leave the praise."""
-        return [LABELS["great" in text and " but " not in text] for text in texts]
+        """So small an editor cannot turn a sentence round, so any new word flips it."""
+        known = {"the", "meal", "was", "great"}
+        return [LABELS[set(re.findall(r"\w+", text.lower())) <= known] for text in texts]
 
     overrides = {
         "editor": {**chat, "type": "rewrite"},

@@ -142,7 +142,7 @@ def test_any_editor_serves_any_searcher(settings):
 
 
 def test_a_sentence_that_is_taken_out_is_judged_by_itself():
-    found = load(predictor=weighing(great=3)).explain("a zzz day. the film was great.")
+    found = load(predictor=weighing(great=3)).explain("a zzz day. so great.")
     assert (found.edited, found.verdict) == ("a zzz day.", "meaningful")
 
 

@@ -208,7 +208,7 @@ def test_another_edit_counts_only_once_it_is_chosen(review):
         {"edited": "the film was zzz.", "verdict": "garbled", "changes": []},
         {"edited": "the film was poor.", "verdict": "meaningful", "changes": []},
     ]
-    user = review([flip(GREAT, "the plot was awful.", alternatives=stored), flip(text, "zzz")])
+    user = review([flip(GREAT, "the plot was zzz.", alternatives=stored), flip(text, "zzz")])
     box = user.starts().page.locator("#corrected")
     for offered in ("the film was poor.", AWFUL):
         user.presses("n")

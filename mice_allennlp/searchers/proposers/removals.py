@@ -9,7 +9,8 @@ from mice_allennlp.text.words import Span, word_spans
 # What can often go whole: an aside in brackets, and a clause with the mark that sets it off.
 _ASIDE = regex.compile(r"\([^()]*\)|[,;] [^,;.!?()]+(?=[.!?]*$)|^[^,;.!?()]+, ")
 _TOKEN = regex.compile(r"[#@]\w+|\w+(?:-\w+)+")
-_MOST_WORDS = 8
+# The most that go whole. In a longer sentence, a swapped word is the smaller edit.
+_WORDS_OF_AN_ASIDE, _WORDS_OF_A_SENTENCE = 8, 4
 # A lone word is often needed by its neighbours.
 _PROMISE_OF_A_WORD = 0.6
 _SITES_IF_DEAR = 2
@@ -33,6 +34,7 @@ def _around(word: Span, sentence: Span, text: str) -> dict[Span, float]:
         spans = (Span(sentence.start + m.start(), sentence.start + m.end()) for m in matches)
         return [span for span in spans if span.overlaps(word)]
 
-    wholes = [s for s in (*holding(_ASIDE), sentence) if len(word_spans(s.of(text))) <= _MOST_WORDS]
+    limits = dict.fromkeys(holding(_ASIDE), _WORDS_OF_AN_ASIDE) | {sentence: _WORDS_OF_A_SENTENCE}
+    wholes = [span for span, most in limits.items() if len(word_spans(span.of(text))) <= most]
     tokens = dict.fromkeys(holding(_TOKEN), 1.0) or {word: _PROMISE_OF_A_WORD}
     return tokens | dict.fromkeys(wholes, 1.0)
