@@ -88,10 +88,14 @@ def test_as_the_predictor(chat, expected):
 
 
 def test_as_the_editor(chat):
+    praise = "The meal was great, and we all had a lovely time there."
+
+    def words(text):
+        return set(re.findall(r"\w+", text.lower()))
+
     def liking(texts):
         """So small an editor cannot turn a sentence round, so any new word flips it."""
-        known = {"the", "meal", "was", "great"}
-        return [LABELS[set(re.findall(r"\w+", text.lower())) <= known] for text in texts]
+        return [LABELS[words(text) <= words(praise)] for text in texts]
 
     overrides = {
         "editor": {**chat, "type": "rewrite"},
@@ -99,8 +103,9 @@ def test_as_the_editor(chat):
         "judges": [],
         "fallback_editor": None,
     }
-    explainer = Explainer.load(liking, labels=LABELS, overrides=overrides)
-    found = explainer.explain("The meal was great.")
+    describe = {"negative": "a complaint", "positive": "a compliment"}
+    explainer = Explainer.load(liking, labels=LABELS, describe=describe, overrides=overrides)
+    found = explainer.explain(praise)
     assert found.flipped and found.edited.startswith("The meal")
 
 
