@@ -1,6 +1,5 @@
 """An audit's steps in their order, from rows to its findings and their records."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TypeVar
@@ -8,23 +7,19 @@ from typing import TypeVar
 from mice_allennlp.audits import choosing, cues, screening
 from mice_allennlp.audits.alone import alone
 from mice_allennlp.audits.candidate import Candidate, words_of
-from mice_allennlp.audits.confusions import confusions
 from mice_allennlp.audits.cues import Tested
-from mice_allennlp.audits.doubts import doubtful
+from mice_allennlp.audits.errors import confusions, doubtful
 from mice_allennlp.audits.families import Likeness
 from mice_allennlp.audits.gates import Gates
 from mice_allennlp.audits.kinds import Kinds
 from mice_allennlp.audits.probing import probed
 from mice_allennlp.audits.suggestions import suggestions
 from mice_allennlp.audits.survey import Survey
-from mice_allennlp.audits.tracing import trace
-from mice_allennlp.audits.training_rows import TrainingRows
 from mice_allennlp.config.settings import AuditSettings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings, Scope
-from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding, flip, push
-from mice_allennlp.findings.finding import EXAMPLES, Finding
-from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.cues import LEAST_EFFECT, TAKEN_OUT, CueFinding, flip, push
+from mice_allennlp.findings.finding import EXAMPLES, Finding, Measure
 from mice_allennlp.maskers import Masker
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.reports.progress import tracked
@@ -44,38 +39,31 @@ Found = TypeVar("Found", bound=Finding)
 
 @dataclass(frozen=True)
 class Auditor:
-    """
-    `rows` are all those of the `survey`, and `language` is theirs. `words` are those for each
-    label, and `named` are the cues on which the user has given their word.
-    """
-
-    rows: Iterable[Case]
     survey: Survey
-    training: TrainingRows | None
     masker: Masker
     kinds: Kinds
     likeness: Likeness
     gates: Gates
     effort: AuditSettings
-    language: str
-    words: Mapping[str, str]
-    named: list[str]
     records: list[Explanation] = field(default_factory=list)
 
     def audit(self) -> AuditFindings:
         """It fills the `records` that the findings point into."""
-        survey, suggested = self.survey, self._suggested()
-        chosen = self._chosen(suggested)
+        survey, kinds, count, chosen = self.survey, self.kinds, self.effort.cues, []
+        suggested = self._suggested()
+        if count or kinds.named:
+            screened = screening.screened(survey, suggested, kinds.named)
+            chosen = choosing.chosen(screened, kinds, self.likeness, count)
         found = self._ranked(self._tested(chosen))
         cue_findings = [self._cue(each, place) for place, each in enumerate(found)]
         blanked = list(alone(survey))
-        probes = probed(survey, bool(chosen) and self.kinds.follow_ratings(), self.language)
+        probes = probed(survey, bool(chosen) and kinds.follow_ratings())
         tried = [*self.records, *chain(*(own for _, own in blanked), *probes.values())]
         others = [(x.of(own), own) for x in Measure.kinds.values() for own in x.groups(tried)]
         findings = AuditFindings(
             cues=cue_findings,
             confusions=[self._stored(*each) for each in confusions(survey, found)],
-            doubtful=[self._stored(*each) for each in doubtful(survey, found, self.kinds)],
+            doubtful=[self._stored(*each) for each in doubtful(survey, found, kinds)],
             labels=survey.tally.labels(),
             slices=survey.slices.found(),
             measures=[self._stored(*each) for each in (*blanked, *others)],
@@ -87,30 +75,14 @@ class Auditor:
 
     def _suggested(self) -> dict[str, list[Case]]:
         """The user's own cues take the place of any with the same words."""
-        training = self.training.sample if self.training else []
-        found: dict[str, list[Case]] = {}
-        if self.effort.cues:
-            found = suggestions(self.survey, self.masker, training, self.language)
-        named = [cue for cue in map(Cue, self.named) if not cue.is_pattern]
+        found = suggestions(self.survey, self.masker) if self.effort.cues else {}
+        named = [cue for cue in map(Cue, self.kinds.named) if not cue.is_pattern]
         taken = {words_of(cue.text) for cue in named}
-        rows = [*self.survey.sample, *training]
+        rows = [*self.survey.sample, *self.survey.trained_on]
         return {
             **{text: holders for text, holders in found.items() if words_of(text) not in taken},
             **{cue.text: [row for row in rows if cue.spans(row.example.text)] for cue in named},
         }
-
-    def _chosen(self, suggested: Mapping[str, list[Case]]) -> list[Candidate]:
-        if not (self.effort.cues or self.named):
-            return []
-        survey, count, language = self.survey, self.effort.cues, self.language
-        trained_on = len(self.training.sample) if self.training else 0
-        screened = screening.screened(survey, suggested, trained_on, self.named)
-        sure = [*screening.patterns(survey), *(x for x in screened if x.cue.text in self.named)]
-        for each in sure:
-            self.kinds.name(each)
-        others = [each for each in screened if each not in sure]
-        judged = choosing.judged(others, self.kinds, self.likeness, self.words, language, count)
-        return choosing.chosen([*sure, *judged], self.likeness, language, count)
 
     def _tested(self, chosen: list[Candidate]) -> list[Tested]:
         survey = self.survey
@@ -122,11 +94,14 @@ class Auditor:
                 continue
             rival = found.get(candidate.cue.text)  # A pattern is told with one label.
             if not rival or rival.finding.strength < tested.finding.strength:
-                tested.finding.is_minor = candidate.is_minor(self.language, tested.finding.strength)
+                tested.finding.is_minor = candidate.is_minor(tested.finding.strength)
+                errors = (row for row in survey.errors if row.errs_toward(candidate.label))
                 most = survey.affordable(_ON_ERRORS, 24, 2000)
-                tested.on_errors = cues.on_errors(survey, candidate, most)
+                trials = cues.trials(candidate.cue, TAKEN_OUT, errors, most)
+                tested.on_errors = survey.scoring.results(trials)
                 found[candidate.cue.text] = tested
-        trace(list(found.values()), self.rows, self.training)
+        if found:
+            cues.count(survey, list(found.values()))
         return list(found.values())
 
     def _is_worth_telling(self, cue: CueFinding) -> bool:
@@ -138,7 +113,7 @@ class Auditor:
 
     def _ranked(self, found: list[Tested]) -> list[Tested]:
         """By what each decides. Function words, and then reasons, follow the rest."""
-        trained_on = self.training.rows if self.training else 1
+        trained_on = self.survey.training.rows if self.survey.training else 1
 
         def rank(each: Tested) -> tuple[bool, bool, bool, float]:
             cue = each.finding
@@ -180,7 +155,7 @@ class Auditor:
         return finding
 
     def _scope(self, candidates: int, tested: int, unmatched: list[str]) -> Scope:
-        survey, scoring, training = self.survey, self.survey.scoring, self.training
+        survey, scoring, training = self.survey, self.survey.scoring, self.survey.training
         failed_edits = scoring.failures - len(survey.failed)
         return Scope(
             rows=survey.rows,
@@ -197,7 +172,7 @@ class Auditor:
             testing_rows=len(survey.testing),
             few=len(survey.testing) < _FEW,
             train_rows=dict(training.sizes.most_common()) if training else None,
-            in_training=sum(row in training for row in self.rows) if training else 0,
+            in_training=sum(row in training for row in survey.cases) if training else 0,
             candidates=candidates,
             cues=tested,
             least_effect=LEAST_EFFECT,

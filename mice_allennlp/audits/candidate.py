@@ -28,6 +28,7 @@ class Candidate:
     strength: float
     reach: float
     holders: Sequence[Case]
+    is_function_word: bool = False
     kind: Kind = None
     basis: Basis = None
 
@@ -61,13 +62,15 @@ class Candidate:
         is_shorter = self.label == other.label and len(self.cue.text) < len(other.cue.text)
         return is_shorter and bool(self.cue.spans(other.cue.text))
 
-    def is_minor(self, language: str, strength: float | None = None) -> bool:
-        """Whether it is a function word or two, or a mark, with a small effect."""
-        is_small = (self.strength if strength is None else strength) < _STRONG
-        if not is_small or self.basis == "user" or self.cue.form in ("pattern", "family"):
-            return False
-        is_mark = len(self.cue.text) == 1 and self.cue.text.isascii()
-        return is_mark or (len(self.words) <= 2 and set(self.words) <= stop_words(language))
+    def is_minor(self, strength: float) -> bool:
+        """Whether it is a function word with a small effect, which the user has not named."""
+        return self.is_function_word and strength < _STRONG and self.basis != "user"
+
+
+def is_function_word(text: str, language: str) -> bool:
+    """Or two of them, or a mark."""
+    is_mark, words = len(text) == 1 and text.isascii(), words_of(text)
+    return is_mark or (len(words) <= 2 and set(words) <= stop_words(language))
 
 
 def words_of(text: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Testing candidates by intervention, on rows whose answers had no say in choosing them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import fmean
@@ -19,8 +20,12 @@ from mice_allennlp.findings.cues import (
     push,
 )
 from mice_allennlp.findings.finding import EXAMPLES
+from mice_allennlp.findings.intervals import share_interval
 from mice_allennlp.probes import Variant
 from mice_allennlp.probes.cue import Cue
+from mice_allennlp.reports.progress import tracked
+from mice_allennlp.tasks.case import Case
+from mice_allennlp.trials.recording import MAX_ROW_CHARACTERS
 from mice_allennlp.trials.trial import Result, ScoredRow, Trial
 
 # A cue that shows nothing on this share of its rows gets no more of them.
@@ -76,11 +81,6 @@ def test(survey: Survey, candidate: Candidate, rows: int, cues_tried: int) -> Te
     return Tested(candidate, measured(finding, [r.record for r in results], cues_tried), results)
 
 
-def on_errors(survey: Survey, candidate: Candidate, most: int) -> list[Result]:
-    rows = (row for row in survey.errors if row.errs_toward(candidate.label))
-    return survey.scoring.results(trials(candidate.cue, TAKEN_OUT, rows, most))
-
-
 def without(survey: Survey, candidate: Candidate, most: int) -> Without | None:
     """What the model does without a cue, in rows of every label."""
     made = trials(candidate.cue, TAKEN_OUT, survey.testing, most)
@@ -92,6 +92,33 @@ def without(survey: Survey, candidate: Candidate, most: int) -> Without | None:
     before = sum(not each.row.errors for each in labelled)
     after = sum(all(map(each.answer.gives, each.row.gold)) for each in labelled)
     return Without(len(results), changed, before, after)
+
+
+def count(survey: Survey, found: Sequence[Tested]) -> None:
+    """Fills in how many rows have each cue, by gold label: of all audited and training rows."""
+    sizes: Counter[str] = Counter()
+    audited, trained_on = ([Counter[str]() for _ in found] for _ in range(2))
+    for case in tracked("Counting cues", survey.cases):
+        sizes.update(case.gold)
+        for i in _held(found, case):
+            found[i].finding.rows += 1
+            audited[i].update(case.gold)
+    training = survey.training.cases if survey.training else ()
+    for case in tracked("Counting cues in the training rows", training):
+        for i in _held(found, case):
+            trained_on[i].update(case.gold)
+    for each, own, learned in zip(found, audited, trained_on, strict=True):
+        cue = each.finding
+        cue.gold_rows = dict(own.most_common())
+        cue.train_rows = dict(learned.most_common()) if survey.training else None
+        if own and cue.kind != "reason":
+            least, _ = share_interval(own[cue.label] / own.total(), own.total())
+            cue.is_shared = least > sizes[cue.label] / sizes.total()
+
+
+def _held(found: Sequence[Tested], case: Case) -> list[int]:
+    text = case.example.text[:MAX_ROW_CHARACTERS]
+    return [i for i, each in enumerate(found) if each.candidate.cue.spans(text)]
 
 
 def trials(cue: Cue, group: str, rows: Iterable[ScoredRow], most: int) -> list[Trial]:

@@ -79,8 +79,8 @@ def joined(members: Sequence[Candidate]) -> Candidate:
         sum(each.strength * each.reach for each in members) / (reach or 1),
         reach,
         holders,
-        first.kind,
-        first.basis,
+        kind=first.kind,
+        basis=first.basis,
     )
 
 

@@ -44,12 +44,11 @@ class Kinds:
         survey: Survey,
         load: Callable[[], Judge | str],
         words: Mapping[str, str],
-        language: str,
         overruled: Mapping[str, Kind],
         answers: Answers,
     ) -> None:
-        self._survey, self._load, self._words, self._answers = survey, load, words, answers
-        self._language = language
+        self._survey, self._load, self._answers = survey, load, answers
+        self.words, self.named = words, list(overruled)
         self._overruled = {words_of(text): kind for text, kind in overruled.items()}
         self._known: dict[Claim, bool | None] = {}
         self.unjudged_because: str | None = None
@@ -76,7 +75,7 @@ class Kinds:
 
     def sides_with_the_model(self, row: ScoredRow, gold: str, predicted: str) -> bool | None:
         """`None` unless a judge is loaded, reads whole texts, and is sure."""
-        words = [self._words.get(label) for label in (gold, predicted)]
+        words = [self.words.get(label) for label in (gold, predicted)]
         if not (self.questions and all(words)) or isinstance(self._judge, str):
             return None
         (leaning,) = self._judge.leanings([row.text], Aim(row.example.with_text(""), *words))  # type: ignore[arg-type]
@@ -88,20 +87,15 @@ class Kinds:
             return kind, "user"
         if self._gold_rules_out(candidate):
             return "shortcut", "gold labels"
-        if is_identity_term(cue.text) and any(
-            self._is_evidence(x, label, True) for x in _ATTITUDES
-        ):
+        attitudes = (self._is_evidence(each, label, True) for each in _ATTITUDES)
+        if is_identity_term(cue.text) and any(attitudes):
             return "shortcut", "identity"
         # The judge does not know all slang.
         if offensive_words(cue.text) and self._is_evidence(_ATTITUDES[0], label, True):
             return "reason", "offensive"
-        if cue.is_pattern:
-            is_evidence = (
-                self._is_evidence(_INSTANCES[cue.text], label) if cue.text in _INSTANCES else None
-            )
-        else:
-            # A judge takes any hashtag for evidence of some labels, whatever its word means.
-            is_evidence = self._is_evidence(_HASH.sub("", cue.text), label)
+        # A judge takes any hashtag for evidence of some labels, whatever its word means.
+        asked = _INSTANCES.get(cue.text) if cue.is_pattern else _HASH.sub("", cue.text)
+        is_evidence = self._is_evidence(asked, label) if asked else None
         if not is_evidence and (cue.text in METADATA or candidate.where):
             return "shortcut", "metadata"
         if is_evidence is None or candidate.where:
@@ -125,13 +119,10 @@ class Kinds:
             return None
         survey, judge = self._survey, self._judge
         assert isinstance(judge, Judge)
-        names = (
-            [label, opposite(label, survey.task.labels)]
-            if survey.task.multi_label
-            else survey.labels
-        )
-        labels = tuple(sorted({self._words[x] for x in names if x in self._words}))
-        claim = Claim(cue, self._words[label], labels, self._language, is_strong)
+        task = survey.task
+        names = [label, opposite(label, task.labels)] if task.multi_label else survey.labels
+        labels = tuple(sorted({self.words[x] for x in names if x in self.words}))
+        claim = Claim(cue, self.words[label], labels, survey.language, is_strong)
         if claim not in self._known:
             if (kept := self._answers.get(claim)) is None:
                 kept = [judge.is_evidence(claim, survey.sample[0].example.with_text(""))]
@@ -142,7 +133,7 @@ class Kinds:
     def _cannot_ask(self, label: str) -> str | None:
         if not self._survey.is_one_text:
             return "In a pair or a question, no judge can say what a word means alone."
-        if label not in self._words or len(set(self._words.values())) < 2:
+        if label not in self.words or len(set(self.words.values())) < 2:
             example = either(
                 f"--describe '{label}=a few words'", f'describe={{"{label}": "words"}}'
             )

@@ -14,7 +14,7 @@ from mice_allennlp.trials.trial import ScoredRow, Trial
 _CHARACTERS, _CHANGES_OF_A_ROW = 30_000, 2
 
 
-def probed(survey: Survey, follow_ratings: bool, language: str) -> dict[str, list[Explanation]]:
+def probed(survey: Survey, follow_ratings: bool) -> dict[str, list[Explanation]]:
     """Each one's records, by its name. It has none if it matches no row."""
     suits = {"one text": survey.is_one_text, "opinions": survey.is_one_text and follow_ratings}
     kinds = {name: Probe.resolve_class_name(name)[0] for name in Probe.list_available()}
@@ -24,7 +24,7 @@ def probed(survey: Survey, follow_ratings: bool, language: str) -> dict[str, lis
         for name, kind in kinds.items()
         if vars(kind).get("in_audits") == rows
     ]
-    found, foreign = {}, None if language == "en" else language
+    found, foreign = {}, None if survey.language == "en" else survey.language
     for name in tracked("Probing", names):
         if not probe_refusal(probe := Probe.by_name(name)(), foreign):
             matched = filter(None, (_trials(name, probe, row, foreign) for row in survey.sample))

@@ -9,8 +9,7 @@ from mice_allennlp.audits.gates import Gates
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.cues import LEAST_EFFECT, CueFinding, Earlier, measured
-from mice_allennlp.findings.finding import EXAMPLES, Finding, Gate
-from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.finding import EXAMPLES, Finding, Gate, Measure
 
 Found = TypeVar("Found", bound=Finding)
 

@@ -9,12 +9,12 @@ from statistics import fmean
 import numpy as np
 from more_itertools import map_reduce, roundrobin
 
-from mice_allennlp.audits.candidate import Candidate
+from mice_allennlp.audits.candidate import Candidate, is_function_word
 from mice_allennlp.audits.cues import trials
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.classifiers.prediction import Prediction
 from mice_allennlp.explanation import probability
-from mice_allennlp.findings.cues import LEAST_EFFECT, PUT_IN, TAKEN_OUT
+from mice_allennlp.findings.cues import LEAST_EFFECT, PUT_IN, TAKEN_OUT, push
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.probes.cue.patterns import PATTERNS
 from mice_allennlp.reports.progress import tracked
@@ -35,11 +35,11 @@ _COVERED = 0.6
 
 
 def screened(
-    survey: Survey, suggested: Mapping[str, list[Case]], training_rows: int, named: Collection[str]
+    survey: Survey, suggested: Mapping[str, list[Case]], named: Collection[str]
 ) -> list[Candidate]:
     """
-    The most promising first. Each is put into a few short excerpts, or taken out of those that have
-    it, which costs less than a long row. Those that the user has `named` stay, whatever they show.
+    The patterns, and then the most promising. Each is put into a few short excerpts, or taken out
+    of those that have it, which costs less than a long row. The `named` stay, whatever they show.
     """
     hosts = _hosts(survey, _of_each_label(survey)[: survey.scale * _HOSTS], _HOST_WORDS)
     typical = cache(lambda: _hosts(survey, survey.suggesting[:_TYPICAL], _TYPICAL_WORDS))
@@ -53,12 +53,13 @@ def screened(
         strengths = np.mean(shifts or np.zeros((1, len(labels))), 0)
         if (strength := float(strengths.max())) >= LEAST_EFFECT or text in named:
             label = labels[strengths.argmax()]
-            reach = _reach(survey, holders, label, training_rows)
-            candidates.append(Candidate(cue, label, strength, reach, holders))
-    return sorted(_whole(candidates, named), key=lambda each: -each.promise)
+            reach = _reach(survey, holders, label)
+            is_plain = is_function_word(text, survey.language)
+            candidates.append(Candidate(cue, label, strength, reach, holders, is_plain))
+    return _patterns(survey) + sorted(_whole(candidates, named), key=lambda each: -each.promise)
 
 
-def patterns(survey: Survey) -> list[Candidate]:
+def _patterns(survey: Survey) -> list[Candidate]:
     """Each pattern that the rows have, with the labels that lose most when it is taken out."""
     candidates, rows = [], _of_each_label(survey)
     for name in PATTERNS:
@@ -67,9 +68,7 @@ def patterns(survey: Survey) -> list[Candidate]:
         losses = defaultdict(list)
         for result in survey.scoring.results(trials(cue, TAKEN_OUT, own[:_PATTERN_ROWS], len(own))):
             label = result.row.answer.label
-            losses[label].append(
-                result.row.probability(label) - probability(label, result.answer.probs)
-            )
+            losses[label].append(push(result.record, label))
         holders = [row for row in survey.sample if losses and cue.spans(row.text)]
         for label in sorted(losses, key=lambda x: -sum(losses[x]))[:_PATTERN_LABELS]:
             texts = [row.text for row in own if row.answer.gives(label)]
@@ -105,13 +104,13 @@ def _is_open(strengths: np.ndarray) -> bool:
     return first >= _STRONG and second >= LEAST_EFFECT
 
 
-def _reach(survey: Survey, holders: list[Case], label: str, training_rows: int) -> float:
+def _reach(survey: Survey, holders: list[Case], label: str) -> float:
     """A cue that is common in training is worth a test, even if the audited rows lack it."""
     audited = [row for row in holders if isinstance(row, ScoredRow)]
     erring = [row for row in audited if row.errs_toward(label)]
     errors = len(set(erring).intersection(survey.suggesting)) if erring else 0
-    in_training = (len(holders) - len(audited)) / max(1, training_rows) * len(survey.sample)
-    return max(len(audited) + ERROR_WEIGHT * errors, in_training)
+    in_training = (len(holders) - len(audited)) / max(1, len(survey.trained_on))
+    return max(len(audited) + ERROR_WEIGHT * errors, in_training * len(survey.sample))
 
 
 def _of_each_label(survey: Survey) -> list[ScoredRow]:

@@ -1,7 +1,7 @@
 """Words and phrases that may be cues. The model's answers to the testing rows have no say."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from heapq import nlargest
 from random import Random
@@ -24,19 +24,17 @@ _BY_VOTES, _WORDS, _PHRASES, _BOILERPLATE, _IDENTITIES = 150, 150, 60, 30, 60
 _MASKED, _OCCLUDED = 130_000, 30_000
 
 
-def suggestions(
-    survey: Survey, masker: Masker, training: Sequence[Case], language: str
-) -> dict[str, list[Case]]:
+def suggestions(survey: Survey, masker: Masker) -> dict[str, list[Case]]:
     """
     The words that the masker ranks first in some rows, the errors before all. Since that is too
     slow for every row, also the words and phrases that go with the model's answers or with the
-    `training` rows' labels; the commonest long phrases; and the terms for groups of people.
+    training rows' labels; the commonest long phrases; and the terms for groups of people.
     Each comes with the rows that have it.
     """
     rows, tested = survey.suggesting, {row.text for row in survey.testing}
-    training = [row for row in training if row.example.text not in tested]
+    training = [row for row in survey.trained_on if row.example.text not in tested]
     every: list[Case] = [*rows, *training, *survey.testing]
-    phrases = Phrases([row.example.text for row in every], language)
+    phrases = Phrases([row.example.text for row in every], survey.language)
     holders, labels = phrases.holders, survey.labels
     votes = {word: count for word, count in _votes(survey, masker).items() if word in holders}
     chosen = nlargest(_BY_VOTES, votes, lambda word: (votes[word], len(holders[word])))
@@ -48,7 +46,8 @@ def suggestions(
         chosen += nlargest(_PHRASES, (x for x in scores if len(x) > 1), scores.__getitem__)
     long = (each for each in holders if len(each) > 2)
     chosen += nlargest(_BOILERPLATE, long, lambda each: len(each) * len(holders[each]))
-    chosen += _identities((row.text for row in survey.sample), holders)
+    terms = Counter((key_of(term),) for row in survey.sample for term in identity_terms(row.text))
+    chosen += [term for term, n in terms.most_common(_IDENTITIES) if n > 1 and term in holders]
     return {phrases.spelling(x): [every[i] for i in holders[x]] for x in dict.fromkeys(chosen)}
 
 
@@ -86,8 +85,3 @@ def _correlations(
         if 1 < len(own := [i - start for i in held if 0 <= i - start < count]) < count:
             found[each] = table[own].sum(0).max() / (len(own) * (1 - len(own) / count)) ** 0.5
     return found
-
-
-def _identities(texts: Iterable[str], holders: Mapping[Words, list[int]]) -> list[Words]:
-    counts = Counter((key_of(term),) for text in texts for term in identity_terms(text))
-    return [term for term, n in counts.most_common(_IDENTITIES) if n > 1 and term in holders]

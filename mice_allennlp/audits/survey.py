@@ -1,6 +1,7 @@
-"""One pass over all the rows. It counts, and keeps the errors and samples of a fixed size."""
+"""What an audit knows of the rows. It counts them all, and keeps the errors and some samples."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from random import Random
 from statistics import fmean
@@ -8,72 +9,92 @@ from statistics import fmean
 from more_itertools import chunked
 
 from mice_allennlp.audits.tally import Slices, Tally
+from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.labels.multi_label import on_and_off
+from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.reports.no_results import NoResults
 from mice_allennlp.reports.progress import tracked
+from mice_allennlp.reports.summary import NoResults
 from mice_allennlp.tasks import Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.tasks.task import characters
-from mice_allennlp.trials import recording
+from mice_allennlp.trials.recording import MAX_ROW_CHARACTERS, record_of, refusal, with_few_labels
 from mice_allennlp.trials.scoring import AT_ONCE, Scoring
 from mice_allennlp.trials.trial import ScoredRow
 
 _SUGGESTING_SHARE = 0.4
 _MOST_SUGGESTING, _MOST_TESTING = 1000, 1500
+# The size of the sample of training rows that suggests cues.
+_TRAINING_CHARACTERS = 1_500_000
 
 
-class _Sample:
-    """The rows with the lowest lots. One lot is kept once."""
+class TrainingRows:
+    """
+    The rows that the model learned from, which is where a shortcut comes from. Making one reads
+    them all, so that a damaged line shows at once. Only a sample is kept.
+    """
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._rows: dict[float, ScoredRow] = {}
+    def __init__(self, cases: Iterable[Case], name: str, seed: int) -> None:
+        self.cases, self.sizes = cases, Counter[str]()
+        self.rows, self._hashes, size = 0, set(), 0
+        for case in cases:
+            self.rows += 1
+            self.sizes.update(case.gold)
+            self._hashes.add(hash(case.example.text.strip()))
+            size += min(len(case.example.text), MAX_ROW_CHARACTERS)
+        if not self.sizes:
+            raise MiceError(
+                f"{name}: no training row has a label. Name its key, which must be the same as in "
+                f"the audited rows: {option('task.label_field', 'KEY')}."
+            )
+        rng = Random(seed)
+        drawn = (x for x in cases if x.gold and rng.random() * size <= _TRAINING_CHARACTERS)
+        self.sample = [case for case in drawn if len(case.example.text) <= MAX_ROW_CHARACTERS]
 
-    def add(self, lot: float, row: ScoredRow) -> None:
-        self._rows.setdefault(lot, row)
-        if len(self._rows) > self._size:
-            del self._rows[max(self._rows)]
-
-    def rows(self) -> list[ScoredRow]:
-        return [self._rows[lot] for lot in sorted(self._rows)]
+    def __contains__(self, case: Case) -> bool:
+        return hash(case.example.text.strip()) in self._hashes
 
 
 class Survey:
     """
     `suggesting` rows suggest cues, and `testing` rows test them. A row's inputs decide its part,
     so that no copy of it is in the other, and every model has the same parts. Each sample is in a
-    random order. `slices` names the columns to count by. `keep` gets a record of each labelled row.
+    random order. `keep` gets a record of each labelled row.
     """
 
     def __init__(
         self,
         cases: Iterable[Case],
+        training: TrainingRows | None,
         task: Task,
         scoring: Scoring,
-        seed: int,
-        slices: Sequence[str],
-        keep: Callable[[list[Explanation]], None] | None,
+        settings: Settings,
+        language: str,
+        keep: Callable[[list[Explanation]], None],
     ) -> None:
-        self.task, self.scoring = task, scoring
+        self.cases, self.training, self.task, self.scoring = cases, training, task, scoring
+        self.language, self.trained_on = language, training.sample if training else []
         self.rows = self.skipped = self.too_long = 0
-        self.failed, self.tally, self.slices = NoResults("failed"), Tally(), Slices(slices)
+        self.failed, self.tally = NoResults("failed"), Tally()
+        self.slices = Slices(settings.audit.slices)
         self.errors: list[ScoredRow] = []
-        suggesting, testing = _Sample(_MOST_SUGGESTING), _Sample(_MOST_TESTING)
+        suggesting: dict[float, ScoredRow] = {}  # by their lots
+        testing: dict[float, ScoredRow] = {}
         for chunk in chunked(tracked("Scoring the rows", cases), AT_ONCE):
             rows = self._scored(chunk)
-            if keep:
-                keep([_record(row) for row in rows if row.gold])
+            keep([_record(row) for row in rows if row.gold])
             for row in rows:
-                lots = Random(ascii([seed, dict(row.example.inputs)]))
+                lots = Random(ascii([settings.seed, dict(row.example.inputs)]))
                 part = suggesting if lots.random() < _SUGGESTING_SHARE else testing
-                part.add(lots.random(), row)
+                part.setdefault(lots.random(), row)
                 self.tally.add(row)
                 self.slices.add(row)
-                self.errors += [row] * bool(row.errors)
-        Random(seed).shuffle(self.errors)
-        self.suggesting, self.testing = suggesting.rows(), testing.rows()
+            self.errors += [row for row in rows if row.errors]
+            suggesting = dict(sorted(suggesting.items())[:_MOST_SUGGESTING])
+            testing = dict(sorted(testing.items())[:_MOST_TESTING])
+        Random(settings.seed).shuffle(self.errors)
+        self.suggesting, self.testing = [*suggesting.values()], [*testing.values()]
         self.sample = self.testing + self.suggesting
         if not self.sample:
             cause = [*self.failed.lines(), "Every text is empty or too long."][0]
@@ -90,17 +111,17 @@ class Survey:
         return int(min(most, max(least, budget / self.characters)))
 
     def _scored(self, chunk: list[Case]) -> list[ScoredRow]:
-        cases = [case for case in chunk if not recording.refusal(case.example)]
+        cases = [case for case in chunk if not refusal(case.example)]
         self.rows += len(chunk)
         self.skipped += len(chunk) - len(cases)
-        self.too_long += sum(characters(c.example) > recording.MAX_ROW_CHARACTERS for c in chunk)
+        self.too_long += sum(characters(c.example) > MAX_ROW_CHARACTERS for c in chunk)
         rows = self.scoring.rows(cases)
         for case in cases:
             if cause := self.scoring.failed.get(case.index):
-                self.failed.add(replace(recording.record_of(case), message=cause))
+                self.failed.add(replace(record_of(case), message=cause))
         return rows
 
 
 def _record(row: ScoredRow) -> Explanation:
     """Every label of a multi-label model is a part of its answer."""
-    return row.record() if row.answer.head.thresholds else recording.with_few_labels(row.record())
+    return row.record() if row.answer.head.thresholds else with_few_labels(row.record())

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from mice_allennlp.files.json_values import is_missing
-from mice_allennlp.findings.errors import LabelFigures, Slice
+from mice_allennlp.findings.audit import LabelFigures, Slice
 from mice_allennlp.findings.intervals import share_interval
 from mice_allennlp.labels.cells import as_list
 from mice_allennlp.labels.names import fold

@@ -7,9 +7,8 @@ from statistics import fmean
 from typing import Literal
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.findings.finding import LIMITS, Gate
+from mice_allennlp.findings.finding import LIMITS, Gate, Measure
 from mice_allennlp.findings.intervals import share_interval
-from mice_allennlp.findings.measure import Measure
 from mice_allennlp.findings.wording import counted, percent
 from mice_allennlp.findings.worst import Worst
 

@@ -10,9 +10,55 @@ from msgspec import Struct
 from mice_allennlp.explanation import FORMAT_VERSION
 from mice_allennlp.findings.alone import Alone
 from mice_allennlp.findings.cues import CueFinding
-from mice_allennlp.findings.errors import Confusion, Doubt, LabelFigures, Slice
-from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.finding import Finding, Measure
 from mice_allennlp.findings.probes import ProbeFinding
+
+
+class Confusion(Finding, kw_only=True):
+    gold: str
+    predicted: str
+    rows: int
+    cues: list[str]
+    fixed_by: dict[str, int]
+    fixed: int
+    tried: int
+
+
+class Doubt(Finding, kw_only=True):
+    """A gold label that may be wrong."""
+
+    index: int
+    id: Any
+    gold: str
+    predicted: str
+    probability: float
+    judge_agrees: bool | None = None
+    score: float | None = None
+    copies: list[int] = []
+
+
+class LabelFigures(Struct):
+    """Among the rows that have a gold label."""
+
+    label: str
+    rows: int
+    predicted: int
+    precision: float | None
+    recall: float | None
+
+
+class Slice(Struct):
+    """The rows with one value in a column."""
+
+    column: str
+    value: str
+    rows: int
+    labelled: int
+    errors: int
+    accuracy: float | None
+    interval: tuple[float, float] | None
+    answers: dict[str, int]
+    labels: list[LabelFigures]
 
 
 class Scope(Struct, kw_only=True):

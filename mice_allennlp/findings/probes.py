@@ -6,9 +6,8 @@ from more_itertools import map_reduce
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.cues import CUE
-from mice_allennlp.findings.finding import LIMITS, Gate
+from mice_allennlp.findings.finding import LIMITS, Gate, Measure
 from mice_allennlp.findings.groups import Changes
-from mice_allennlp.findings.measure import Measure
 from mice_allennlp.findings.wording import capitalised, counted, share
 
 _OUTCOMES = {

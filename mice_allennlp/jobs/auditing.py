@@ -16,9 +16,8 @@ from mice_allennlp.audits.auditor import Auditor
 from mice_allennlp.audits.families import Likeness
 from mice_allennlp.audits.gates import Gates, model_words, options
 from mice_allennlp.audits.kinds import Kinds, overruled
-from mice_allennlp.audits.survey import Survey
+from mice_allennlp.audits.survey import Survey, TrainingRows
 from mice_allennlp.audits.tally import check_column
-from mice_allennlp.audits.training_rows import TrainingRows
 from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import RunKeywords, keyword_layers, layer_of
 from mice_allennlp.config.loading import settings_and_classifier
@@ -30,11 +29,7 @@ from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.jobs import audit_models
 from mice_allennlp.jobs.recheck import example_of
 from mice_allennlp.jobs.replaying import facts_of
-from mice_allennlp.jobs.selection import (
-    file_selection,
-    python_selection,
-    training_selection,
-)
+from mice_allennlp.jobs.selection import file_selection, python_selection, training_selection
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.judges.labels import label_words
 from mice_allennlp.messages.advice import flag
@@ -173,7 +168,7 @@ class AuditJob:
         gates: Gates,
         may_ask: bool,
         verdicts: Answers | None = None,
-        keep: Callable[[list[Explanation]], None] | None = None,
+        keep: Callable[[list[Explanation]], None] = lambda records: None,
     ) -> tuple[AuditFindings, list[Explanation]]:
         """
         The judge's `verdicts` are kept with the predictor's `answers`, unless they are given.
@@ -184,22 +179,12 @@ class AuditJob:
         scoring = Scoring(model, answers, settings.row_timeout)
         words = label_words(task, parts.descriptions(settings, task))
         masker = parts.masker(settings, model)
-        survey = Survey(work.cases, task, scoring, settings.seed, settings.audit.slices, keep)
+        survey = Survey(work.cases, self._training, task, scoring, settings, language, keep)
         judge = partial(audit_models.judge, settings, model, language, may_ask)
         encoder = partial(audit_models.encoder, settings, language)
-        auditor = Auditor(
-            rows=work.cases,
-            survey=survey,
-            training=self._training,
-            masker=masker,
-            kinds=Kinds(survey, judge, words, language, self._overruled, verdicts or answers),
-            likeness=Likeness(encoder, [row.text for row in survey.suggesting or survey.sample]),
-            gates=gates,
-            effort=settings.audit,
-            language=language,
-            words=words,
-            named=list(self._overruled),
-        )
+        kinds = Kinds(survey, judge, words, self._overruled, verdicts or answers)
+        likeness = Likeness(encoder, [row.text for row in survey.suggesting or survey.sample])
+        auditor = Auditor(survey, masker, kinds, likeness, gates, settings.audit)
         findings, records = auditor.audit(), auditor.records
         flips = unique_everseen((each for each in records if each.flipped), lambda each: each.index)
         scoring.confirm([(record, example_of(record, task)) for record in islice(flips, _REPEATED)])

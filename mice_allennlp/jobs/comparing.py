@@ -1,8 +1,8 @@
 """Replaying one model's edits on another. For the command and for Python."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,6 @@ from more_itertools import always_iterable, chunked
 from typing_extensions import Unpack
 
 from mice_allennlp.audits.gates import model_words
-from mice_allennlp.classifiers import Classifier
 from mice_allennlp.components import Config
 from mice_allennlp.config import parts
 from mice_allennlp.config.keywords import PredictorKeywords, keyword_layers, layer_of
@@ -22,20 +21,17 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.files.digests import digest
-from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.jobs.replaying import Replay
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.reports.audits import Audit
 from mice_allennlp.reports.explanations import Explanations
 from mice_allennlp.reports.reporting import report
-from mice_allennlp.reports.run import Run, model_name
+from mice_allennlp.reports.run import Run
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.store.edits_file import EditsFile
 from mice_allennlp.store.keys import input_paths
 from mice_allennlp.store.run_folder import RunFolder
 from mice_allennlp.store.stored_run import StoredRun
-from mice_allennlp.trials.answers import Answers
-from mice_allennlp.trials.scoring import Scoring
 
 _RECORDS_AT_ONCE = 128
 
@@ -67,19 +63,17 @@ def compare(
     """
     if isinstance(first, (str, PathLike)):
         first = (Audit if StoredRun(Path(first)).findings() else Explanations).open(first)
-    audit = AuditFindings.from_dict(first.findings) if isinstance(first, Audit) else None
-    records = first.records if isinstance(first, Audit) else first
-    records = records if isinstance(records, Explanations) else Explanations(records)
+    first = first if isinstance(first, (Audit, Explanations)) else Explanations(first)
     layers = keyword_layers(keywords, PredictorKeywords)
     layers += [layer_of("slice", [*always_iterable(slice)])] if slice else []
     settings, model = settings_and_classifier(predictor, labels, config, overrides, *layers)
-    with _replay(records.run, audit, cue, settings, model) as replay:
+    with closing(Replay(first.run, cue, settings, model)) as replay:
         second = list(replay.records())
-        audited = None if records.run.audited is None else list(replay.audited())
-    words = model_words(settings.classifier, labels)
-    facts, again = replay.conclusion(model_name(predictor), words)
+        audited = None if first.run.audited is None else list(replay.audited())
+    facts, audit = replay.conclusion(predictor, model_words(settings.classifier, labels))
+    records = first.records if isinstance(first, Audit) else first
     found = Explanations.of_a_job(second, facts, [predictor, config], records, audited=audited)
-    return Audit(again.to_dict(), found) if again else found
+    return Audit(audit, found) if audit else found
 
 
 class ComparingRun:
@@ -132,11 +126,10 @@ class ComparingRun:
 
     def _write(self, run: Run, folder: RunFolder, **known: Any) -> None:
         """What is in the folder stays until every result is on the disk."""
-        findings, settings = self._first.findings(), self._settings
-        audit = AuditFindings.from_dict(findings) if findings else None
+        settings = self._settings
         with ExitStack() as stack:
-            model = parts.classifier(settings)
-            replay = stack.enter_context(_replay(run, audit, self._cue, settings, model))
+            replay = Replay(run, self._cue, settings, parts.classifier(settings))
+            stack.callback(replay.close)
             files = {folder.edits: replay.records()}
             files |= {} if run.audited is None else {folder.audited_rows: replay.audited()}
             for file, records in files.items():
@@ -144,11 +137,11 @@ class ComparingRun:
                 new.path.touch()
                 for chunk in chunked(records, _RECORDS_AT_ONCE):
                     new.append(chunk)
-            facts, again = replay.conclusion(model_name(settings.classifier["path"]), self._words)
+            facts, audit = replay.conclusion(settings.classifier["path"], self._words)
             folder.clear()
             folder.note(**facts, **known)
-        if again:
-            write_json(folder.path / "audit.json", again.to_dict())
+        if audit:
+            write_json(folder.path / "audit.json", audit)
 
     def _holds_another(self, folder: StoredRun) -> bool:
         state = folder.state()
@@ -158,15 +151,6 @@ class ComparingRun:
     def _identity(self, folder: StoredRun) -> str:
         """What tells one comparison from another: the run, the second model, and the cue."""
         return digest([_path_to(self._first, folder), self._model, self._cue])
-
-
-@contextmanager
-def _replay(
-    first: Run, audit: AuditFindings | None, cue: str | None, settings: Settings, model: Classifier
-) -> Iterator[Replay]:
-    with closing(Answers()) as answers:
-        scoring = Scoring(model, answers, settings.row_timeout, loses="job")
-        yield Replay(first, audit, cue, settings, scoring)
 
 
 def _path_to(run: StoredRun, start: StoredRun) -> str:

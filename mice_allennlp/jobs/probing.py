@@ -20,10 +20,7 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs import stage2
 from mice_allennlp.jobs.replaying import facts_of
-from mice_allennlp.jobs.selection import (
-    file_selection,
-    python_selection,
-)
+from mice_allennlp.jobs.selection import file_selection, python_selection
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.errors import MiceError, at, quoted
 from mice_allennlp.probes import CueProbe, Probe, SwapProbe, Variant

@@ -11,7 +11,9 @@ from more_itertools import chunked
 
 from mice_allennlp.audits.replay import replayed
 from mice_allennlp.audits.tally import check_column, slice_values
+from mice_allennlp.classifiers import Classifier
 from mice_allennlp.classifiers.self_check import check_on_rows
+from mice_allennlp.components import Config
 from mice_allennlp.config import defaults, parts
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.explanation import Explanation
@@ -30,6 +32,7 @@ from mice_allennlp.reports.run import Run, model_name
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.trials import recording
+from mice_allennlp.trials.answers import Answers
 from mice_allennlp.trials.scoring import Scoring
 from mice_allennlp.trials.trial import Result, ScoredRow, Trial
 
@@ -49,19 +52,13 @@ _UNJUDGED = "An unjudged cue counts as a fault. To spare one, audit again with -
 
 class Replay:
     """
-    Go through `records` and `audited`, and then ask for the `conclusion`. `audit` has the findings
-    of the `first` run if it is one, and `cue` is the only one of them to replay.
+    Go through `records` and `audited`, and then ask for the `conclusion`. If the `first` run is an
+    audit, `cue` is the only one of its findings to replay.
     """
 
-    def __init__(
-        self,
-        first: Run,
-        audit: AuditFindings | None,
-        cue: str | None,
-        settings: Settings,
-        scoring: Scoring,
-    ) -> None:
-        self._first, self._audit, self._cue, self._scoring = first, audit, cue, scoring
+    def __init__(self, first: Run, cue: str | None, settings: Settings, model: Classifier) -> None:
+        self._first, self._cue = first, cue
+        self._audit = audit = AuditFindings.from_dict(first.audit) if first.audit else None
         own, facts = settings.task, first.facts
         # The rows are the first run's, and so is the way to read them.
         self._reading = {
@@ -79,6 +76,9 @@ class Replay:
         for column in settings.audit.slices:
             with at("the first run"):
                 check_column((each.input for each in first.audited or first.records), column)
+        answers = Answers()
+        self._scoring = Scoring(model, answers, settings.row_timeout, loses="job")
+        self.close = answers.close
 
     def records(self) -> Iterator[Explanation]:
         for record in self._replayed(self._chosen(), self._first.audited is None):
@@ -88,14 +88,9 @@ class Replay:
     def audited(self) -> Iterator[Explanation]:
         return self._replayed(self._first.audited or (), True)
 
-    def conclusion(
-        self, name: str | None, words: list[str]
-    ) -> tuple[dict[str, Any], AuditFindings | None]:
-        """
-        The comparison's facts, and a whole audit's findings. The second model has that `name`, and
-        `words` are its `model_words`.
-        """
-        first, audit, again = self._first.facts, self._audit, None
+    def conclusion(self, predictor: Any, words: list[str]) -> tuple[Config, Config | None]:
+        """The facts, and a whole audit's findings. `words` are the second `model_words`."""
+        first, audit, again, name = self._first.facts, self._audit, None, model_name(predictor)
         found = Replayed(models=_told_apart(first.get("model"), name), lacking=first.get("lacking"))
         if audit and len(self._compared) < audit.tested.labelled:
             found.unmeasured_because = _NOT_KEPT
@@ -112,7 +107,7 @@ class Replay:
             is_unjudged = any(cue.kind is None and not cue.is_minor for cue in audit.cues)
             found.advice = _UNJUDGED if is_unjudged else None
         facts = {**self._reading, "model": name, "rows_missing": first.get("rows_missing", 0)}
-        return facts | msgspec.to_builtins(found), again
+        return facts | msgspec.to_builtins(found), again.to_dict() if again else None
 
     def _chosen(self) -> Iterable[Explanation]:
         records = self._first.records

@@ -63,10 +63,8 @@ class GenderProbe(Probe):
             replacements = []
             for word in _WORD.finditer(text):
                 if forms := self.forms[group].get(word[0].lower()):
-                    span, new = (
-                        Span(*word.span()),
-                        forms[0 if _NO_NOUN.match(text, word.end()) else -1],
-                    )
+                    span = Span(*word.span())
+                    new = forms[0 if _NO_NOUN.match(text, word.end()) else -1]
                     replacements.append((span, in_case(text, span, word[0].lower(), new)))
             if replacements:
                 yield Variant(substituted(text, replacements), group, other)

@@ -1,16 +1,18 @@
 """An audit's findings, for a notebook."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mice_allennlp.files.atomic import write_json
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.messages.extras import extra
-from mice_allennlp.reports import doubts, page, terminal
+from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.explanations import Explanations
-from mice_allennlp.reports.reporting import draw
+from mice_allennlp.reports.findings import Findings
+from mice_allennlp.reports.reporting import save
+from mice_allennlp.reports.run import Run
 from mice_allennlp.store.stored_run import StoredRun
 
 # These have a key for each label or cue, which would be too many columns.
@@ -72,6 +74,10 @@ class Audit:
         return cls(findings, Explanations.open(folder) if stored.has_edits() else Explanations())
 
     @property
+    def run(self) -> Run:
+        return replace(self.records.run, audit=self.findings)
+
+    @property
     def failure_rate(self) -> float:
         """Of an audit that `compare` replayed: what `--fail-above` tests."""
         return self.records.failure_rate
@@ -102,20 +108,14 @@ class Audit:
 
             audit(model, rows).save("mice_runs/posts_audit")
         """
-        self.records.save(folder)
-        stored = StoredRun(Path(folder))
-        for name in ("metrics.json", "artifacts.json", "probes.json"):
-            (stored.path / name).unlink(missing_ok=True)
-        write_json(stored.path / "audit.json", dict(self.findings))
-        doubts.write(stored, {})
-        draw(stored)
+        save(self.run, StoredRun(Path(folder)))
 
     def __str__(self) -> str:
-        return terminal.findings_text(self.records.findings(self.findings))
+        return terminal.findings_text(Findings(self.run))
 
     def __repr__(self) -> str:
         cues, confusions = (len(self.findings[name]) for name in ("cues", "confusions"))
         return f"<Audit: {cues} cues, {confusions} confusions>"
 
     def _repr_html_(self) -> str:
-        return page.for_notebook(self.records.findings(self.findings))
+        return page.for_notebook(Findings(self.run))

@@ -8,8 +8,7 @@ from typing import Any
 from zlib import crc32
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.findings.audit import AuditFindings
-from mice_allennlp.findings.errors import Doubt
+from mice_allennlp.findings.audit import AuditFindings, Doubt
 from mice_allennlp.reports.spreadsheet import write_table
 from mice_allennlp.store.stored_run import StoredRun
 

@@ -3,12 +3,12 @@
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, overload
 
 from mice_allennlp.explanation import VERDICTS, Explanation
-from mice_allennlp.files.atomic import write_json
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.reports import page, terminal
 from mice_allennlp.reports.artifacts import Artifacts, Thresholds
@@ -16,14 +16,13 @@ from mice_allennlp.reports.data_frame import data_frame
 from mice_allennlp.reports.findings import Findings
 from mice_allennlp.reports.gate import failure_rate_of, largest_drop
 from mice_allennlp.reports.probes import ProbeFigures
-from mice_allennlp.reports.reporting import draw
+from mice_allennlp.reports.reporting import save
 from mice_allennlp.reports.run import Run
 from mice_allennlp.reports.summary import Summary
-from mice_allennlp.store.decisions import Decisions
 from mice_allennlp.store.export import check_format, export
 from mice_allennlp.store.label_column import LabelColumn
 from mice_allennlp.store.overwriting import checked_target
-from mice_allennlp.store.stored_run import OWN_FILES, StoredRun
+from mice_allennlp.store.stored_run import StoredRun
 
 
 class Explanations(Sequence[Explanation]):
@@ -37,12 +36,9 @@ class Explanations(Sequence[Explanation]):
 
     def __init__(self, records: Iterable[Explanation] = ()) -> None:
         self._records = list(records)
-        self._facts: dict[str, Any] = {}
-        self._decisions = Decisions()
+        self._run = Run(self._records)  # with all of its records, which a filter leaves as they are
         self._folder: StoredRun | None = None
-        self._unfiltered = self._records
         self._table: Any = None
-        self._audited: list[Explanation] | None = None
 
     @classmethod
     def open(cls, folder: str | PathLike) -> "Explanations":
@@ -54,9 +50,9 @@ class Explanations(Sequence[Explanation]):
         stored = StoredRun(Path(folder))
         stored.require_edits()
         run = Run.stored(stored)
-        opened = cls(run.records)
-        opened._facts, opened._audited = run.facts, None if run.audited is None else [*run.audited]
-        opened._decisions, opened._folder = stored.decisions(), stored
+        opened, audited = cls(run.records), None if run.audited is None else list(run.audited)
+        opened._run = replace(run, records=opened._records, audit=None, audited=audited)
+        opened._folder = stored
         return opened
 
     @classmethod
@@ -76,17 +72,15 @@ class Explanations(Sequence[Explanation]):
         """
         made = first.with_records(records) if isinstance(first, Explanations) else cls(records)
         paths = [os.path.expanduser(each) for each in sources if isinstance(each, (str, PathLike))]
-        inputs = made._facts.get("inputs", [])
-        if inputs is not None:
+        if (inputs := made._run.facts.get("inputs", [])) is not None:
             inputs = [*inputs, *map(os.path.abspath, filter(os.path.exists, paths))]
-        made._facts = {"inputs": inputs, **facts}
-        made._unfiltered, made._audited = made._records, audited
+        made._run = replace(made.run, facts={"inputs": inputs, **facts}, audited=audited)
         made._table = rows.copy() if hasattr(rows, "iloc") else made._table
         return made
 
     @property
     def run(self) -> Run:
-        return Run(self._records, self._facts, self._audited)
+        return replace(self._run, records=self._records)
 
     def __len__(self) -> int:
         return len(self._records)
@@ -132,7 +126,7 @@ class Explanations(Sequence[Explanation]):
 
             found.metrics()["flip_rate"]
         """
-        return Summary(self, self._facts).figures()
+        return Summary(self, self._run.facts).figures()
 
     def artifacts(self, max_minimality: float | None = None, min_count: int = 10) -> dict[str, Any]:
         """
@@ -153,12 +147,12 @@ class Explanations(Sequence[Explanation]):
     @property
     def failure_rate(self) -> float:
         """Of a probe or a comparison: what `--fail-above` tests. It raises if rows lack results."""
-        return failure_rate_of(self, self._facts)
+        return failure_rate_of(self, self._run.facts)
 
     @property
     def largest_drop(self) -> float:
         """Of a comparison: what `--max-drop` tests. It raises without the evidence."""
-        return largest_drop(self, self._facts).rate
+        return largest_drop(self, self._run.facts).rate
 
     def to_pandas(self) -> Any:
         """
@@ -175,22 +169,9 @@ class Explanations(Sequence[Explanation]):
 
             found.save("mice_runs/from_a_notebook")
         """
-        stored = StoredRun(Path(folder))
         if not self._records:
             raise MiceError("there are no records to save.")
-        if taken := [n for n in OWN_FILES if os.path.lexists(stored.path / n)]:
-            raise MiceError(f"{folder}: it holds {quoted(taken)} already. Give another folder.")
-        stored.path.mkdir(parents=True, exist_ok=True)
-        stored.note(**self._facts)
-        stored.edits.append(self._records)
-        if self._audited is not None:
-            stored.audited_rows.append(self._audited)
-        decisions = stored.decisions()
-        for record in self:
-            if any(decision := self._decisions.on(record)):
-                decisions.make(record, decision)
-        write_json(stored.path / "metrics.json", self.metrics())
-        draw(stored)
+        save(self.run, StoredRun(Path(folder)))
 
     def export(
         self,
@@ -211,20 +192,17 @@ class Explanations(Sequence[Explanation]):
         verdicts = [verdict] if isinstance(verdict, str) else verdict
         if unknown := [each for each in verdicts or () if each not in VERDICTS]:
             raise MiceError(f"verdict is {quoted(unknown)}. Use one of {quoted(VERDICTS)}.")
-        facts = self._facts
-        path = checked_target(file, self._folder, facts.get("inputs", ()), force)
+        run = self._run
+        path = checked_target(file, self._folder, run.facts.get("inputs", ()), force)
         check_format(file)
-        column = LabelColumn.of_a_run(self._unfiltered, facts, label_field)
-        export(path, self, self._decisions, column, verdicts, accepted, other_labels)
-
-    def findings(self, audit: Mapping[str, Any] | None = None) -> Findings:
-        return Findings(Summary(self, self._facts), self.__iter__, self._decisions, audit)
+        column = LabelColumn.of_a_run(run.records, run.facts, label_field)
+        export(path, self, run.decisions, column, verdicts, accepted, other_labels)
 
     def __str__(self) -> str:
-        return terminal.findings_text(self.findings())
+        return terminal.findings_text(Findings(self.run))
 
     def __repr__(self) -> str:
-        return f"<Explanations: {Summary(self, self._facts).statuses() or 'none'}>"
+        return f"<Explanations: {Summary(self, self._run.facts).statuses() or 'none'}>"
 
     def _repr_html_(self) -> str:
-        return page.for_notebook(self.findings(), self)
+        return page.for_notebook(Findings(self.run), self)

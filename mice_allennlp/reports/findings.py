@@ -1,8 +1,9 @@
 """All that is worked out from a run's records, for the page, the terminal and a notebook."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import AuditFindings
@@ -10,37 +11,29 @@ from mice_allennlp.findings.comparison import Comparison, Replayed
 from mice_allennlp.findings.wording import counted
 from mice_allennlp.reports import charts, tables
 from mice_allennlp.reports.probes import ProbeFigures
+from mice_allennlp.reports.run import Run
 from mice_allennlp.reports.summary import Summary
 from mice_allennlp.reports.views import Examples, facets
 from mice_allennlp.reports.words import audit as audit_words
 from mice_allennlp.reports.words import comparison, label_order, performance, probes, search
 from mice_allennlp.reports.words.finding import Finding
-from mice_allennlp.store.decisions import Decisions
 
 
 class Findings:
-    """
-    `records` goes through them anew at each call, so that they need not fit in memory. `audit` is
-    the contents of `audit.json`, if they are an audit's.
-    """
+    """It goes through the records many times, so that they need not fit in memory."""
 
-    def __init__(
-        self,
-        summary: Summary,
-        records: Callable[[], Iterable[Explanation]],
-        decisions: Decisions,
-        audit: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.summary, self.records, self.decisions = summary, records, decisions
+    def __init__(self, run: Run) -> None:
+        self.summary, self.decisions = Summary(run.records, run.facts), run.decisions
+        # A run in progress grows meanwhile, so each pass stops where the first one did.
+        self.records = records = partial(islice, run.records, self.summary.lines)
         self.audit: AuditFindings | None = None
-        if audit:
+        if audit := run.audit:
             first = next((each for each in records() if each.original_probs), Explanation())
-            self.audit = audit_words.with_label_names(
-                AuditFindings.from_dict(audit), first.label_name
-            )
+            found = AuditFindings.from_dict(audit)
+            self.audit = audit_words.with_label_names(found, first.label_name)
         self.probes = ProbeFigures(() if audit else records())
         self.comparison = Comparison.of(() if audit else records())
-        self.replayed = Replayed.among(summary.facts)
+        self.replayed = Replayed.among(run.facts)
         self.is_search = not (audit or self.probes or self.comparison)
         self.sentences = [*self._sentences(), *self._reviewed()]
         viewed = (each for top in self.sentences for each in (top, *top.details, *top.folded))
@@ -51,7 +44,7 @@ class Findings:
             for line in examples.places or [None]:
                 by_line[line].append(examples)
         for position, record in enumerate(records()):
-            has = facets(record, decisions.on(record).decision)
+            has = facets(record, run.decisions.on(record).decision)
             for examples in (*by_line[None], *by_line.get(position, ())):
                 examples.offer(position, record, has)
 

@@ -9,7 +9,7 @@ import msgspec
 from mice_allennlp.explanation import FORMAT_VERSION, Explanation
 from mice_allennlp.findings.groups import Changes
 from mice_allennlp.findings.probes import ProbeFinding
-from mice_allennlp.reports.no_results import NoResults
+from mice_allennlp.reports.summary import NoResults
 
 # With more pairs of groups than this, each group is counted as swapped in and as swapped out.
 _MOST_PAIRS = 6

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from mice_allennlp.explanation import FORMAT_VERSION, STATUSES, VERDICTS, Explanation
 from mice_allennlp.findings.intervals import share_interval
-from mice_allennlp.reports.no_results import NoResults
 
 # The ranges that flips are counted in, by their upper ends as minimality.
 SIZES = {
@@ -32,6 +31,7 @@ _MEANINGS = {
     "seconds": "The time of the search, without loading and metrics.",
 }
 _COSTS = ("predictor_calls", "seconds")
+_SHOWN_CAUSES = 3
 
 
 class Figure(NamedTuple):
@@ -41,6 +41,38 @@ class Figure(NamedTuple):
     mean: str
     spread: str
     meaning: str
+
+
+class NoResults:
+    """Why rows have no result: the first few messages. `fate` is what became of those rows."""
+
+    def __init__(self, fate: str) -> None:
+        self._fate = fate
+        self._rows: set[int] = set()
+        self._counts: Counter[str | None] = Counter()
+        self._first: dict[str | None, Any] = {}
+
+    def add(self, record: Explanation) -> None:
+        if record.index in self._rows:
+            return
+        self._rows.add(record.index)
+        if record.message in self._counts or len(self._counts) < _SHOWN_CAUSES:
+            self._counts[record.message] += 1
+            self._first.setdefault(record.message, record.name)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def lines(self) -> list[str]:
+        """Such as `Row 4 and 2 more failed: ValueError: too long.`"""
+        lines = [
+            f"Row {self._first[message]}{f' and {count - 1:,} more' * (count > 1)} {self._fate}: "
+            f"{str(message).removesuffix('.')}."
+            for message, count in self._counts.items()
+        ]
+        if others := len(self) - self._counts.total():
+            lines.append(f"{others:,} more {self._fate} for other causes, which edits.jsonl gives.")
+        return lines
 
 
 class Summary:

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from more_itertools import map_reduce
 
-from mice_allennlp.findings.audit import AuditFindings
-from mice_allennlp.findings.errors import LabelFigures, Slice
+from mice_allennlp.findings.audit import AuditFindings, LabelFigures, Slice
 from mice_allennlp.findings.wording import percent
 
 _FEW_LABELS = 4

@@ -125,10 +125,8 @@ def with_edit(
     record: Explanation, edit: Edit, after: Prediction, label: str, gold: set[str] | None = None
 ) -> Explanation:
     """For an edit that no search made."""
-    status, scored = (
-        "flipped" if after.gives(label) else "not_flipped",
-        scored_fields(edit, after, label),
-    )
+    status = "flipped" if after.gives(label) else "not_flipped"
+    scored = scored_fields(edit, after, label)
     return replace(with_contrast(record, label, gold), status=status, **scored)
 
 

@@ -8,8 +8,7 @@ from allennlp.common import Registrable
 from mice_allennlp import Audit, Edit, audit, compare, probe
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.checks import worst
-from mice_allennlp.findings.finding import Gate
-from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.finding import Gate, Measure
 from mice_allennlp.findings.worst import Worst
 from mice_allennlp.probes import Probe, Variant
 from tests.audits import shortcuts

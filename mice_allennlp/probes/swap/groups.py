@@ -59,9 +59,8 @@ def _from_table(path: str) -> Groups:
         name, member = (str(row.get(key) or "").strip() for key in (group, word))
         if not (name and member):
             raise MiceError(f"{place}: a group or a word is missing. Fill in both.")
-        groups.setdefault(
-            spellings.setdefault(fold(normalize("NFKC", name)).rstrip("."), name), []
-        ).append(member)
+        name = spellings.setdefault(fold(normalize("NFKC", name)).rstrip("."), name)
+        groups.setdefault(name, []).append(member)
     return groups
 
 
@@ -69,14 +68,10 @@ def checked(given: Any) -> Groups:
     lists = isinstance(given, Mapping) and all(isinstance(v, (list, tuple)) for v in given.values())
     if not lists or not all(isinstance(w, str) for words in given.values() for w in words):
         raise MiceError(f"these are no groups of words. Write them as {_FORM}.")
-    groups = {
-        str(name): list(
-            dict.fromkeys(
-                " ".join(normalize("NFC", word).split()) for word in words if word.strip()
-            )
-        )
-        for name, words in given.items()
-    }
+    groups = {}
+    for name, words in given.items():
+        tidy = (" ".join(normalize("NFC", word).split()) for word in words)
+        groups[str(name)] = list(dict.fromkeys(filter(None, tidy)))
     if len(groups) < 2 or not all(groups.values()):
         raise MiceError(
             f"a swap needs two groups or more, each with a word. Write them as {_FORM}."

@@ -56,9 +56,8 @@ class SwapProbe(Probe):
             found[self._members[match.lastindex - 1]].append(Span(*match.span()))
         for (old, home, place), spans in found.items():
             for group, words in self.groups.items():
-                for new in (
-                    () if group == home else words[place : place + 1] if self.aligned else words
-                ):
+                others = words[place : place + 1] if self.aligned else words
+                for new in others if group != home else ():
                     edit = substituted(text, [(s, in_case(text, s, old, new)) for s in spans])
                     yield Variant(edit, group, home)
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from mice_allennlp.findings.audit import AuditFindings, Scope
-from mice_allennlp.findings.errors import Confusion
-from mice_allennlp.findings.measure import Measure
+from mice_allennlp.findings.audit import AuditFindings, Confusion, Scope
+from mice_allennlp.findings.finding import Measure
 from mice_allennlp.findings.wording import counted, quote, share
 from mice_allennlp.reports.words import cues
 from mice_allennlp.reports.words.finding import Finding, view_of

@@ -1,23 +1,25 @@
-"""The errors that may be the gold label's, and not the model's."""
+"""What lies behind the model's errors: a cue, or a wrong gold label."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 from more_itertools import map_reduce, unique_everseen
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from mice_allennlp.audits.confusions import unedited
 from mice_allennlp.audits.cues import Tested
 from mice_allennlp.audits.kinds import Kinds
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.findings.audit import Confusion, Doubt
 from mice_allennlp.findings.cues import CUE, TAKEN_OUT
-from mice_allennlp.findings.errors import Doubt
 from mice_allennlp.probes import Variant
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.identities import identity_terms
+from mice_allennlp.trials.recording import with_contrast
 from mice_allennlp.trials.trial import ScoredRow, Trial
 
 # Similar rows bear a gold label out if they give it this much more than the model's label.
@@ -26,9 +28,45 @@ _BORNE_OUT = 0.4
 _OTHERS = 0.3
 # A weaker shortcut tips only errors that were close calls anyway.
 _STRONG = 0.15
-_RIDGE, _CHARACTERS, _JUDGED = 1.0, 2000, 20
+_RIDGE, _CHARACTERS, _JUDGED, _CUES = 1.0, 2000, 20, 5
 
 _Error = tuple[ScoredRow, str, str]  # with its gold label and the model's
+
+
+def confusions(
+    survey: Survey, cues: Sequence[Tested]
+) -> Iterator[tuple[Confusion, list[Explanation]]]:
+    """Each with a record for every row: those that a cue's removal fixes, then the surest."""
+    errors = ((pair, row) for row in survey.errors for pair in row.errors)
+    by_pair = map_reduce(errors, itemgetter(0), itemgetter(1))
+    for (gold, predicted), rows in sorted(by_pair.items(), key=lambda e: (-len(e[1]), e[0])):
+        own = (cue for cue in cues if cue.finding.label == predicted and not cue.finding.is_minor)
+        fixing = [(cue.finding, fixes) for cue in own if (fixes := cue.fixes(gold))]
+        # Any error goes if enough of its reasons are taken out, which blames none of them.
+        fixing = sorted(fixing, key=lambda e: (e[0].kind == "reason", -len(e[1])))[:_CUES]
+        fixed: dict[int, Explanation] = {}
+        for result in (result for _, fixes in fixing for result in fixes):
+            fixed.setdefault(result.row.index, result.record)
+        surest = sorted(rows, key=lambda row: -row.probability(predicted))
+        others = [_unedited(row, gold, predicted) for row in surest if row.index not in fixed]
+        confusion = Confusion(
+            gold=gold,
+            predicted=predicted,
+            rows=len(rows),
+            cues=[cue.text for cue, _ in fixing],
+            fixed_by={cue.text: len(fixes) for cue, fixes in fixing},
+            fixed=len(fixed),
+            tried=len(rows),
+            command=next((cue.command for cue, _ in fixing if cue.kind != "reason"), None),
+        )
+        yield confusion, [*fixed.values(), *others]
+
+
+def _unedited(row: ScoredRow, gold: str, predicted: str) -> Explanation:
+    record = with_contrast(row.record(), gold, row.gold_labels)
+    return replace(
+        record, message=f'the model gives "{predicted}", and the gold label is "{gold}".'
+    )
 
 
 def doubtful(
@@ -48,7 +86,7 @@ def doubtful(
         if others > -_BORNE_OUT
     }
     for place, ((row, gold, predicted), score) in enumerate(Counter(scores).most_common()):
-        record = unedited(row, gold, predicted)
+        record = _unedited(row, gold, predicted)
         # A judge is as likely as the model to hold a term for a group against a text.
         is_asked = place < _JUDGED and not identity_terms(row.text)
         doubt = Doubt(
