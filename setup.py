@@ -36,7 +36,6 @@ OURS = [
     "filelock",
     "gguf",
     "cloudpickle",
-    "ijson",
     "jinja2",
     "msgspec",
     "openpyxl>=3.1",

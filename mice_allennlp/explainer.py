@@ -24,7 +24,7 @@ from mice_allennlp.config.keywords import (
 )
 from mice_allennlp.config.loading import Origin, settings_and_classifier
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.dataset_readers.sampling import chosen_rows
+from mice_allennlp.dataset_readers.sources import chosen_rows
 from mice_allennlp.explaining.request import OPTIONS, Request
 from mice_allennlp.explaining.row_search import RowSearch
 from mice_allennlp.explanation import Explanation

@@ -8,8 +8,10 @@ import numpy as np
 
 
 def is_missing(value: Any) -> bool:
-    """pandas writes a missing value as NaN."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    """pandas writes a missing value as NaN, or as its own `NA` and `NaT`."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def as_json(value: Any) -> Any:
@@ -22,7 +24,7 @@ def as_json(value: Any) -> Any:
         return [as_json(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, (str, int)) else str(value)
+    return value if isinstance(value, (str, int)) else None if is_missing(value) else str(value)
 
 
 def clipped(value: Any, most: int) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 from mice_allennlp.config.settings import DataSettings, Settings
 from mice_allennlp.dataset_readers import PlacedRow, RowSource
 from mice_allennlp.dataset_readers.files import Unnamed
-from mice_allennlp.dataset_readers.sampling import chosen_rows
+from mice_allennlp.dataset_readers.sources import chosen_rows
 from mice_allennlp.messages.errors import MiceError, at
 from mice_allennlp.tasks import Row, Task
 from mice_allennlp.tasks.case import Case
@@ -36,7 +36,7 @@ class Selection:
                 self.first_keys = list(self.columns(row))
             self.total += 1
         if not self.total:
-            raise MiceError(f'{name}: there are no rows. Write one a line, as {{"text": "..."}}.')
+            raise MiceError(f"{name}: there are no rows. Give at least one with a text.")
         self.digests = {
             "the data": digest.hexdigest()[:16],
             "the data's unnamed columns or class names": of_the_rest.hexdigest()[:16],
@@ -97,7 +97,7 @@ def _cells(value: Any, rest: list[Any]) -> Any:
     if not isinstance(value, dict):
         return value
     rest += [item for item in value.items() if isinstance(item[0], Unnamed)]
-    return {key: _cells(item, rest) for key, item in value.items() if not isinstance(key, Unnamed)}
+    return {str(k): _cells(item, rest) for k, item in value.items() if not isinstance(k, Unnamed)}
 
 
 def source_of(settings: Settings, *columns: str | None) -> RowSource:
@@ -114,8 +114,10 @@ def file_selection(settings: Settings) -> Selection:
 
 def python_selection(rows: Any, settings: Settings) -> Selection:
     """Of a list, a DataFrame or a `datasets.Dataset`."""
-    key = settings.task.get("field") or "text"
-    placed = [PlacedRow(f"row {i}", dict(as_row(row, key))) for i, row in enumerate(as_rows(rows))]
+    key, placed = settings.task.get("field") or "text", []
+    for index, row in enumerate(as_rows(rows)):
+        with at(place := f"row {index}"):
+            placed.append(PlacedRow(place, dict(as_row(row, key))))
     return Selection(placed, "rows", settings)
 
 

@@ -1,11 +1,15 @@
 """The names that one label goes by."""
 
 from collections.abc import Collection, Mapping
+from unicodedata import normalize
 
 
 def fold(name: object) -> str:
-    """Keys and labels match whatever their case and outer spaces. `1`, `1.0` and `"1"` are one."""
-    text = str(name).strip().casefold()
+    """
+    Keys and labels match whatever their case and outer spaces, and however an accent is encoded.
+    `1`, `1.0` and `"1"` are one.
+    """
+    text = normalize("NFC", str(name).strip().casefold())
     return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdigit() else text
 
 

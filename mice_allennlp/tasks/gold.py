@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# SNLI has a dash where its annotators disagreed, the hub -1 for a withheld label, and R has NA.
+_NO_LABEL = ("-", "-1", "na", "n/a", "nan")
+
 
 class Gold(NamedTuple):
     row: "Row"  # with the names of a `ClassLabel`'s numbers, unless the model goes by the numbers
@@ -74,8 +77,7 @@ class GoldReader:
             if task.threshold is not None:
                 with suppress(TypeError, ValueError):  # A value, in the unit of the model's output.
                     return example.labels[float(name) > task.threshold]
-            # SNLI has a dash where its annotators disagreed, and the hub -1 for a withheld label.
-            if fold(name) in ("-", "-1"):
+            if fold(name) in _NO_LABEL:
                 return None
         return task.label(name, example)
 

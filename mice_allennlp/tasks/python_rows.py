@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from mice_allennlp.files.json_values import is_missing
 from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import label_studio
@@ -41,7 +42,7 @@ def as_rows(given: Any) -> list[Any]:
     if getattr(given, "ndim", None) == 2 and hasattr(given, "to_dict"):
         return given.to_dict("records")
     if not hasattr(getattr(given, "features", None), "to_dict"):
-        rows = list(given)
+        rows = ["" if is_missing(each) else each for each in given]
         return [row for _, row in label_studio.flattened(lambda: enumerate(rows), _TEXTS)]
     features = given.features.to_dict()  # type: ignore[attr-defined]
     return [with_class_names(as_row(row, "text"), features) for row in given]

@@ -1,12 +1,16 @@
 import gzip
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mice_allennlp import MiceError
 from mice_allennlp.dataset_readers import RowSource
+from mice_allennlp.dataset_readers.files import json_rows
 from mice_allennlp.tasks import ClassificationTask
 from tests import toys
 
@@ -33,6 +37,8 @@ def read(tmp_path, name, content, encoding="utf-8"):
         ("a.jsonl", JSONL),
         ("a.jsonl", "\ufeff\r\n" + JSONL.replace("\n", "\r\n\r\n")),
         ("a.json", JSONL),
+        ("a.jsonl", json.dumps(ROWS, indent=2)),
+        ("a.jsonl", "\n".join("\ufeff" + json.dumps(row, indent=2) for row in ROWS)),
         ("a.json", json.dumps(ROWS, indent=2)),
         ("a.JSONL", JSONL.replace('"positive"', "1").replace('"negative"', "0.0")),
         ("a.csv", CSV),
@@ -82,7 +88,10 @@ def test_another_encoding_is_read_only_when_named(tmp_path, encoding):
     [
         ("a.jsonl", JSONL + "{'text': 1}\n", "a.jsonl, line 3: not JSON"),
         ("a.jsonl", '"just text"\n', "line 1: a row must be a JSON object"),
-        ("a.json", json.dumps(ROWS)[:-5], "after item 1: not JSON"),
+        ("a.json", json.dumps(ROWS)[:-5], "item 2: not JSON"),
+        ("a.json", json.dumps(ROWS)[:-1], "item 3: not JSON .* the end of the file"),
+        ("a.jsonl", '{"text": "a"}\r\r{"text": "b",\r{"text": "c"}\r', "line 3: not JSON"),
+        ("a.jsonl", JSONL.encode("utf-16-le"), "--encoding"),
         ("a.csv", "text,label\nFine, really,positive\n", "line 2: 3 cells, but the header has 2"),
         ("a.csv", 'text,label\n"Fine,positive\nDull,negative\n', "line 2: a quote is out of place"),
         ("a.csv", "text,Text\na,b\n", 'two columns are named "text"'),
@@ -130,9 +139,40 @@ def test_a_cell_that_reads_like_a_header_is_a_cell(tmp_path):
     assert rows == ["text", "fine", "label"]
 
 
-def test_a_withheld_label_is_no_label(tmp_path):
-    content = '{"text": "a", "label": -1}\n{"text": "b", "label": NaN}\n'
-    assert read(tmp_path, "a.jsonl", content) == [("a", None), ("b", None)]
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("a.jsonl", '{"text": "a", "label": -1}\n{"text": "b", "label": NaN}\n'),
+        ("a.json", '[{"text": "a", "label": -1}, {"text": "b", "label": NaN}]'),
+        ("a.csv", "text,label\na,NA\nb,NaN\n"),
+    ],
+)
+def test_a_withheld_label_is_no_label(tmp_path, name, content):
+    assert read(tmp_path, name, content) == [("a", None), ("b", None)]
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=5,
+)
+
+
+@given(st.lists(VALUES, max_size=4), st.sampled_from([None, 1]), st.booleans(), st.integers(1, 9))
+def test_json_reads_the_same_wherever_a_block_ends(tmp_path_factory, cells, indent, is_array, size):
+    rows, path = (
+        [{"text": "a", "cell": x} for x in cells],
+        tmp_path_factory.getbasetemp() / "b.json",
+    )
+    path.write_text("\n".join(json.dumps(x, indent=indent) for x in ([rows] if is_array else rows)))
+    with patch.object(json_rows, "_BLOCK", size):
+        found = list(RowSource(str(path)))
+    assert [row for _, row in found] == rows
+    if is_array or not indent:
+        unit = "item" if is_array else "line"
+        assert [place for place, _ in found] == [
+            f"{path}, {unit} {n + 1}" for n in range(len(rows))
+        ]
 
 
 def test_parquet_and_excel_read_as_the_clean_one(tmp_path):
@@ -151,9 +191,12 @@ def test_parquet_and_excel_read_as_the_clean_one(tmp_path):
 
 
 def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("mice_allennlp.dataset_readers.files.lines.MAX_LINE_CHARACTERS", 20)
+    monkeypatch.setattr("mice_allennlp.dataset_readers.files.row_file.MAX_ROW_CHARACTERS", 20)
     with pytest.raises(MiceError, match="line 2: it has more than 20"):
         read(tmp_path, "a.txt", "short\n" + "long " * 5)
+    monkeypatch.setattr(json_rows, "_BLOCK", 4)
+    with pytest.raises(MiceError, match="line 2: it has more than 20"):
+        read(tmp_path, "a.jsonl", '{"text": "short"}\n' + json.dumps({"text": "long " * 20}))
 
 
 def test_files_from_users_give_their_texts_or_name_the_cause(shared, mice):

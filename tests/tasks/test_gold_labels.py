@@ -53,6 +53,17 @@ def test_a_named_label_field_is_rejected_too_but_a_model_may_have_the_label_reje
     assert gold({"label": "accept", "answer": "reject"}, ["accept", "reject"]) is None
 
 
+def test_an_accent_matches_however_it_is_encoded():
+    assert (
+        gold({"cate\u0301gorie": "Ne\u0301gatif"}, ["négatif"], label_field="catégorie")
+        == "négatif"
+    )
+
+
+def test_a_model_may_have_a_label_that_otherwise_means_none():
+    assert gold({"label": "NA"}, ["EU", "NA"]) == "NA"
+
+
 def test_an_unknown_label_in_a_list_is_named():
     with pytest.raises(MiceError, match='unknown label "odd"'):
         gold({"label": ["good", "odd"]})

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mice_allennlp import Explainer, MiceError
+from mice_allennlp import Explainer, MiceError, probe
 from tests import toys
 
 TOY = {"editor.type": "toy", "language_model": None, "judges": []}
@@ -61,3 +61,19 @@ def test_messages_name_arguments_and_no_flags(counting_explainer, row, fix):
     with pytest.raises(MiceError) as raised:
         counting_explainer().explain(row)
     assert fix in str(raised.value) and " -" not in str(raised.value)
+
+
+def test_what_pandas_calls_missing_is_missing_in_any_kind_of_row(counting_explainer):
+    frame = pd.DataFrame({"text": ["great", None], "label": [None, "positive"]}).convert_dtypes()
+    for rows in (frame, [*frame.itertuples()], frame.text, ["great", float("nan")]):
+        first, second = counting_explainer().explain_many(rows, progress=False)
+        assert first.flipped and first.gold_label is None
+        assert second.message == "the text is empty."
+        assert not json.loads(second.to_json())["input"]["text"]
+
+
+def test_a_job_names_a_bad_row_and_takes_any_keys_in_a_cell():
+    rows, labels = [{"text": "great film", "votes": {1: 2, "none": 3}}, 7], ["bad", "good"]
+    assert probe(toys.counting, rows[:1], "typos", labels=labels)[0].original == "great film"
+    with pytest.raises(MiceError, match="row 1: row is a"):
+        probe(toys.counting, rows, "typos", labels=labels)

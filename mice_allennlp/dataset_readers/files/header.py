@@ -1,24 +1,19 @@
 """Finding a table's header, and making rows of the cells beneath it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from mice_allennlp.dataset_readers.files.lines import FENCE, Cells, Rows
+from mice_allennlp.dataset_readers.files.row_file import FENCE, Cells, RowFile, Rows
 from mice_allennlp.labels.names import fold
-from mice_allennlp.messages.errors import MiceError, quoted
+from mice_allennlp.messages.errors import quoted
 
 _SAMPLE_ROWS = 50
-_USUAL_COLUMNS = {"text", "sentence", "label", "premise", "sentence1", "original"}
 
 
 class Unnamed(str):
     """The key of a column with no name: "" for the first, then "Unnamed: 2" as in pandas."""
-
-
-def known_names(columns: Collection[str]) -> set[str]:
-    return _USUAL_COLUMNS | {fold(name) for name in columns}
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -62,11 +57,11 @@ def _position(rows: list[list[str]], known: list[int], width: int) -> int:
     return first
 
 
-def named_rows(header: Sequence[str], rows: Cells, location: str) -> Rows:
+def named_rows(header: Sequence[str], rows: Cells, file: RowFile) -> Rows:
     """A column with no name is kept if it holds something."""
     header = [cell.strip() for cell in header]
     if twice := [name for name, n in Counter(map(fold, header)).items() if name and n > 1]:
-        raise MiceError(f"{location}: two columns are named {quoted(twice)}. Rename one.")
+        raise file.error("", f"two columns are named {quoted(twice)}. Rename one.")
     keys = {index: name for index, name in enumerate(header) if name}
 
     def add_keys(some: Iterable[list[str]]) -> None:

@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mice_allennlp.dataset_readers.files.delimited import delimited_rows
-from mice_allennlp.dataset_readers.files.header import known_names
-from mice_allennlp.dataset_readers.files.json_rows import json_lines, json_rows
-from mice_allennlp.dataset_readers.files.lines import Rows
+from mice_allennlp.dataset_readers.files.json_rows import json_document, json_rows
 from mice_allennlp.dataset_readers.files.parquet import parquet_rows
 from mice_allennlp.dataset_readers.files.plain_text import text_rows
+from mice_allennlp.dataset_readers.files.row_file import RowFile, Rows
 from mice_allennlp.dataset_readers.files.workbook import workbook_rows
 from mice_allennlp.files.archives import local_path
+from mice_allennlp.labels.names import fold
 from mice_allennlp.messages.errors import MiceError, describe, quoted
 from mice_allennlp.tasks import label_studio
 
-# Each takes the open file, its location for messages, and the names that columns may have.
-_READERS: dict[str, Callable[[Any, str, set[str]], Rows]] = {
-    ".jsonl": json_lines,
-    ".ndjson": json_lines,
-    ".json": json_rows,
+_USUAL_COLUMNS = ("text", "sentence", "label", "premise", "sentence1", "original")
+_READERS: dict[str, Callable[[RowFile], Rows]] = {
+    ".jsonl": json_rows,
+    ".ndjson": json_rows,
+    ".json": json_document,
     ".csv": partial(delimited_rows, ",;\t|"),
     ".tsv": partial(delimited_rows, "\t,;|"),
     ".txt": text_rows,
@@ -49,7 +49,7 @@ def file_rows(
     location: str, encoding: str = "utf-8", columns: Collection[str] = ()
 ) -> Iterator[PlacedRow]:
     """`columns` are names that the user expects, which help to find a table's header."""
-    path, suffix, names = local_path(location), _suffix(location), known_names(columns)
+    path, suffix = local_path(location), _suffix(location)
     if path.is_dir() or not is_row_file(location):
         raise MiceError(
             f"{location}: not a file of rows. Give one that ends in one of {quoted(_READERS)}, "
@@ -59,13 +59,15 @@ def file_rows(
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     except LookupError:
         raise MiceError(f'unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from None
-    opened: Any = gzip.open if location.lower().endswith(".gz") else open
-    as_text = {"mode": "rt", "encoding": codec, "newline": ""}
+    file = RowFile(location, path, codec, set(map(fold, [*_USUAL_COLUMNS, *columns])))
     try:
-        with opened(path, **{"mode": "rb"} if suffix in (".parquet", ".xlsx") else as_text) as file:
-            read = partial(_READERS[suffix], file, location, names)
-            rows = label_studio.flattened(read, names) if "json" in suffix else read()
-            yield from (PlacedRow(f"{location}, {place}", row) for place, row in rows)
+        if suffix not in (".parquet", ".xlsx"):
+            with file.text() as opened:
+                if "\0" in opened.read(2):
+                    raise UnicodeError("it starts with a NUL, as UTF-16 does")
+        read = partial(_READERS[suffix], file)
+        rows = label_studio.flattened(read, file.names) if "json" in suffix else read()
+        yield from (PlacedRow(f"{location}, {place}", row) for place, row in rows)
     except UnicodeError as error:
         raise MiceError(
             f"{location}: it is not {encoding} text ({error}). Save it as UTF-8, or name its "

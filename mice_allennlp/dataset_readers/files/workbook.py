@@ -5,30 +5,29 @@ from itertools import islice
 from typing import IO, Any
 
 from mice_allennlp.dataset_readers.files.header import Header, filled, named_rows
-from mice_allennlp.dataset_readers.files.lines import Cells, Rows
-from mice_allennlp.messages.errors import MiceError, quoted, reported_as
+from mice_allennlp.dataset_readers.files.row_file import Cells, RowFile, Rows
+from mice_allennlp.messages.errors import quoted, reported_as
 
 
-def workbook_rows(file: IO[bytes], location: str, names: set[str]) -> Rows:
-    with (
-        reported_as(f"{location}: it is damaged, or is not an .xlsx workbook", "Save it again."),
-        closing(_workbook(file)) as book,
-    ):
-        sheets = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-        headers = {s.title: Header.among((cells for _, cells in _cells(s)), names) for s in sheets}
+def workbook_rows(file: RowFile) -> Rows:
+    problem = f"{file.location}: it is damaged, or is not an .xlsx workbook"
+    with file.open() as data, reported_as(problem, "Save it again."), closing(_book(data)) as book:
+        headers = {
+            sheet.title: Header.among((cells for _, cells in _cells(sheet)), file.names)
+            for sheet in book.worksheets
+            if sheet.sheet_state == "visible"
+        }
         titles = [title for title, header in headers.items() if filled(header.cells)]
         titles = [title for title in titles if headers[title].is_known] or titles
         if len(titles) > 1:
-            raise MiceError(
-                f"{location}: the sheets {quoted(titles)} all hold rows. "
-                "Hide the others, or save the one to read as a file of its own."
-            )
+            fix = "Hide the others, or save the one to read as a file of its own."
+            raise file.error("", f"the sheets {quoted(titles)} all hold rows. {fix}")
         for title in titles:
             rows = islice(_cells(book[title]), headers[title].position + 1, None)
-            yield from named_rows(headers[title].cells, rows, location)
+            yield from named_rows(headers[title].cells, rows, file)
 
 
-def _workbook(file: IO[bytes]) -> Any:
+def _book(file: IO[bytes]) -> Any:
     from openpyxl.cell.text import Text
     from openpyxl.reader.excel import ExcelReader
     from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
