@@ -7,7 +7,7 @@ import argparse
 from typing import Any
 
 from mice_allennlp.commands import command
-from mice_allennlp.explanation import CONTRASTS, FINDS, METHODS
+from mice_allennlp.explanation import CONTRASTS, METHODS
 from mice_allennlp.version import VERSION
 
 
@@ -85,10 +85,11 @@ def add_search(parser: argparse.ArgumentParser) -> None:
     methods = "rewrite sentences with an instruction model (default), or run MiCE as published"
     add("--method", choices=METHODS, help=methods)
     finds = (
-        "edits that speak for the label (default), that give the whole text the label, that "
-        "should not matter, the smallest, or the least to take out (first for --contrast gold)"
+        "meaningful: an edit that speaks for the label (default); complete: one that gives the "
+        "whole text the label; brittle: one that should not matter; any: the smallest; cause: the "
+        "least to take out (first for --contrast gold)"
     )
-    add("--find", choices=FINDS, help=finds)
+    add("--find", metavar="KIND", help=finds)
     contrasts = "edit toward the runner-up (default), the gold label, or each other label"
     add("--contrast", choices=CONTRASTS, help=contrasts)
     add("--contrast-label", metavar="L", help="the label to edit toward")

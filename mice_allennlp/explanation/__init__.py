@@ -1,18 +1,17 @@
 from mice_allennlp.explanation.record import (
     CONTRASTS,
-    FINDS,
     FORMAT_VERSION,
     METHODS,
     STATUSES,
     VERDICTS,
+    by_probability,
     check_version,
+    probability,
 )
-from mice_allennlp.explanation.scores import by_probability, probability
 from mice_allennlp.explanation.words import REASONS, Explanation, rounded
 
 __all__ = [
     "CONTRASTS",
-    "FINDS",
     "FORMAT_VERSION",
     "METHODS",
     "REASONS",

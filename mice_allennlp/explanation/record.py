@@ -9,13 +9,13 @@ from typing import Any
 from typing_extensions import Self
 
 from mice_allennlp.files.json_values import as_json
+from mice_allennlp.labels.multi_label import opposite
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.text.edits import Change, Edit
 
 FORMAT_VERSION = 1
 STATUSES = ("flipped", "not_flipped", "skipped", "error")
 CONTRASTS = ("second", "gold", "all")
-FINDS = ("meaningful", "complete", "brittle", "any", "cause")
 METHODS = ("rewrite", "paper")
 # From the one that tells the user most to the one that tells least.
 VERDICTS = ("meaningful", "readable", "brittle", "garbled")
@@ -27,6 +27,15 @@ def check_version(version: int) -> None:
             f"a newer mice-allennlp wrote this (format {version}; this one reads up to "
             f"{FORMAT_VERSION}). Upgrade to open it."
         )
+
+
+def by_probability(probs: Mapping[str, float]) -> list[str]:
+    return sorted(probs, key=lambda label: -probs[label])
+
+
+def probability(label: str, probs: Mapping[str, float]) -> float:
+    """Also of a multi-label model's `not X`."""
+    return probs[label] if label in probs else 1 - probs[opposite(label, probs)]
 
 
 @dataclass

@@ -5,8 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from mice_allennlp.explanation.record import Record
-from mice_allennlp.explanation.scores import by_probability, probability
+from mice_allennlp.explanation.record import Record, by_probability, probability
 from mice_allennlp.text import diffs
 
 # Of the sentences that a model ignores: how many are shown, and how many characters of each.

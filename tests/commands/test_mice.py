@@ -8,6 +8,7 @@ import pytest
 from allennlp.common import Params
 from allennlp.common.util import import_module_and_submodules
 
+from mice_allennlp.explaining.recipes import RECIPES, Recipe
 from tests import archives, corpora, toys
 
 ROOT = Path(__file__).parents[2]
@@ -95,6 +96,12 @@ def test_a_contrast_label_skips_the_rows_that_have_it(mice, data):
     }
 
 
+def test_a_new_recipe_is_a_new_find(mice, data, monkeypatch):
+    monkeypatch.setitem(RECIPES, "shorter", Recipe("shorter", writes=False))
+    assert mice(data, "--find", "shorter", "--limit", 1).status == 0
+    assert records()[0]["find"] == "shorter"
+
+
 def test_skipped_rows_do_not_bury_the_edits(mice, tmp_path):
     rows = [{"text": " "}] * 120 + [{"text": "the film was great."}]
     shown = mice(toys.write_rows(tmp_path / "rows.jsonl", rows)).out
@@ -116,6 +123,7 @@ GOOD = '{"text": "the film was great."}\n'
         (GOOD + '{"text": "a", "label": "meh"}', [], 'line 2: unknown label "meh"'),
         (GOOD, ["--contrast-label", "meh"], '--contrast-label: unknown label "meh"'),
         (GOOD, ["--contrast", "gold"], "--contrast gold needs gold labels"),
+        (GOOD, ["--find", "odd"], 'find is "odd". Use one of "meaningful", '),
         (GOOD, ["--limit", 0], "--limit is 0"),
         (GOOD, ["--workers", 0], "--workers is 0"),
         (GOOD, ["--cuda-device", 64], "there is no GPU 64"),
