@@ -31,7 +31,7 @@ _SUPPLIED = (
 def registered(base: type[Registrable], kind: str | None, name: str) -> tuple[Any, str | None]:
     """The class of a `type`, and its constructor's name. `name` is its key, for messages."""
     try:
-        return base.resolve_class_name(kind or "")
+        return base.resolve_class_name(str(kind))
     except ConfigurationError:
         raise MiceError(
             f'{name}.type: "{kind}" is not one of {quoted(base.list_available())}. '
@@ -81,7 +81,11 @@ def _json_defaults(known: Config) -> Config:
 def build(
     base: type[Component], config: Mapping[str, Any], name: str, **supplied: Any
 ) -> Component:
+    params = copy.deepcopy(dict(config))
+    # `Params` turns the text "None" into null, but it may be a label, a column or a word.
+    for key in [key for key in params if '"None"' in json.dumps(params[key], default=str)]:
+        supplied[key] = params.pop(key)
     try:
-        return base.from_params(Params(copy.deepcopy(dict(config))), **supplied)
+        return base.from_params(Params(params), **supplied)
     except (ConfigurationError, TypeError, ValueError) as error:
         raise MiceError(f"{name}: {describe(error)}. Check its settings.") from error

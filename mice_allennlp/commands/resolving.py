@@ -10,14 +10,14 @@ from allennlp.common.params import parse_overrides
 from mice_allennlp.classifiers.packages import include_package
 from mice_allennlp.commands.frame import Log
 from mice_allennlp.components import Config
-from mice_allennlp.config.keywords import SETTINGS, layer_of
+from mice_allennlp.config.keywords import SETTINGS, layers_of
 from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.resuming.stored_settings import settings_for
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.messages.errors import MiceError, reported_as
 from mice_allennlp.store.run_folder import RunFolder
 
-_OF_A_SEARCH = ("masker", "editor", "fallback_editor", "searcher", "stage1", "train_data")
+_OF_A_SEARCH = ("editor", "fallback_editor", "searcher", "stage1", "train_data")
 
 
 def settings_and_folder(
@@ -47,8 +47,7 @@ def given_settings(args: argparse.Namespace) -> Config:
     for name, parse in (("describe", _described), ("labels", _labels), ("threshold", _threshold)):
         if name in flags:
             flags[name] = parse(flags[name])
-    layers = [*overrides, *(layer_of(name, value) for name, value in flags.items())]
-    return merged(read_config(args.config) if args.config else {}, *layers)
+    return merged(read_config(args.config) if args.config else {}, *overrides, *layers_of(flags))
 
 
 def _described(given: list[str]) -> dict[str, str]:

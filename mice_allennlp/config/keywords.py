@@ -5,8 +5,6 @@ from difflib import get_close_matches
 from os import PathLike
 from typing import Any, TypedDict
 
-import numpy as np
-
 from mice_allennlp.messages.errors import MiceError, quoted
 
 
@@ -124,14 +122,16 @@ def check_keywords(given: Collection[str], allowed: Any) -> None:
 
 
 def keyword_layers(keywords: Mapping[str, Any], allowed: Any) -> list[dict[str, Any]]:
-    """Layers of settings, for `merged`. A keyword that is `None` sets nothing."""
     check_keywords(keywords, allowed)
-    return [layer_of(name, value) for name, value in keywords.items() if value is not None]
+    return layers_of(keywords)
+
+
+def layers_of(values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """For `merged`. `None` sets nothing. Patterns add to words, so they get their own layers."""
+    layer = {SETTINGS[name]: value for name, value in values.items() if value is not None}
+    patterns = [{key: layer.pop(key)} for key in list(layer) if key.endswith(".patterns")]
+    return [layer, *patterns]
 
 
 def layer_of(name: str, value: Any) -> dict[str, Any]:
-    if name == "describe" and isinstance(value, Mapping):
-        value = {str(label): words for label, words in value.items()}
-    if isinstance(value, np.generic):  # As a DataFrame's cell is.
-        value = value.item()
     return {SETTINGS[name]: value}

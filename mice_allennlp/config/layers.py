@@ -1,12 +1,14 @@
 """Reading configs, and laying one over another."""
 
 import json
-from collections.abc import Mapping
-from os import PathLike, fspath
+from collections.abc import Mapping, Set
+from os import PathLike, environ, fspath
 from pathlib import Path
 from typing import Any
 
-from allennlp.common import Params, Registrable
+import numpy as np
+from allennlp.common import Registrable
+from allennlp.common.params import evaluate_snippet
 from allennlp.data import DatasetReader
 from allennlp.data.samplers import BatchSampler
 from allennlp.models import Model
@@ -55,13 +57,25 @@ _BASES: dict[str, type[Registrable]] = {
 }
 # The keys inside these are the user's own, and may hold dots.
 _VERBATIM = ("overrides", "label_map", "predictor_args", "describe", "threshold")
+# A layer that sets one of these alone puts its rival, from the layers below, aside.
+_RIVALS = {
+    "data.limit": "sample",
+    "data.sample": "limit",
+    "contrast": "contrast_label",
+    "contrast_label": "contrast",
+}
 
 
 def read_config(location: str) -> Config:
     path = local_path(location)
     fix = "Correct the syntax at the place named."
     with reported_as(f"{location}: it is not a jsonnet file of settings", fix):
-        config = dict(Params.from_file(path).as_dict(quiet=True))
+        # `Params.from_file` would stop at a byte-order mark, and read a label "None" as null.
+        variables = {
+            name: value.encode(errors="replace").decode() for name, value in environ.items()
+        }
+        options = {"ext_vars": variables, "jpathdir": str(path.parent)}
+        config = {**json.loads(evaluate_snippet(str(path), path.read_text("utf-8-sig"), **options))}
     with at(location):
         config = migrated_config(config, location)
     is_of_a_run = (path.parent / "run.json").exists()
@@ -97,10 +111,12 @@ def _method(name: Any) -> Config:
     )
 
 
-def overridden(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
+def overridden(config: Mapping[str, Any], overrides: Mapping[str, Any], prefix: str = "") -> Config:
     """A copy with `overrides` merged in. Their keys may be dotted, and missing parents are made."""
-    result = copied(config)
-    for key, value in _nested(overrides).items():
+    layer = _nested(overrides)
+    aside = {_RIVALS.get(prefix + key) for key, value in layer.items() if value is not None}
+    result = {key: copied(value) for key, value in config.items() if key not in aside}
+    for key, value in layer.items():
         old = result.get(key)
         old = {"type": old} if isinstance(old, str) else old if isinstance(old, dict) else {}
         if not isinstance(value, dict):
@@ -108,14 +124,18 @@ def overridden(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Confi
         elif key in _VERBATIM:
             result[key] = {**old, **value}
         else:
-            result[key] = overridden(_kept(key, old, value.get("type")), value)
+            result[key] = overridden(_kept(key, old, value.get("type")), value, f"{prefix}{key}.")
     return result
 
 
 def copied(value: Any) -> Any:
-    """As JSON would hold it, so a tuple becomes a list and a path its text."""
+    """As JSON would hold it, so a tuple becomes a list, and a path or a key its text."""
+    if isinstance(value, (np.generic, np.ndarray)):  # As a DataFrame's cell is.
+        value = value.tolist()
+    if isinstance(value, Set):
+        value = sorted(value, key=str)
     if isinstance(value, Mapping):
-        return {key: copied(item) for key, item in value.items()}
+        return {str(key): copied(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return list(map(copied, value))
     return fspath(value) if isinstance(value, PathLike) else value

@@ -13,6 +13,7 @@ from mice_allennlp.config.layers import merged, read_config
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.editors import Editor
 from mice_allennlp.engines.loaded_models import LoadedModels
+from mice_allennlp.messages.errors import MiceError
 
 
 def settings_and_classifier(
@@ -27,7 +28,10 @@ def settings_and_classifier(
     named = isinstance(predictor, (str, PathLike))
     # In Python, the caller can interrupt a row, so it has no time limit unless one is given.
     layers = [{"row_timeout": 0}, read_config(str(config)) if config else {}]
-    layers += [dict(each or {}) for each in overrides]
+    for each in filter(None, overrides):
+        if not isinstance(each, Mapping):
+            raise MiceError(f'overrides is {each!r}. Give a dict, as {{"searcher.type": "paper"}}.')
+        layers.append(dict(each))
     layers += [{"classifier.path": str(predictor)}] if named else []
     settings = Settings.from_config(merged(*layers))
     return settings, parts.classifier(settings, None if named else predictor, labels)

@@ -66,6 +66,14 @@ class RepairSettings:
 
 
 @dataclass(frozen=True)
+class _TaskInputs:
+    """Those of a task's settings that are used before its constructor can check them."""
+
+    keys: Annotated[list[str] | None, Meta(description='a list, as ["left", "right"]')] = None
+    columns: Annotated[dict[str, str] | None, Meta(description='{"premise": "left"}')] = None
+
+
+@dataclass(frozen=True)
 class Settings:
     """docs/settings.md describes each. A component's defaults stay in its constructor."""
 
@@ -110,6 +118,8 @@ class Settings:
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
         """Checks all that can be checked without a model. `config` is what `merged` returns."""
         settings = _checked(config, cls)
+        inputs = {key: settings.task.get(key) for key in ("keys", "columns")}
+        _checked(inputs, _TaskInputs, "task.")
         for url in settings.endpoints:
             check_url(url)
         # Without a type, the editor's kind follows from other settings, and is checked then.

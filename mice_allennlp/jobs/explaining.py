@@ -112,16 +112,14 @@ class _Preparation:
             warn(logger, skipped, tuning.reason_to_skip)
             settings = settings.with_editor(path=tuning.base_model)
         search = self._search(settings)
-        self._resume(settings, self._fingerprint(settings))
+        self._resume(settings, settings, {})
         self._describe(settings.to_config(), None)
         return settings, search
 
     def _after_learning(self, given: Settings, stage1: LabelLearning) -> tuple[Settings, RowSearch]:
         notes = self.folder.notes
         settings = given.with_editor(notes=str(notes))
-        self._resume(
-            settings if notes.exists() else given, self._fingerprint(given, stage1.digests)
-        )
+        self._resume(given, settings if notes.exists() else given, stage1.digests)
         if not (self.folder.has_edits() and notes.exists()):
             stage1.run(notes, self.models)
         defaults.warn_of_unnamed_labels(settings, self.work.task)
@@ -133,7 +131,7 @@ class _Preparation:
         settings = given.with_editor(path=str(self.folder.archive))
         # Whatever else can fail to load does so before the tuning, which takes long.
         search = self._search(settings, with_editor=False)
-        self._resume(given, self._fingerprint(given.with_editor(path=None)), stage1.fingerprint())
+        self._resume(given.with_editor(path=None), given, {}, stage1.fingerprint())
         self._describe({**settings.to_config(), "stage1": stage1.config()}, stage1.overlap())
         stage1.run(self.folder)
         return settings, search
@@ -144,16 +142,13 @@ class _Preparation:
         return search
 
     def _resume(
-        self, stored: Settings, used: Fingerprint, tuned: Fingerprint | None = None
+        self, given: Settings, stored: Settings, digests: Config, tuned: Fingerprint | None = None
     ) -> None:
-        """The finished rows are checked under the settings that they would be `stored` with."""
+        """What Stage 1 makes is not `given`, but the finished rows were `stored` with it."""
+        config = {key: value for key, value in given.to_config().items() if key != "stage1"}
         work, editor = self.work, EditorRecheck(self.folder, stored, self.work.task)
         recheck = Recheck(self.folder, stored, work.classifier, work.task, editor.differences)
-        recheck.prepare(used, self.force, tuned)
-
-    def _fingerprint(self, settings: Settings, digests: Config | None = None) -> Fingerprint:
-        config = {key: value for key, value in settings.to_config().items() if key != "stage1"}
-        return Fingerprint(config, **self.work.rows.digests, **digests or {})
+        recheck.prepare(Fingerprint(config, **work.rows.digests, **digests), self.force, tuned)
 
     def _describe(self, config: Config, overlap: int | None) -> None:
         facts = {"rows": len(self.work.rows), "train_overlap": overlap}

@@ -42,10 +42,8 @@ class Workload:
         """
         classifier = classifier or parts.classifier(settings)
         settings = defaults.for_classifier(settings, classifier, rows.first_keys)
-        work, unread = (
-            cls(settings, classifier, parts.task(settings), rows, training),
-            UnreadTexts(),
-        )
+        work = cls(settings, classifier, parts.task(settings), rows, training)
+        unread = UnreadTexts()
         for case in work.cases:
             unread.notice(rows.columns(case.row), case.example, work.task)
         check_on_rows(classifier, (case.example for case in work.cases), settings.row_timeout)

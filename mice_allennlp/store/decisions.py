@@ -106,5 +106,5 @@ def read_decisions(path: Path) -> dict[int, dict[str, Any]]:
 
 def _key(edit: Mapping[str, Any]) -> tuple[str, ...]:
     """The other inputs count by their values, since each model has its own names for them."""
-    others = sorted(json.dumps(as_json(value)) for value in edit.get("context", {}).values())
+    others = sorted(json.dumps(as_json(x)) for x in (edit.get("context") or {}).values())
     return edit["original"], edit["edited"], *others

@@ -7,6 +7,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
+from mice_allennlp.messages.errors import reported_as
+
 # A row with no request and no reply is there only to be counted.
 _TABLE = """CREATE TABLE IF NOT EXISTS replies
     (request TEXT PRIMARY KEY, reply TEXT, prompt_tokens INTEGER, completion_tokens INTEGER)"""
@@ -48,17 +50,21 @@ class Replies:
 
 
 def clear(file: Path, with_counts: bool) -> None:
-    if file.exists():
-        with closing(sqlite3.connect(file, isolation_level=None)) as database:
-            database.execute(_TABLE)
-            database.execute("DELETE FROM replies" if with_counts else _FORGET)
+    """The model behind an endpoint's name may have changed."""
+    _query(file, "DELETE FROM replies" if with_counts else _FORGET)
 
 
 def usage(file: Path) -> dict[str, int]:
     """The requests that were answered, and their tokens. Empty if no endpoint was asked."""
-    if not file.exists():
-        return {}
-    with closing(sqlite3.connect(file)) as database:
-        totals = database.execute(_TOTALS).fetchone()
+    totals = _query(file, _TOTALS)
     names = ("requests", "prompt_tokens", "completion_tokens")
-    return dict(zip(names, map(int, totals), strict=True)) if totals[0] else {}
+    return dict(zip(names, map(int, totals), strict=True)) if totals and totals[0] else {}
+
+
+def _query(file: Path, query: str) -> tuple[Any, ...] | None:
+    if not file.exists():
+        return None
+    damage = reported_as(f"{file}: it is damaged", "Delete it, and they are asked again.")
+    with damage, closing(sqlite3.connect(file, isolation_level=None)) as database:
+        database.execute(_TABLE)
+        return database.execute(query).fetchone()

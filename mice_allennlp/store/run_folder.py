@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.paths import shareable_config
-from mice_allennlp.messages.errors import MiceError, quoted, reported_as
+from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.store import replies
 from mice_allennlp.store.keys import input_paths
 from mice_allennlp.store.migrations import FOLDER_VERSION, upgrade_decisions
@@ -136,6 +136,4 @@ class RunFolder(StoredRun):
         self._write_state({"kind": self._kind, **tuned})
 
     def forget_replies(self, with_counts: bool = True) -> None:
-        """The model behind an endpoint's name may have changed."""
-        with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
-            replies.clear(self.replies, with_counts)
+        replies.clear(self.replies, with_counts)

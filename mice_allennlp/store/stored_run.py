@@ -134,9 +134,7 @@ class StoredRun:
             return b'"format_version"' in file.readline()
 
     def usage(self) -> dict[str, int]:
-        """What endpoints have been asked for."""
-        with reported_as(f"{self.replies}: it is damaged", "Delete it, and they are asked again."):
-            return replies.usage(self.replies)
+        return replies.usage(self.replies)
 
     def has_edits(self) -> bool:
         return self.edits.path.exists() and self.edits.path.stat().st_size > 0

@@ -2,13 +2,14 @@ import json
 from dataclasses import FrozenInstanceError
 from pathlib import Path
 
+import numpy as np
 import pytest
 from allennlp.predictors import Predictor
 
 from mice_allennlp import Explainer, MiceError
 from mice_allennlp.classifiers import CallableClassifier, HuggingFaceClassifier
 from mice_allennlp.config import defaults, parts
-from mice_allennlp.config.layers import merged, overridden
+from mice_allennlp.config.layers import merged, overridden, read_config
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.maskers import Masker, OcclusionMasker, RandomMasker
@@ -64,6 +65,9 @@ def test_an_explainer_is_made_from_parts_and_takes_its_budget_by_the_call():
         ({"data": 3}, "data is 3. Use {"),
         ({"data.limt": 3}, 'there is no setting "data.limt"'),
         ({"masker": 3}, 'masker is 3. Use {"type"'),
+        ({"masker.type": ["random"]}, "masker.type: \"['random']\" is not one of"),
+        ({"task.columns": ["left"]}, 'task.columns is ["left"]. Use {"premise"'),
+        ({"task.keys": "left"}, 'task.keys is "left". Use a list'),
         ({"replies": "notes.txt"}, 'there is no setting "replies"'),
     ],
 )
@@ -96,6 +100,43 @@ def test_protection_in_a_config_and_in_flags_adds_up(mice, tmp_path):
     data = toys.write_rows(tmp_path / "rows.jsonl", [{"text": "great film"}])
     mice(data, "--protect", "film", settings={"protect": ["great"]})
     assert "every word is protected" in toys.read_rows(Path("run/edits.jsonl"))[0]["message"]
+
+
+def test_a_flag_puts_its_rival_in_a_config_aside_but_not_another_flag(mice, data):
+    Path("mine.json").write_text('{"data": {"sample": 3}, "contrast": "gold"}')
+    flags = ["--config", "mine.json", "--limit", 1, "--contrast-label", "negative"]
+    assert mice(data, *flags).status == 0
+    assert [record["index"] for record in toys.read_rows(Path("run/edits.jsonl"))] == [0]
+    assert "--limit and --sample both" in mice(data, *flags, "--sample", 2).err
+    assert "--contrast-label both" in mice(data, *flags, "--contrast", "gold").err
+
+
+def test_a_label_may_be_called_none(allennlp):
+    toys.write_rows(Path("rows.jsonl"), [{"text": "the film was great.", "label": 0}])
+    command = ["mice", "tests.toys:counting", "rows.jsonl", "--find", "cause"]
+    named = ["--labels", "None", "Praise", "-o", '{"task.label_map": {"0": "None"}}']
+    for folder, flags in (("run", named), ("again", ["--config", "run/config.json"])):
+        assert allennlp(*command, *flags, "-s", folder).status == 0
+        (record,) = toys.read_rows(Path(folder, "edits.jsonl"))
+        assert (record["gold_label"], record["contrast_label"]) == ("None", "None")
+
+
+def test_a_config_may_have_a_byte_order_mark_imports_and_variables(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORD", "café")
+    (tmp_path / "base.libsonnet").write_text("{seed: 3}")
+    text = "(import 'base.libsonnet') + {avoid: [std.extVar('WORD')]}"
+    (tmp_path / "mine.jsonnet").write_text(text, "utf-8-sig")
+    assert read_config(str(tmp_path / "mine.jsonnet")) == {"seed": 3, "avoid": ["café"]}
+
+
+def test_settings_may_be_written_as_python_has_them(counting_explainer):
+    names = dict(enumerate(LABELS))
+    explainer = counting_explainer(**{"task.label_map": names}, protect={"film"}, seed=np.int64(1))
+    found = explainer.explain({"text": "great film", "label": 1})
+    assert found.gold_label == "positive" and found.edited.endswith("film")
+    assert len(explainer.explain_many(["great"] * 3, limit=np.int64(2), progress=False)) == 2
+    with pytest.raises(MiceError, match="overrides is .* Give a dict"):
+        Explainer.load(toys.counting, labels=LABELS, overrides='{"seed": 1}')
 
 
 def test_classifier_settings_reach_a_model_that_is_loaded_already(bert, archive):

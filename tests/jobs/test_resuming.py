@@ -205,6 +205,14 @@ def test_a_run_keeps_its_stored_settings_until_others_are_named(run):
     assert run("--force").status == 0 and len(edits("run")) == 8
 
 
+def test_an_audit_keeps_its_masker(allennlp, data):
+    command = ["mice-audit", "tests.toys:counting", data, "--labels", "negative", "positive"]
+    chosen = json.dumps({"masker": "random", "judges": [], "audit.cues": 0})
+    assert allennlp(*command, "-s", "run", "-o", chosen).status == 0
+    assert allennlp(*command, "-s", "run").status == 0
+    assert json.loads(Path("run/config.json").read_text())["masker"] == {"type": "random"}
+
+
 def test_a_changed_default_and_a_new_setting_do_not_stop_a_stored_run(run, whole, monkeypatch):
     run()
     unfinish()

@@ -107,6 +107,16 @@ def test_a_probes_flag_names_its_class(allennlp, data, was_imported):
         assert "6 of 6 rows are done" in allennlp(*command, *naming).err
 
 
+def test_a_class_that_the_command_leaves_out_is_missed_unimported(allennlp, data, was_imported):
+    command = ["mice-probe", COUNTING, data, "-s", "run", *LABELS, "--probe", "typos"]
+    assert allennlp(*command, "--probe", "their_parts.Negation").status == 0 and was_imported()
+    for _ in ("with its config", "without"):
+        refused = allennlp(*command)
+        assert refused.status == 1 and 'probes.1.type ("their_parts.Negation", now' in refused.err
+        CONFIG.unlink(missing_ok=True)
+    assert not was_imported()
+
+
 def test_a_stored_config_cannot_read_the_environment(allennlp, data, monkeypatch):
     monkeypatch.setenv("KEY_OF_THE_TEST", "secret")
     command = ["mice", COUNTING, data, "-s", "run", "--limit", 1, *LABELS, *PLAIN]

@@ -1,16 +1,21 @@
 """What a stage's results depend on, in a form that can say what has changed."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from mice_allennlp.components import Config, registered, resolved
 from mice_allennlp.config.layers import PARTS, merged
-from mice_allennlp.config.resuming.migrations import digest_of_release_1
-from mice_allennlp.config.resuming.trust import is_safe_to_resolve
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.files.digests import bytes_digest, code_digest, digest, model_digest
+from mice_allennlp.files.digests import (
+    bytes_digest,
+    code_digest,
+    digest,
+    folder_files,
+    model_digest,
+)
 from mice_allennlp.files.paths import is_absolute_path, with_paths
 from mice_allennlp.store.keys import MODEL_KEYS, flat
 
@@ -24,67 +29,73 @@ class Fingerprint:
     """
 
     def __init__(self, config: Mapping[str, Any], **contents: str) -> None:
-        self.keys = config.keys()
-        self.settings = settings_that_count(config)
-        self.values = dict(self.settings)
+        self._sections, self._settings = config.keys(), _that_count(config)
         files = _other_paths(config)
-        for key, value in self.settings.items():
-            if _names_model(key, value):
-                self.values[key] = {"contents": model_digest(value)}
-            elif key in files:
-                self.values[key] = {"contents": _file_digest(Path(value).expanduser())}
-            if module := self._users_module(key, value):
-                self.values[f"the code of {module}"] = {"contents": code_digest(module)}
+        digests = {
+            key: model_digest(value) if _names_model(key, value) else _file_digest(value)
+            for key, value in self._settings.items()
+            if key in files or _names_model(key, value)
+        }
+        code = {f"the code of {module}": code_digest(module) for module in self._users_modules()}
+        self.values = self._settings | {
+            name: {"contents": each} for name, each in (digests | code | contents).items()
+        }
         # Not if a part is on a server, or is code that may read other files.
-        self.is_complete = not any(
-            key.startswith("the code of ") or (key.endswith(".endpoint") and value)
-            for key, value in self.values.items()
-        )
-        self.values.update({name: {"contents": value} for name, value in contents.items()})
-
-    def _users_module(self, key: str, value: Any) -> str | None:
-        """The module of the function or class that a `type` stands for, unless it is ours."""
-        *parents, last = key.split(".")
-        name = next((part for part in reversed(parents) if not part.isdigit()), "")
-        if last != "type" or name not in PARTS:
-            return None
-        if (name, value) == ("classifier", "callable"):
-            return str(self.settings[key.removesuffix("type") + "path"]).partition(":")[0]
-        module = registered(PARTS[name], value, name)[0].__module__
-        return None if module.startswith("mice_allennlp.") else module
+        is_remote = any(key.endswith(".endpoint") and x for key, x in self._settings.items())
+        self.is_complete = not (is_remote or code)
 
     def differences(self, stored: Config, config: Config) -> list[str]:
         """
         From the `values` that a run `stored`. Its `config` supplies the settings that they lack,
-        and tells which stored keys still count.
+        and tells which of them still count. A setting that is newer than both had its default.
         """
-        own = {key: config[key] for key in self.keys if key in config}
-        today = _spelled_out(own) if is_safe_to_resolve(own, self.settings) else {}
-        old = {
-            **settings_that_count({key: today[key] for key in self.keys if key in today}),
-            **{k: v for k, v in stored.items() if k in self.values},
-        }
-        changed = [
-            key
-            for key in {**old, **self.values}
-            if (key in old or key in self.settings) and not self._is_same(key, old.get(key))
-        ]
+        usual = default_values()
+        for key, name, kind in self._parts():
+            own = resolved(PARTS[name], kind, name)
+            del own["type"]
+            usual |= flat(own, key)
+        old = {key: usual.get(key) for key in self._settings}
+        old |= _that_count(merged({key: config[key] for key in self._sections if key in config}))
+        old |= {key: value for key, value in stored.items() if key in self.values or not config}
+        changed = [key for key, value in old.items() if not self._is_same(key, value)]
         # A new type brings settings of its own, which are no news.
         retyped = tuple(key.removesuffix("type") for key in changed if key.endswith(".type"))
         return [
             f"{key.removesuffix('.path')} (its contents)"
-            if isinstance(old.get(key), dict) or isinstance(self.values.get(key), dict)
-            else f"{key} ({json.dumps(old.get(key))}, now {json.dumps(self.values.get(key))})"
+            if isinstance(old[key], dict) or isinstance(self.values.get(key), dict)
+            else f"{key} ({json.dumps(old[key])}, now {json.dumps(self.values.get(key))})"
             for key in changed
             if key.endswith(".type") or not key.startswith(retyped)
         ]
 
     def _is_same(self, key: str, old: Any) -> bool:
-        setting = self.settings.get(key)
-        if _names_model(key, setting):
+        if old == self.values.get(key):
+            return True
+        if _names_model(key, setting := self._settings.get(key)):
             return is_same_model(str(setting), old)
-        # A path may be stored as it was typed.
-        return old == self.values.get(key) or (key in self.settings and old == setting)
+        return key in self._settings and old == setting  # A path may be stored as it was typed.
+
+    def _parts(self) -> Iterator[tuple[str, str, str]]:
+        """Each one's key, such as `judges.0`, its name in `PARTS`, and its type."""
+        for key, kind in self._settings.items():
+            part, _, last = key.rpartition(".")
+            name = re.sub(r"\.\d+$", "", part).rpartition(".")[2]
+            if last == "type" and name in PARTS:
+                yield part, name, kind
+
+    def _users_modules(self) -> Iterator[str]:
+        """Those of the functions and classes that the parts stand for."""
+        for key, name, kind in self._parts():
+            module = registered(PARTS[name], kind, name)[0].__module__
+            if (name, kind) == ("classifier", "callable"):
+                yield str(self._settings[f"{key}.path"]).partition(":")[0]
+            elif not module.startswith("mice_allennlp."):
+                yield module
+
+
+def default_values() -> dict[str, Any]:
+    """Of the settings, under dotted keys."""
+    return dict(flat({**Settings(classifier={"path": ""}).to_config(), "classifier": {}}))
 
 
 def is_same_model(location: str, stored: Any) -> bool:
@@ -92,10 +103,12 @@ def is_same_model(location: str, stored: Any) -> bool:
     now, old = model_digest(location), stored.get("contents") if isinstance(stored, dict) else None
     if old == now or (old == location and now.startswith(f"{location}@")):
         return True
-    return old is not None and old == digest_of_release_1(location)
+    # Release 1 counted every file of a model's folder, with the notes and the checkpoints.
+    path = Path(location).expanduser()
+    return bool(old) and path.is_dir() and old == bytes_digest(folder_files(path))
 
 
-def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
+def _that_count(config: Mapping[str, Any]) -> dict[str, Any]:
     settings = dict(flat(config))
 
     def counts(key: str) -> bool:
@@ -115,15 +128,6 @@ def settings_that_count(config: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if counts(key)}
 
 
-def _spelled_out(config: Config) -> Config:
-    """A stored config, with the defaults of the settings that have been added since."""
-    if "stage1" not in config:
-        return Settings.from_config(merged(config)).to_config()
-    reader = config["stage1"].get("dataset_reader", {})
-    parts = {n: resolved(PARTS[n], reader[n], n) for n in ("classifier", "task") if n in reader}
-    return {"stage1": {**config["stage1"], "dataset_reader": {**reader, **parts}}}
-
-
 def _other_paths(config: Mapping[str, Any]) -> set[str]:
     """The keys of the settings that hold a path, such as one in an archive's `overrides`."""
 
@@ -135,8 +139,9 @@ def _other_paths(config: Mapping[str, Any]) -> set[str]:
     return {key for key, value in flat(config) if isinstance(value, str) and rest[key] is None}
 
 
-def _file_digest(path: Path) -> str:
+def _file_digest(name: str) -> str:
     """A folder may be a cache that grows, so it counts by its place."""
+    path = Path(name).expanduser()
     return bytes_digest([path]) if path.is_file() else digest(str(path.resolve()))
 
 

@@ -3,12 +3,11 @@
 import json
 import logging
 from dataclasses import replace
-from typing import Any
 
 from mice_allennlp.components import Config, without_defaults
 from mice_allennlp.config.layers import COMPONENTS, merged, overridden
-from mice_allennlp.config.resuming.fingerprints import is_same_model
-from mice_allennlp.config.resuming.trust import class_paths, require_confirmed
+from mice_allennlp.config.resuming.fingerprints import default_values, is_same_model
+from mice_allennlp.config.resuming.trust import require_confirmed
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.store.keys import flat
@@ -16,8 +15,6 @@ from mice_allennlp.store.run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
 
-# Naming either of a pair sets the other aside.
-_RIVALS = [("data.limit", "data.sample"), ("contrast", "contrast_label")]
 # A run works these out for itself, so there is no news in them.
 _DERIVED = (
     "stage1.",
@@ -38,7 +35,7 @@ _DERIVED = (
 def settings_for(folder: RunFolder, given: Config, unused: tuple[str, ...] = ()) -> Settings:
     """`given` holds the command's own settings, with its predictor's path. It has no `unused`."""
     config = _under(given, _stored(folder, given, unused))
-    plain = _defaults() | dict(flat(given))
+    plain = default_values() | dict(flat(given))
     kept = [
         f"{key} {json.dumps(value)}"
         for key, value in flat(config)
@@ -72,11 +69,6 @@ def _under(given: Config, stored: Config) -> Config:
     return overridden(stored, given) | {k: given[k] for k in ("protect", "only") if k in given}
 
 
-def _defaults() -> dict[str, Any]:
-    """Under dotted keys."""
-    return dict(flat({**Settings(classifier={"path": ""}).to_config(), "classifier": {}}))
-
-
 def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config:
     """What the user chose for the folder's run, if that was of the command's predictor."""
     config, fingerprint = folder.config(), folder.state().get("stage2", {})
@@ -89,7 +81,8 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
     _drop_what_the_run_made(config, fingerprint, given)
     require_confirmed(folder.path, config, given)
     for name in COMPONENTS.keys() & config.keys():
-        if class_paths({"type": config[name].get("type")}) - class_paths(given):
+        kind = str(config[name].get("type"))
+        if "." in kind and kind != dict(flat(given)).get(f"{name}.type"):
             del config[name]  # The command names another, so this one is not to be imported.
             continue
         # An editor with no path would be tuned, so that stays even if it is the default.
@@ -97,9 +90,7 @@ def _stored(folder: RunFolder, given: Config, unused: tuple[str, ...]) -> Config
         config[name] = {**without_defaults(COMPONENTS[name], config[name], name), **path}
     if paths[0] not in (None, paths[1]):  # Another editor's kind follows from its path.
         config.get("editor", {}).pop("type", None)
-    named, defaults = dict(flat(given)), _defaults()
-    unset = {key: defaults[key] for pair in _RIVALS if named.keys() & pair for key in pair}
-    return merged(config, unset)
+    return config
 
 
 def _drop_what_the_run_made(config: Config, fingerprint: Config, given: Config) -> None:

@@ -53,17 +53,6 @@ def require_confirmed(folder: Path, stored: Config, given: Config) -> None:
         )
 
 
-def is_safe_to_resolve(stored: Config, used: Mapping[str, Any]) -> bool:
-    """Whether spelling out its defaults imports no more than `used` did, and loads nothing."""
-    is_typed = "stage1" in stored or bool(dict(flat(stored)).get("classifier.type"))
-    return is_typed and class_paths(stored) <= class_paths(used)
-
-
-def class_paths(config: Mapping[str, Any]) -> set[str]:
-    """The types that resolving `config` would import."""
-    return {path for key, value in _values(config) if (path := _class_path(key, value))}
-
-
 def _settings(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each that `-o` can name by itself. A list is one setting."""
     for key, value in config.items():
@@ -114,7 +103,7 @@ def _act(key: str, value: str) -> str | None:
         return (
             None if value in _default_models() or key.startswith("probes.") else _model_act(value)
         )
-    if _class_path(key, value):
+    if _COMPONENT.fullmatch(key) and "." in value:  # AllenNLP imports a name with a dot in it.
         return f"import {value}"
     # Stage 1's settings go to AllenNLP's trainer, whose callbacks can reach other hosts.
     if key.startswith("stage1.") and not _is_plain_tuning(key.removeprefix("stage1."), value):
@@ -140,12 +129,6 @@ def _model_act(location: str) -> str | None:
     is_here = Path(location).expanduser().exists() or downloaded(location, "config.json")
     is_hub_name = location.count("/") < 2 and not location.startswith((".", "/", "~"))
     return f"download {location}" if is_hub_name and not is_here else None
-
-
-def _class_path(key: str, value: str) -> str | None:
-    """AllenNLP imports a component's name that has a dot in it."""
-    is_name = _COMPONENT.fullmatch(key) and key.rpartition(".")[2] not in MODEL_KEYS
-    return value if is_name and "." in value else None
 
 
 def _is_plain_tuning(key: str, value: str) -> bool:
