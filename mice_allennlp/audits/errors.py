@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from mice_allennlp.audits.cues import Tested
 from mice_allennlp.audits.kinds import Kinds
-from mice_allennlp.audits.survey import Survey
+from mice_allennlp.audits.survey import Survey, wording
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings.audit import Confusion, Doubt
 from mice_allennlp.findings.cues import CUE, TAKEN_OUT
@@ -78,7 +78,7 @@ def doubtful(
     """
     errors = [(row, *pair) for row in survey.errors for pair in row.errors]
     errors.sort(key=lambda error: error[0].index)
-    copies = map_reduce(errors, lambda error: (_wording(error[0]), *error[1:]))
+    copies = map_reduce(errors, lambda error: (wording(error[0]), *error[1:]))
     errors = _unexplained(survey, [same[0] for same in copies.values()], cues)
     scores = {
         (row, gold, given): row.probability(given) - row.probability(gold) + _OTHERS * others
@@ -96,7 +96,7 @@ def doubtful(
             predicted=predicted,
             probability=row.probability(predicted),
             score=score / (1 + _OTHERS),
-            copies=[copy.index for copy, *_ in copies[_wording(row), gold, predicted][1:]],
+            copies=[copy.index for copy, *_ in copies[wording(row), gold, predicted][1:]],
             judge_agrees=kinds.sides_with_the_model(row, gold, predicted) if is_asked else None,
         )
         yield doubt, [record]
@@ -124,28 +124,23 @@ def _margins(survey: Survey, errors: list[_Error]) -> list[float]:
     For the model's label over the gold one, by ridge regression on the other rows' gold labels. It
     has seen neither the model nor the row, since a closed form leaves each row out in turn.
     """
-    rows = list(unique_everseen((row for row in survey.sample if row.gold), _wording))
+    rows = list(unique_everseen((row for row in survey.sample if row.gold), wording))
     if not errors or len(rows) < 2 or rows[0].example.options:
         return [0.0] * len(errors)
     words = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
-    known = words.fit_transform(_wording(row)[:_CHARACTERS] for row in rows)
+    known = words.fit_transform(wording(row)[:_CHARACTERS] for row in rows)
     gold = np.array([[label in row.gold for label in survey.labels] for row in rows], float)
     inverse = np.linalg.inv((known @ known.T).toarray() + _RIDGE * np.eye(len(rows)))
     weights = inverse @ (gold - gold.mean(0))
     left_out = dict(
-        zip(map(_wording, rows), gold - weights / inverse.diagonal()[:, None], strict=True)
+        zip(map(wording, rows), gold - weights / inverse.diagonal()[:, None], strict=True)
     )
-    if unseen := [text for row, *_ in errors if (text := _wording(row)) not in left_out]:
+    if unseen := [text for row, *_ in errors if (text := wording(row)) not in left_out]:
         features = words.transform(text[:_CHARACTERS] for text in unseen)
         left_out.update(zip(unseen, features @ (known.T @ weights) + gold.mean(0), strict=True))
     column = {label: i for i, label in enumerate(survey.labels)}
     return [
         float(np.clip(scores[column[predicted]] - scores[column[label]], -1, 1))
         for row, label, predicted in errors
-        for scores in [left_out[_wording(row)]]
+        for scores in [left_out[wording(row)]]
     ]
-
-
-def _wording(row: ScoredRow) -> str:
-    """The same for copies that differ only in their spaces and letter case."""
-    return " ".join(" ".join(map(str, row.example.inputs.values())).casefold().split())

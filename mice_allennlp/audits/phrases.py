@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import regex
+from more_itertools import strip, windowed
 
 from mice_allennlp.probes.cue.cue import SIGN, folded
 from mice_allennlp.text.languages import stop_words
@@ -12,13 +13,17 @@ from mice_allennlp.text.words import Span, sentence_spans, word_spans
 Words = tuple[str, ...]
 
 WORDS_OF_A_ROW = 2000
-_LONGEST, _FEWEST_ROWS = 24, 3
+_LONGEST, _FEWEST_ROWS = 40, 3
+# Two phrases that share so many words in a row are of one passage.
+_OVERLAP = 5
 # A phrase is a mere part of a longer one that stands in this share of its rows.
 _PART = 0.8
 # However a phrase is cut in two, the halves must meet this many times as often as by chance.
 _LIFT = 15
 _SIGN = regex.compile(rf"{SIGN}(?=\w)")
-_STOPS = frozenset(".,;:!?-|")
+# A line drawn with marks, as above a signature.
+_RULE = regex.compile(r"(?:[^\w\s]|_){8,}")
+_STOPS, _OPENING, _CLOSING = frozenset(".,;:!?-|"), frozenset("([{<"), frozenset(")]}>")
 
 
 class Phrases:
@@ -35,13 +40,12 @@ class Phrases:
         everywhere = {
             x[0] for x, held in repeated.items() if len(x) == 1 and 2 * len(held) > len(texts)
         }
-        self._no_edges = _STOPS | {x for x in everywhere - stop_words(language) if x.isalpha()}
-        parts = {
-            part
-            for each, held in repeated.items()
-            for part in (each[1:], each[:-1])
-            if len(part) > 1 and len(held) >= _PART * len(repeated[part]) and not self._is_cut(each)
+        self._no_edges = {
+            *_STOPS,
+            *(x for x in everywhere - stop_words(language) if x.isalpha()),
+            *(x[0] for x in repeated if len(x) == 1 and _RULE.fullmatch(x[0])),
         }
+        parts = self._parts(repeated)
         total = sum(map(len, self._words))
         self.holders = {
             each: held
@@ -84,12 +88,30 @@ class Phrases:
                 starts[i] = [at for at in growing if at in kept and at + 1 in kept]
         return holders
 
+    def _parts(self, repeated: dict[Words, list[int]]) -> set[Words]:
+        """
+        The phrases that seldom stand but in a longer one. A passage that is longer than any phrase
+        is told once, by its opening, and not by each of the overlapping pieces that slide along it.
+        """
+        pieces = [each for each in repeated if len(each) == _LONGEST]
+        parts = set(pieces)
+        for each in reversed(repeated):  # The longest first.
+            if each in parts or not self._is_cut(each):
+                own = (part for part in (each[1:], each[:-1]) if len(part) > 1)
+                parts.update(x for x in own if len(repeated[each]) >= _PART * len(repeated[x]))
+        seen: set[tuple] = set()
+        ragged = self._no_edges | _OPENING | _CLOSING
+        for each in sorted(pieces, key=lambda piece: -len(repeated[piece])):
+            if seen.isdisjoint(windowed(each, _OVERLAP)):
+                parts.discard(tuple(strip(each, lambda word: word in ragged)))
+            seen.update(windowed(each, _OVERLAP))
+        return parts
+
     def _is_cut(self, phrase: Words) -> bool:
         """Whether it has words, and at an edge a mark or a word that belongs to the text around."""
-        has_words = any(word[0].isalnum() for word in phrase)
-        return "|" in phrase or (
-            has_words and not self._no_edges.isdisjoint((phrase[0], phrase[-1]))
-        )
+        first, last = phrase[0], phrase[-1]
+        is_ragged = first in _CLOSING or last in _OPENING or {first, last} & self._no_edges
+        return "|" in phrase or bool(is_ragged and any(word[0].isalnum() for word in phrase))
 
     def _lift(self, phrase: Words) -> float:
         """At its weakest joint, and for one word of text."""
@@ -111,10 +133,13 @@ def _sentence_ends(text: str, units: Sequence[Span]) -> set[int]:
 
 
 def _units(text: str) -> list[Span]:
-    """Words and marks, where a hashtag or a handle is one word."""
+    """Words and marks, where a hashtag, a handle or a rule is one word."""
     units: list[Span] = []
+    in_rules = {at for rule in _RULE.finditer(text) for at in range(rule.start() + 1, rule.end())}
     for span in word_spans(text)[:WORDS_OF_A_ROW]:
-        if units and units[-1].start == span.start - 1 and _SIGN.match(text, span.start - 1):
+        before = span.start - 1
+        is_signed = units and units[-1].start == before and _SIGN.match(text, before)
+        if is_signed or (units and span.start in in_rules):
             span = Span(units.pop().start, span.end)
         units.append(span)
     return units

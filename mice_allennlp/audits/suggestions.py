@@ -12,6 +12,7 @@ from mice_allennlp.audits.phrases import WORDS_OF_A_ROW, Phrases, Words, key_of
 from mice_allennlp.audits.survey import Survey
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.maskers import Masker
+from mice_allennlp.probes.cue.patterns import PATTERNS
 from mice_allennlp.reports.progress import tracked
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.identities import identity_terms
@@ -48,7 +49,9 @@ def suggestions(survey: Survey, masker: Masker) -> dict[str, list[Case]]:
     chosen += nlargest(_BOILERPLATE, long, lambda each: len(each) * len(holders[each]))
     terms = Counter((key_of(term),) for row in survey.sample for term in identity_terms(row.text))
     chosen += [term for term, n in terms.most_common(_IDENTITIES) if n > 1 and term in holders]
-    return {phrases.spelling(x): [every[i] for i in holders[x]] for x in dict.fromkeys(chosen)}
+    found = {phrases.spelling(x): [every[i] for i in holders[x]] for x in dict.fromkeys(chosen)}
+    # Words match in any case, and in lower case "low ratings" would name the pattern.
+    return {text.capitalize() if text in PATTERNS else text: own for text, own in found.items()}
 
 
 def _votes(survey: Survey, masker: Masker) -> Counter[Words]:

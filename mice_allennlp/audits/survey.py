@@ -41,7 +41,7 @@ class TrainingRows:
         for case in cases:
             self.rows += 1
             self.sizes.update(case.gold)
-            self._hashes.add(hash(case.example.text.strip()))
+            self._hashes.add(hash(wording(case)))
             size += min(len(case.example.text), MAX_ROW_CHARACTERS)
         if not self.sizes:
             raise MiceError(
@@ -53,7 +53,7 @@ class TrainingRows:
         self.sample = [case for case in drawn if len(case.example.text) <= MAX_ROW_CHARACTERS]
 
     def __contains__(self, case: Case) -> bool:
-        return hash(case.example.text.strip()) in self._hashes
+        return hash(wording(case)) in self._hashes
 
 
 class Survey:
@@ -120,6 +120,11 @@ class Survey:
             if cause := self.scoring.failed.get(case.index):
                 self.failed.add(replace(record_of(case), message=cause))
         return rows
+
+
+def wording(case: Case) -> str:
+    """Of all its inputs. It is the same for copies that differ only in spaces and letter case."""
+    return " ".join(" ".join(map(str, case.example.inputs.values())).casefold().split())
 
 
 def _record(row: ScoredRow) -> Explanation:

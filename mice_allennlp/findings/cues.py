@@ -1,5 +1,6 @@
 """A cue's effect, from the records of its trials."""
 
+import re
 from collections.abc import Sequence
 from math import floor
 from statistics import fmean
@@ -103,6 +104,11 @@ class CueFinding(Finding, kw_only=True):
         if self.kind != "reason":
             return Gate("mice-probe", option, self.text, self.limit)
         return Gate("mice-compare", option, self.text, LIMITS["move"]) if self.flip_rate else None
+
+
+def is_of_a_cue(probe: str | None) -> bool:
+    """Several cues in one run are the probes `cue_1`, `cue_2` and so on."""
+    return bool(re.fullmatch(rf"{CUE}(_\d+)?", probe or ""))
 
 
 def push(record: Explanation, label: str) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from mice_allennlp.explanation import Explanation
-from mice_allennlp.findings.cues import CUE
+from mice_allennlp.findings.cues import is_of_a_cue
 from mice_allennlp.findings.finding import EXAMPLES, LIMITS
 from mice_allennlp.findings.intervals import share_interval, shift_interval
 
@@ -73,7 +73,7 @@ class Changes:
         row, shifts = record.index, _shifts(record)
         self.rows[row] += 1
         self.flips[row] += record.flipped
-        self.swaps |= record.from_group is not None and record.probe != CUE
+        self.swaps |= record.from_group is not None and not is_of_a_cue(record.probe)
         for name, shift in shifts.items():
             self._shifts[name][row] += shift
         moved = max(map(abs, shifts.values()))

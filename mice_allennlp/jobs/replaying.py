@@ -20,7 +20,7 @@ from mice_allennlp.explanation import Explanation
 from mice_allennlp.findings import checks
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.comparison import Replayed
-from mice_allennlp.findings.cues import CUE
+from mice_allennlp.findings.cues import CUE, is_of_a_cue
 from mice_allennlp.findings.performance import Answer, Compared, Performance
 from mice_allennlp.labels.multi_label import Switch, opposite
 from mice_allennlp.labels.names import fold
@@ -112,7 +112,7 @@ class Replay:
     def _chosen(self) -> Iterable[Explanation]:
         records = self._first.records
         if self._cue is not None:
-            tests = [each for each in records if each.probe == CUE and each.expects]
+            tests = [each for each in records if is_of_a_cue(each.probe) and each.expects]
             if found := [each for each in tests if fold(each.from_group) == fold(self._cue)]:
                 return found + [each for each in records if _lacks_a_result(each)]
             known = quoted(dict.fromkeys(each.from_group for each in tests))

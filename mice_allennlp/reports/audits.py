@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mice_allennlp.findings.audit import AuditFindings
+from mice_allennlp.findings.checks import worst
 from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.messages.extras import extra
 from mice_allennlp.reports import page, terminal
@@ -79,8 +81,9 @@ class Audit:
 
     @property
     def failure_rate(self) -> float:
-        """Of an audit that `compare` replayed: what `--fail-above` tests."""
-        return self.records.failure_rate
+        """What `--fail-above` tests: of `mice-audit`, or of `mice-compare` if this is a replay."""
+        found = AuditFindings.from_dict(self.findings)
+        return self.records.failure_rate if found.tested.replayed else worst(found).rate
 
     @property
     def largest_drop(self) -> float:

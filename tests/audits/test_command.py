@@ -156,6 +156,15 @@ def test_a_model_that_ignores_the_premise_is_found_out(allennlp, tmp_path):
     assert not any(each["is_finding"] for each in findings("run_compared")["alone"])
 
 
+def test_a_pair_is_in_the_training_data_only_if_both_of_its_texts_are():
+    def pairs(premises):
+        return [{"premise": x, "hypothesis": "great", "label": "positive"} for x in premises]
+
+    rows, training = pairs(["one", "two", "three"]), pairs(["One", "four"])
+    found = audit(Pairs("by_both"), rows, train_data=training, field="hypothesis", cues=0)
+    assert found.findings["tested"]["in_training"] == 1
+
+
 def test_a_reader_that_takes_the_longest_option_is_found_out():
     class Longest(Classifier):
         def signature(self, row_keys):

@@ -1,3 +1,4 @@
+import json
 import re
 from random import Random
 
@@ -104,6 +105,29 @@ def test_wrong_gold_labels_are_pointed_out_in_a_table_with_its_own_columns():
         shortcuts.fair, table, overrides=overrides, field="review", label_field="mood", cues=0
     )
     assert sorted(found.doubtful["index"]) == wrong and found.doubtful["judge_agrees"].all()
+
+
+@pytest.mark.parametrize("cue", ["low ratings", "quotations"])
+def test_words_that_spell_the_name_of_a_pattern_are_found_as_words(cue):
+    def model(texts):
+        return two_labels(odds([text.lower() for text in texts], cue))
+
+    found = audited(model, shortcuts.rows(150, cue=cue))
+    first = found.findings["cues"][0]
+    assert (first["text"].lower(), first["rows"], first["fixed"]) == (cue, 15, len(FOOLED))
+
+
+def test_an_audits_failure_rate_is_what_its_check_tests(found):
+    shortcut = found.findings["cues"][0]
+    assert found.failure_rate == max(shortcut["effect"], shortcut["flip_rate"])
+    with pytest.raises(MiceError, match="different rows"):
+        _ = audited(shortcuts.fair, ROWS[:10]).failure_rate
+
+
+def test_a_saved_replay_has_the_accuracy_of_both_models(found, tmp_path):
+    compare(found, shortcuts.fair, labels=LABELS).save(tmp_path)
+    accuracy = json.loads((tmp_path / "metrics.json").read_text())["performance"]["accuracy"]
+    assert (accuracy["before"], accuracy["after"]) == (pytest.approx(1 - len(FOOLED) / 150), 1)
 
 
 def test_a_phrase_is_named_whole():

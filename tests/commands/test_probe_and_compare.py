@@ -104,6 +104,16 @@ def test_each_row_weighs_the_same_and_a_bad_row_fails_alone():
     assert group["failure_rate"] == 0.75 and group["worst"][0]["edited"] == "awful, awful and fine"
 
 
+def test_each_of_several_cues_is_told_and_replayed_as_a_cue():
+    def model(texts):
+        return ["positive" if "zorp" in text else "negative" for text in texts]
+
+    found = probe(model, [f"film {n}" for n in range(8)], cue=["blick", "zorp"], labels=LABELS)
+    assert "Cue “zorp”: all 8 edits in 8 rows" in str(found) and "With “zorp” put in" in str(found)
+    again = compare(found, model, labels=LABELS, cue="zorp")
+    assert {each.from_group for each in again} == {"zorp"}
+
+
 def test_a_comparison_says_what_became_of_each_kind_of_edit(allennlp):
     def edited(text, word, find):
         editor = {"type": "listed", "words": [word]}

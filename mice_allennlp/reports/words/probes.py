@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from mice_allennlp.findings.cues import CUE
+from msgspec.structs import replace
+
+from mice_allennlp.findings.cues import CUE, is_of_a_cue
 from mice_allennlp.findings.groups import OUTPUT, Group
 from mice_allennlp.findings.wording import capitalised, counted, percent, quote, share
 from mice_allennlp.reports.probes import ProbeFigures
@@ -35,8 +37,11 @@ def findings(figures: ProbeFigures) -> Iterator[Finding]:
     found.sort(key=lambda r: -max(r.failure_rate, abs(r.shift[1].mean)))
     for total in sorted(figures.totals, key=lambda each: -each.failures / each.changes):
         groups = [r for r in found if r.probe == total.name]
+        name, own = total.name, next(r for r in figures.results if r.probe == total.name)
+        if is_of_a_cue(name) and name != CUE:
+            name = f"cue {quote(str(own.from_group))}"
         yield Finding(
-            total.sentence(),
+            replace(total, name=name).sentence(),
             {"probe": total.name, "result": "fails" if total.failures else "passes"},
             [_group(result) for result in groups[:_MOST_GROUPS]],
             is_alarming=bool(total.failures or groups),
@@ -65,7 +70,7 @@ def view(result: Group) -> View:
 
 
 def kind_of_change(probe: str, old: str | None, new: str | None, swaps: bool = False) -> str:
-    if probe == CUE:
+    if is_of_a_cue(probe):
         return f"{quote(old) if old else 'a cue'} {new or 'taken out or put in'}"
     if old and new:
         return f"{quote(old)} changed to {quote(new)}"
