@@ -68,7 +68,7 @@ def test_a_stopped_audit_resumes_only_with_a_model_that_is_known_to_be_the_same(
         return len(shortcuts.CALLS)
 
     command = ["mice-audit", BIASED, rows, *OPTIONS]
-    monkeypatch.setattr(Fingerprint, "_users_module", lambda *_: None)
+    monkeypatch.setattr(Fingerprint, "_users_modules", lambda _: ())
     all_calls, whole = calls(), findings()
     for is_known in (False, True):
         monkeypatch.setattr("mice_allennlp.jobs.recheck.is_known", lambda *_, x=is_known: x)
