@@ -85,9 +85,8 @@ def judges(settings: Settings, model: Classifier, models: LoadedModels) -> dict[
     """By the name under which a record holds each one's scores: its type, numbered if need be."""
     _refuse_own_model(settings, model)
     built: dict[str, Judge] = {}
-    for number, (kind, judge) in enumerate(
-        _each_built(Judge, "judges", settings.judge_configs, settings, models), 1
-    ):
+    each = _each_built(Judge, "judges", settings.judge_configs, settings, models)
+    for number, (kind, judge) in enumerate(each, 1):
         built[f"{kind}_{number}" if kind in built else kind] = judge
     check_judges(built, model)
     return built
@@ -116,16 +115,13 @@ def _each_built(
     built, usable, causes = [], [], []
     for config in configs:
         try:
-            built.append(
-                (config["type"], _built(base, config, name, settings, loaded_models=models))
-            )
+            part = _built(base, config, name, settings, loaded_models=models)
+            built.append((config["type"], part))
             usable.append(without_defaults(base, config, name))
         except MiceError as error:
-            causes.append(error)
+            causes.append(error.wordings)
     if causes:
-        listed = " ".join(
-            dict.fromkeys(each.wordings for each in causes)
-        )  # Parts may share a model.
+        listed = " ".join(dict.fromkeys(causes))  # Parts may share a model.
         without = "it" if len(causes) == 1 else "them"
         raise MiceError(f"{listed} To go on without {without}, pass {option(name, usable)}.")
     return built
@@ -169,11 +165,7 @@ def _rows_at_once(settings: Settings) -> int:
         waits = bool(settings.rows_at_once) or runs_on_cuda(str(editor.get("path")), device)
     if not waits:
         return 1
-    used: list[Any] = [
-        (Masker, settings.masker),
-        (Editor, settings.editor),
-        (Searcher, settings.searcher),
-    ]
+    used: list[Any] = [(Masker, settings.masker), (Editor, editor), (Searcher, settings.searcher)]
     used += [(Judge, each) for each in settings.judge_configs]
     used += [(Metric, each) for each in settings.metric_configs]
     kinds = (registered(base, resolved(base, each, "")["type"], "")[0] for base, each in used)
@@ -184,9 +176,8 @@ def _rows_at_once(settings: Settings) -> int:
 def _built(base: Any, given: Config | str, name: str, settings: Settings, **supplied: Any) -> Any:
     config = {"type": given} if isinstance(given, str) else given
     config = _with_replies({**config, "type": resolved(base, given, name)["type"]}, settings)
-    return build(
-        base, config, name, cuda_device=choose_cuda_device(settings.cuda_device), **supplied
-    )
+    device = choose_cuda_device(settings.cuda_device)
+    return build(base, config, name, cuda_device=device, **supplied)
 
 
 def _with_replies(config: Config, settings: Settings) -> Config:

@@ -4,8 +4,7 @@ from typing import Any
 
 from allennlp.data import DatasetReader
 
-from mice_allennlp.dataset_readers.corpus import clean, matching_files
-from mice_allennlp.dataset_readers.labelled_texts import LabelledTextReader
+from mice_allennlp.dataset_readers.corpus import LabelledTextReader, clean, matching_files
 
 
 @DatasetReader.register("mice_imdb")

@@ -76,7 +76,8 @@ class GoldReader:
         if task.match(name, example.labels) is None:
             if task.threshold is not None:
                 with suppress(TypeError, ValueError):  # A value, in the unit of the model's output.
-                    return example.labels[float(name) > task.threshold]
+                    if not is_missing(value := float(name)):
+                        return example.labels[value > task.threshold]
             if fold(name) in _NO_LABEL:
                 return None
         return task.label(name, example)

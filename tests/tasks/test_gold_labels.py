@@ -64,6 +64,10 @@ def test_a_model_may_have_a_label_that_otherwise_means_none():
     assert gold({"label": "NA"}, ["EU", "NA"]) == "NA"
 
 
+def test_a_missing_score_is_not_below_the_threshold():
+    assert [gold({"label": x}, threshold=3) for x in ("NaN", "-1", "4")] == [None, "bad", "good"]
+
+
 def test_an_unknown_label_in_a_list_is_named():
     with pytest.raises(MiceError, match='unknown label "odd"'):
         gold({"label": ["good", "odd"]})
