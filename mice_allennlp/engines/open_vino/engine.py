@@ -15,7 +15,7 @@ from mice_allennlp.messages.errors import reported_as
 # Keys and values are kept for this many blocks of 32 tokens, so the instructions are read once.
 _BLOCKS, _BLOCK = 64, 32
 # Prompt lookup: after up to this many tokens that stand in the prompt too, this many are drafted.
-_MATCHED, _DRAFTED = 3, 5
+_MATCHED, _DRAFTED = 3, 3
 
 
 class OpenVinoEngine(TokenEngine):
@@ -38,6 +38,7 @@ class OpenVinoEngine(TokenEngine):
             self._pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", properties)
         self._slots, self._numbers = slots, count()
         super().__init__(self._format.ends)
+        self.answer(Request(self.ends[:1], 1))  # OpenVINO ends its loading in the first call.
 
     def first_token(self, chat: Chat) -> tuple[str, float]:
         request = self.answer(Request(self.encode(chat), 1))
