@@ -34,6 +34,7 @@ class RewriteRequest(NamedTuple):
     is_retry: bool = False  # whether an earlier try was no good, or moved nothing
     gap: Span | None = None  # in `example.text`: all of the sentence that need change, if known
     reads_all_before: bool = False  # whether it must fit all that comes before it
+    changes_subject: bool = False  # whether the other label is another subject, as among many
 
 
 class Editor(Registrable):
@@ -59,6 +60,10 @@ class Editor(Registrable):
         )
         edit = Edit(example.text).filled([gap], filling.texts)
         return edit.moved(request.span).of(edit.text)
+
+    def typical_sentences(self, label: str) -> list[str]:
+        """Short ones that speak for the label, and that could be added to a text."""
+        return []
 
     def names_label(self, sentence: Edit, label: str) -> bool:
         """Whether a rewrite brings in the label's name, where a person would not."""

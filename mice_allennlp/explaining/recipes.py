@@ -11,11 +11,14 @@ from mice_allennlp.messages.errors import MiceError, quoted
 from mice_allennlp.searchers import Problem
 from mice_allennlp.searchers.proposers import (
     Proposer,
+    add_a_sentence,
+    even_in_doubt,
     reword,
     rewrite,
     rewrite_everything,
     swap_words,
     take_out,
+    whatever_it_means,
 )
 from mice_allennlp.trials.goal import Goal
 
@@ -67,7 +70,7 @@ RECIPES = {
         Recipe(
             "meaningful",
             "meaningful",
-            (take_out, swap_words, rewrite),
+            (take_out, swap_words, rewrite, whatever_it_means, add_a_sentence, even_in_doubt),
             finished=solutions.with_unchanged,
         ),
         Recipe(
@@ -77,7 +80,9 @@ RECIPES = {
             is_minimal=False,
             finished=solutions.with_reader_label,
         ),
-        Recipe("brittle", "brittle", (take_out, swap_words, reword)),
+        Recipe(
+            "brittle", "brittle", (take_out, swap_words, reword, whatever_it_means, even_in_doubt)
+        ),
         Recipe("any"),
         Recipe("cause", writes=False, finished=solutions.with_evidence),
     )

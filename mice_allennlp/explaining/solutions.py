@@ -17,7 +17,7 @@ from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import word_spans
 from mice_allennlp.trials.recording import scored_fields
 
-# The most sentences that the judge reads for `unchanged`, and refused edits that are scored.
+# The most sentences that the judge reads for `unchanged`.
 _MOST_READ = 8
 
 
@@ -67,10 +67,7 @@ def with_reader_label(record: Explanation, problem: Problem) -> Explanation:
 
 def _reason(problem: Problem, closest: Solution) -> str:
     """One of `REASONS`."""
-    refused = [*problem.offensive.values()][
-        : int(max(0, min(_MOST_READ, problem.scorer.calls_left)))
-    ]
-    if any(each.flips for each in problem.assessed(refused)):
+    if problem.needs_an_offensive_edit():
         return "offensive"
     if problem.scorer.ran_out:
         return "calls"

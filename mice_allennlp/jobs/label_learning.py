@@ -59,10 +59,10 @@ class LabelLearning(Stage1):
         notes.write(file)
         _tell_of(notes.descriptions)
 
-    def _is_reason(self, models: LoadedModels, labels: tuple[str, ...]) -> IsReason:
+    def _is_reason(self, models: LoadedModels, labels: tuple[str, ...]) -> IsReason | None:
         """By the first judge of meaning. A word is kept unless that says no."""
         if not self.settings.request.recipes[0].writes:  # Hints are not worth a judge's download.
-            return lambda word, label: False
+            return None
         judges = parts.judges(self.settings, self.classifier, models).values()
         judge = next((each for each in judges if each.question == "meaning"), None)
         empty, language = self.examples[0].with_text(""), self.settings.language

@@ -21,6 +21,7 @@ from mice_allennlp.trials.goal import Attempt, Goal
 
 # A text of up to this many words is short: a call costs little more than for a part of it.
 SHORT_TEXT = 40
+_MOST_REFUSED = 8
 
 
 class Editors(NamedTuple):
@@ -78,7 +79,7 @@ class Problem:
         return self.is_short or self.is_quick
 
     @property
-    def needs_a_new_clause(self) -> bool:
+    def changes_subject(self) -> bool:
         """
         Among many labels, another one is another subject. One new word then makes nonsense of the
         others, as in "the cooking time of this song", and the judge of reading does not see it.
@@ -120,6 +121,11 @@ class Problem:
         self.offensive[edit.text] = edit
         self.attempts.pop(edit.text, None)
         return True
+
+    def needs_an_offensive_edit(self) -> bool:
+        """Whether one of the last edits that were refused as offensive would flip the label."""
+        count = int(max(0, min(_MOST_REFUSED, self.scorer.calls_left)))
+        return any(each.flips for each in self.assessed([*self.offensive.values()][::-1][:count]))
 
     def attempt(self, edits: Iterable[Edit]) -> list[Attempt]:
         """Scores the allowed edits. If the calls run out, it scores what it can, and raises."""

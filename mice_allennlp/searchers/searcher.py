@@ -75,7 +75,11 @@ class Searcher(Registrable):
                 solutions,
                 key=lambda each: (problem.shortfall(each.attempt.edit), each.attempt.edit.size),
             )
-        edits = (attempt.edit for attempt in problem.closest(len(problem.attempts)))
+        if problem.needs_an_offensive_edit():  # Its near misses are what the judges overlooked.
+            return [Solution(problem.confirmed(problem.unedited))]
+        edits = [attempt.edit for attempt in problem.closest(len(problem.attempts))]
+        if problem.goal.verdict:  # A miss that reads well shows what the model resists.
+            edits.sort(key=lambda x: not problem.has_judged(x) or problem.verdict(x) == "garbled")
         usable = (e for e in edits if problem.scorer.can_confirm(e.text) and not problem.harms(e))
         return [Solution(problem.confirmed(next(usable, problem.unedited)))]
 

@@ -24,6 +24,7 @@ def test_reading(models):
     assert passes(judge, before, "The food was tasty and the staff were rude.")
     assert not passes(judge, before, "The food was of and the staff were rude.")
     assert not passes(judge, before, "The food was bad and the were rude.")
+    assert passes(judge, "Just got out of class.", "Just got out of class. Reply to win a prize!")
 
 
 @pytest.mark.parametrize(

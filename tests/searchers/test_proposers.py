@@ -117,7 +117,7 @@ def test_an_edit_that_harms_is_refused_and_a_row_that_needs_one_says_so(find):
     options = {"find": find, "only": ["great"]}
     refused = explainer.explain("the film was great.", **options)
     assert (refused.flipped, refused.reason) == (False, "offensive")
-    assert "awful" not in refused.edited
+    assert refused.changes == []
     assert explainer.explain("the film was great.", **options, allow_offensive=True).flipped
 
 
@@ -153,7 +153,7 @@ def test_no_word_is_swapped_in_twice():
     assert {change["new"] for change in found.changes} == {"poor", "awful"}
 
 
-def test_among_many_labels_a_clause_is_written_and_no_word_swapped():
+def test_among_many_labels_the_subject_is_changed_and_no_word_swapped():
     def predict(texts):
         return np.pad(weighing(great=3)(texts), ((0, 0), (0, 7)))
 
@@ -164,4 +164,4 @@ def test_among_many_labels_a_clause_is_written_and_no_word_swapped():
     )
     text = "the film was great."
     assert explainer.explain(text).edited == "the film was awful."
-    assert explainer.editor.requests[0].gap.of(text).endswith("film was great")
+    assert explainer.editor.requests[0].changes_subject

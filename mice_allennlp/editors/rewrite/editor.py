@@ -3,11 +3,12 @@ from typing import Any, Dict, Optional
 
 from mice_allennlp.editors.editor import Editor, RewriteRequest
 from mice_allennlp.editors.rewrite import prompts
-from mice_allennlp.editors.rewrite.notes import LabelNote, Notes
+from mice_allennlp.editors.rewrite.notes import LabelNote, Notes, is_impersonal
 from mice_allennlp.engines.engine import Engine
 from mice_allennlp.engines.loaded_models import LoadedModels
 from mice_allennlp.engines.loading import load_engine
 from mice_allennlp.engines.remote import RemoteEngine
+from mice_allennlp.labels.multi_label import Switch
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.tasks import Example, Task
@@ -83,6 +84,10 @@ class RewriteEditor(Editor):
         )
         return written if is_usable else sentence
 
+    def typical_sentences(self, label: str) -> list[str]:
+        """Stage 1's examples. The model's own sentences were too faint for a sure predictor."""
+        return list(filter(is_impersonal, self.notes.get(label, LabelNote()).examples))
+
     def describe(self, name: str | None, note: LabelNote) -> str | None:
         """A label in a few words, from its typical words. `None` if its name serves, or nothing."""
         reply = self._reply(prompts.for_description(name, note), self.max_tokens or _SHORT_REPLY)
@@ -92,7 +97,7 @@ class RewriteEditor(Editor):
 
     def names_label(self, sentence: Edit, label: str) -> bool:
         """People do say a phrase such as "flight status", and a name that Stage 1 found typical."""
-        name = self.label_words.get(label, "").casefold()
+        name = Switch.named(self.label_words.get(label, "")).label.casefold()
         if " " in name or name in self.notes.get(label, LabelNote()).words:
             return False
         return name in sentence.text.casefold() and name not in sentence.original.casefold()

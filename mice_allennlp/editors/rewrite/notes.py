@@ -1,6 +1,7 @@
 """What Stage 1 has learned about each label, as the file `labels.json`."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from mice_allennlp.files.paths import located
 from mice_allennlp.messages.errors import reported_as
 
 NOTES_FILE = "labels.json"
+_PERSONAL = re.compile(r"@|://|www\.|\d(?:[ .-]?\d){5}")
 
 
 class LabelNote(NamedTuple):
@@ -42,6 +44,11 @@ class Notes(NamedTuple):
     @property
     def descriptions(self) -> dict[str, str]:
         return {label: note.description for label, note in self.labels.items() if note.description}
+
+
+def is_impersonal(sentence: str) -> bool:
+    """With no handle, address or long number, which must not pass from one row into another."""
+    return not _PERSONAL.search(sentence)
 
 
 def notes_file(path: str) -> Path | None:

@@ -88,6 +88,8 @@ def _ask(request: RewriteRequest, words: Mapping[str, str], note: LabelNote) -> 
     # A first try shows what the model knows of the label. A hint can make it cram a word in.
     hints = [word for word in note.words if not offensive_words(word)][:_HINTS]
     hint = f" ({Random(request.span.start).choice(hints)})" if hints and request.is_retry else ""
+    if request.gap is None and request.changes_subject:
+        return _Ask("subject", sentence, f"Make it {new}{hint} instead of {old}.", "", False)
     if request.gap is None:
         aim = f"Make all of it {new} instead of {old}{hint}."
         return _Ask("text", sentence, aim, "Write it anew, in few words.")

@@ -11,7 +11,7 @@ from mice_allennlp.text.edits import Edit
 
 _STATEMENT = "This text is about {}."
 # It cannot tell where the score lies between these.
-_NO, _YES = 0.25, 0.65
+_NO, _YES = 0.25, 0.75
 _UNSURE, _GAINED = 0.45, 0.9
 # In log-odds: a text speaks for a label above the first, and a word alone above the second.
 _SPEAKS, _IS_EVIDENCE = 0.0, -2.0

@@ -8,7 +8,8 @@ from mice_allennlp.judges.masked_lm.features import around_changes, state_featur
 from mice_allennlp.judges.masked_lm.rules import breaks_a_rule
 from mice_allennlp.judges.zero_shot.base import ZeroShotJudge
 from mice_allennlp.messages.errors import MiceError
-from mice_allennlp.text.edits import Edit
+from mice_allennlp.text.edits import Change, Edit
+from mice_allennlp.text.words import sentence_spans
 
 
 @Judge.register("reading")
@@ -29,6 +30,7 @@ class ReadingJudge(ZeroShotJudge):
             )
 
     def score(self, sentences: Sequence[Edit], aim: Aim) -> list[float]:
+        sentences = list(map(_alone_if_added, sentences))
         found = zip(sentences, self._regressed(self.features(sentences)), strict=True)
         return [0.0 if breaks_a_rule(sentence) else score for sentence, score in found]
 
@@ -37,3 +39,12 @@ class ReadingJudge(ZeroShotJudge):
         return np.array(
             [state_features(e, *map(self.model.states, (e.original, e.text))) for e in edits]
         )
+
+
+def _alone_if_added(sentence: Edit) -> Edit:
+    """Beside its neighbour, a new sentence on a new subject looks like replaced words."""
+    added = [s for s in sentence_spans(sentence.text) if s.start >= len(sentence.original)]
+    if not (added and sentence.text.startswith(sentence.original)):
+        return sentence
+    new = sentence.text[added[0].start :]
+    return Edit(new, (Change(0, len(new), new),))

@@ -6,9 +6,6 @@ from mice_allennlp.searchers.proposers.sentence import Sentence, prose
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.sentences import with_sentence, within
 
-# In log-odds: a sentence leans to the old label below this.
-_LEANS = -2.0
-
 
 def rewrite_everything(draft: Draft) -> None:
     """
@@ -23,7 +20,7 @@ def rewrite_everything(draft: Draft) -> None:
             edit = with_sentence(edit, sentence.span, rewrite)
             problem.report(edit)
         stubborn += [] if is_good else [sentence.span]
-    if stubborn and len(stubborn) <= len(draft.sentences) / 2:
+    if stubborn and len(stubborn) < len(draft.sentences):
         rest = edit.without(c for c in edit.changes if any(c.span.within(s) for s in stubborn))
         gone = without(draft.text, stubborn).changes
         kept = [c for c in rest.changes if not any(c.span.overlaps(g.span) for g in gone)]
@@ -34,8 +31,9 @@ def rewrite_everything(draft: Draft) -> None:
 
 def _best_rewrite(draft: Draft, sentence: Sentence, edit: Edit) -> tuple[Edit | None, bool]:
     problem, found = draft.problem, []
-    for _ in range(min(2, draft.limits.tries)):
-        if option := sentence.rewritten(None, problem.goal.label, edit):
+    # A first try often fails by copying what came before, so the second does not see that.
+    for before in (edit, None)[: draft.limits.tries]:
+        if option := sentence.rewritten(None, problem.goal.label, before):
             rewrite = within(Edit(draft.text, option.changes), sentence.span)
             if not draft.speaks_as_wanted(rewrite) or problem.harms(
                 Edit(draft.text, option.changes)
@@ -59,5 +57,5 @@ def _for_the_old_label(draft: Draft) -> list[Sentence]:
     return [
         sentence
         for sentence, opposes, leaning, margin in found
-        if opposes or (margin < 0 and (leaning < _LEANS or not any(opposed)))
+        if opposes or (margin < 0 and (leaning < 0 or not any(opposed)))
     ]

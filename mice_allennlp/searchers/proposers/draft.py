@@ -10,7 +10,7 @@ from mice_allennlp.maskers import Masker
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.text.edits import Change, Edit
 from mice_allennlp.text.sentences import short_sentences, within
-from mice_allennlp.text.words import Span
+from mice_allennlp.text.words import Span, minimality
 from mice_allennlp.trials.goal import Attempt
 
 # A change moves the predictor if its sentence, alone, gains this many nats; or if the whole text
@@ -26,6 +26,8 @@ _MOST_IN_A_SENTENCE = 3
 SURE = 0.75
 # In a long text, a rewritten sentence is still a small edit, and likelier to read well.
 _SURE_IF_LONG = 0.85
+# An edit keeps the text if it changes so few words, or this share of them.
+_FEW_WORDS, _MOST_MINIMALITY = 3, 0.4
 
 
 class Limits(NamedTuple):
@@ -63,6 +65,16 @@ class Draft:
         self.taken: list[Option] = []
         self._offered: list[Option] = []
 
+    @property
+    def is_as_wanted(self) -> bool:
+        flip = self.current
+        return flip.flips and keeps_the_text(flip) and not self.problem.shortfall(flip.edit)
+
+    @property
+    def has_a_readable_flip(self) -> bool:
+        changed = self.problem.panel.changed(self.current.edit) if self.problem.panel else {}
+        return self.current.flips and all(map(self.surely_reads_well, changed.values()))
+
     def sentence_of(self, word: Span) -> Span:
         return self._spans[bisect_right(self._spans, word.start, key=lambda s: s.start) - 1]
 
@@ -91,6 +103,13 @@ class Draft:
     def build(self, passes: Callable[[Edit], bool]) -> None:
         self.current, self.taken = self.start, []
         self.extend(passes)
+
+    def settle_for(self, passes: Callable[[Edit], bool]) -> None:
+        """Builds the edit anew, but goes back to the present one unless that flips the label."""
+        before = self.current, self.taken
+        self.build(passes)
+        if not self.current.flips:
+            self.current, self.taken = before
 
     def extend(self, passes: Callable[[Edit], bool]) -> None:
         """Takes the best offered changes whose sentence `passes`, until the label flips."""
@@ -201,6 +220,11 @@ class Draft:
 
     def _edit(self, options: Iterable[Option]) -> Edit:
         return Edit(self.text, tuple(sorted(c for each in options for c in each.changes)))
+
+
+def keeps_the_text(flip: Attempt) -> bool:
+    edit = flip.edit
+    return edit.size <= _FEW_WORDS or minimality(edit.original, edit.text) <= _MOST_MINIMALITY
 
 
 def _in_its_sentence(option: Option, edit: Edit) -> Edit:

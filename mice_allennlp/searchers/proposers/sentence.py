@@ -40,8 +40,8 @@ class Sentence:
         problem, text = self.draft.problem, self.draft.text
         if not self.cues or len(problem.scorer.example.inputs) > 1:
             return [None]
-        if problem.needs_a_new_clause:
-            return [self._to_clause_end(self.cues[:count]) for count in (2, _MOST_CUES)]
+        if problem.changes_subject:
+            return [None, None, self._to_clause_end(self.cues[:_MOST_CUES])]
         first, *others = self.cues[:_MOST_CUES]
         near = [w for w in others[:1] if max(w.start - first.end, first.start - w.end) <= _NEAR]
         small = self._gap([first, *near])
@@ -72,6 +72,7 @@ class Sentence:
             self.tries > 2 or gap in self._tried,
             gap and shown.moved(gap),
             reads_all_before=after is not None,
+            changes_subject=problem.changes_subject,
         )
         self._tried.add(gap)
         editor = problem.editors.of_sentences()

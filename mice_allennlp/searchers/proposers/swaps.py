@@ -14,7 +14,7 @@ _SITES_IF_DEAR, _FILLS_IF_DEAR = 4, 4
 
 def swap_words(draft: Draft) -> None:
     problem, text, limits = draft.problem, draft.text, draft.limits
-    if problem.needs_a_new_clause or not problem.judges_reading:
+    if problem.changes_subject or not problem.judges_reading:
         return
     if not (editor := problem.editors.of_words()):
         return

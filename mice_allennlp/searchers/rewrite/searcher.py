@@ -6,7 +6,7 @@ from mice_allennlp.searchers.greedy import GreedySearcher
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.proposers.draft import Draft, Limits
 from mice_allennlp.searchers.proposers.rewrites import rewrite
-from mice_allennlp.searchers.rewrite.small_flip import keeps_the_text, small_flip
+from mice_allennlp.searchers.rewrite.small_flip import small_flip
 from mice_allennlp.searchers.rewrite.undoing import undone
 from mice_allennlp.searchers.searcher import Searcher, Solution, require_at_least
 from mice_allennlp.trials.goal import Attempt
@@ -58,7 +58,7 @@ class RewriteSearcher(Searcher):
                 rest = [each for each in solutions if each.attempt.edit != lead.edit]
                 is_wanted = not problem.shortfall(solutions[0].attempt.edit)
                 return [Solution(lead), *(rest if is_wanted else rest[: len(solutions) - 1])]
-            if solutions[0].attempt.flips or not problem.goal.is_minimal:
+            if solutions[0].attempt.flips or not _may_go_on(problem):
                 return solutions
         words = problem.editors.of_words()
         return self.greedy.solve(problem, masker, words, alternatives) if words else solutions
@@ -66,26 +66,18 @@ class RewriteSearcher(Searcher):
     def search(self, problem: Problem, masker: Masker, editor: Editor) -> None:
         draft = Draft(problem, masker, self.limits)
         for propose in problem.proposers or [rewrite]:
-            if not draft.current.flips:
+            if not draft.is_as_wanted:
                 propose(draft)
-        reached = draft.current
-        if not (problem.goal.is_minimal and problem.goal.verdict and problem.judges_reading):
-            return self._go_on(problem, masker, reached)
-        if reached.flips and not problem.shortfall(reached.edit) and keeps_the_text(reached):
+        if problem.flips() or not (problem.has_probabilities and _may_go_on(problem)):
             return
-        # An edit that reads well says something of the model, whatever it means.
-        draft.extend(draft.surely_reads_well)
-        for passes in (draft.surely_reads_well, draft.reads_well):
-            draft.build(passes)
-            if draft.current.flips:
-                return
-        self._go_on(problem, masker, reached)
-
-    def _go_on(self, problem: Problem, masker: Masker, reached: Attempt) -> None:
-        """Rewrites that came part of the way are worth more than single words in their place."""
-        is_partial = reached.edit.changes and not problem.flips() and problem.goal.is_minimal
-        if is_partial and problem.has_probabilities and (words := problem.editors.of_words()):
-            self.greedy.go_on(problem, masker, words, reached)
+        # Rewrites that came part of the way are worth more than single words in their place.
+        if draft.current.edit.changes and (words := problem.editors.of_words()):
+            self.greedy.go_on(problem, masker, words, draft.current)
 
     def reduced(self, problem: Problem, flip: Attempt) -> Solution:
         return Solution(*undone(problem, flip))
+
+
+def _may_go_on(problem: Problem) -> bool:
+    """With single words. Where the label takes abuse, they find only nonsense in its place."""
+    return problem.goal.is_minimal and not problem.needs_an_offensive_edit()

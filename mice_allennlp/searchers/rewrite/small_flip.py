@@ -2,13 +2,10 @@
 
 from mice_allennlp.searchers.cause.removal import without
 from mice_allennlp.searchers.problem import Problem
-from mice_allennlp.searchers.proposers.draft import SURE
-from mice_allennlp.text.words import minimality
+from mice_allennlp.searchers.proposers.draft import SURE, keeps_the_text
 from mice_allennlp.trials.goal import Attempt
 
 _MOST_WORDS, _MOST_JUDGED = 2, 6
-# An edit keeps the text if it changes so few words, or this share of them.
-_FEW_WORDS, _MOST_MINIMALITY = 3, 0.4
 
 
 def small_flip(problem: Problem, best: Attempt) -> Attempt | None:
@@ -46,8 +43,3 @@ def _decides(problem: Problem, flip: Attempt) -> bool:
     change, *others = flip.edit.changes
     removal = without(flip.edit.original, [change.span]) if change.new.strip() else flip.edit
     return not others and removal.text in problem.attempts and problem.attempts[removal.text].flips
-
-
-def keeps_the_text(flip: Attempt) -> bool:
-    edit = flip.edit
-    return edit.size <= _FEW_WORDS or minimality(edit.original, edit.text) <= _MOST_MINIMALITY
