@@ -7,6 +7,7 @@ import numpy as np
 from mice_allennlp.classifiers.classifier import Classifier, Signature
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
 from mice_allennlp.engines.endpoint import Endpoint, Question, chat_answers
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.tasks import Example
 
 
@@ -36,6 +37,7 @@ class ChatClassifier(Classifier):
         client: Optional[Dict[str, Any]] = None,
     ) -> None:
         super().__init__(batch_size=64)
+        require_at_least(1, "classifier", max_tokens=max_tokens)
         self.prompt, self.max_tokens = ClassifierPrompt(prompt, labels), max_tokens
         self.model = Endpoint(path, endpoint, part="classifier", **(client or {}))
 
@@ -60,9 +62,9 @@ class ChatClassifier(Classifier):
         ]
         logits = np.full((len(examples), len(names)), np.nan)
         given = np.zeros_like(logits, dtype=bool)
-        choices = chat_answers.choices(self.model, questions, names, self.max_tokens)
-        for row, choice in enumerate(choices):
-            if choice:
+        replies = self.model.ask(questions, self.max_tokens, scored=True)
+        for row, asked in enumerate(zip(questions, replies, strict=True)):
+            if choice := chat_answers.choice(self.model, *asked, names, self.max_tokens):
                 logits[row], given[row, choice.given] = choice.log_probs, True
                 self.has_probabilities |= choice.is_scored
         return logits, given

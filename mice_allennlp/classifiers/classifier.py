@@ -10,6 +10,7 @@ from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.labels.multi_label import off
 from mice_allennlp.messages.advice import option
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.multiple_choice import OPTION_KEYS
 from mice_allennlp.text.words import Span
@@ -96,6 +97,7 @@ class Classifier(Registrable):
     own_call_is_stock = False  # Whether that call runs none of the user's code.
 
     def __init__(self, batch_size: int = 8) -> None:
+        require_at_least(1, "classifier", batch_size=batch_size)
         self.batcher = Batcher(batch_size)
 
     def signature(self, row_keys: Collection[str]) -> Signature:

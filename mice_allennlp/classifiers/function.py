@@ -7,9 +7,11 @@ from pkgutil import resolve_name
 from typing import Any, List, Optional
 
 import numpy as np
+import torch
 from scipy.special import logit
 
 from mice_allennlp.classifiers.classifier import PROBE_TEXT, Classifier, Signature
+from mice_allennlp.classifiers.embedding_hooks import to_numpy
 from mice_allennlp.classifiers.heads import Head, OneOutputHead, head_for, one_output_head
 from mice_allennlp.labels.names import fold
 from mice_allennlp.labels.row_keys import find_key
@@ -80,7 +82,13 @@ class CallableClassifier(Classifier):
         if os.getcwd() not in sys.path:  # A command, unlike `python`, does not look here.
             sys.path.append(os.getcwd())
         with reported_as(f"{path}: cannot import it", "Write it as module:attribute."):
-            return cls(resolve_name(path), labels, batch_size, multi_label, threshold)
+            function = resolve_name(path)
+        if not callable(function):
+            raise MiceError(
+                f"{path}: this {type(function).__name__} is no function. Name one that takes a "
+                f"list of texts. It may be a method, as in {path}.predict_proba."
+            )
+        return cls(function, labels, batch_size, multi_label, threshold)
 
     def signature(self, row_keys: Collection[str]) -> Signature:
         return Signature("classification", ["text"], self.labels)
@@ -91,6 +99,7 @@ class CallableClassifier(Classifier):
 
     def logits(self, examples: Sequence[Example]) -> np.ndarray:
         given = self.function(self.argument(examples))
+        given = to_numpy(given) if torch.is_tensor(given) else given
         if isinstance(self.output_head, OneOutputHead):
             numbers = _numbers(given)
             if numbers.size != len(examples):

@@ -1,7 +1,7 @@
 """How a model's outputs decide a label."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite, log, sinh
 from typing import Any
 
@@ -16,9 +16,11 @@ from mice_allennlp.messages.errors import MiceError, quoted
 
 @dataclass(frozen=True)
 class Head:
-    """The labels compete, and the likeliest wins."""
+    """The likeliest label wins; or each is on if its own sigmoid is above its threshold."""
 
     labels: list[str]
+    # If the labels do not compete: the probability that turns each one on.
+    thresholds: dict[str, float] | None = field(default=None, kw_only=True)
 
     def logits(self, outputs: np.ndarray) -> np.ndarray:
         """One for each label. Shapes: (..., outputs) to (..., labels)."""
@@ -29,11 +31,9 @@ class Head:
         return weights
 
     def log_probs(self, logits: np.ndarray) -> np.ndarray:
+        if self.thresholds:
+            return -np.logaddexp(0, -np.minimum(logits, 100))
         return log_softmax(logits, axis=-1)
-
-    @property
-    def thresholds(self) -> dict[str, float] | None:
-        return None
 
     def value(self, probs: Mapping[str, float]) -> float | None:
         """The model's one output, if it has only one."""
@@ -41,25 +41,7 @@ class Head:
 
     @property
     def task_settings(self) -> dict[str, Any]:
-        return {}
-
-
-@dataclass(frozen=True)
-class MultiLabelHead(Head):
-    """Each label is on if its own sigmoid is above its threshold."""
-
-    levels: list[float]
-
-    def log_probs(self, logits: np.ndarray) -> np.ndarray:
-        return -np.logaddexp(0, -np.minimum(logits, 100))
-
-    @property
-    def thresholds(self) -> dict[str, float]:
-        return dict(zip(self.labels, self.levels, strict=True))
-
-    @property
-    def task_settings(self) -> dict[str, Any]:
-        return {"multi_label": True}
+        return {"multi_label": True} if self.thresholds else {}
 
 
 @dataclass(frozen=True)
@@ -96,7 +78,7 @@ def head_for(labels: Sequence[Any], multi_label: bool | None, threshold: Any) ->
     if multi_label:
         if both := [name for name in names if off(name) in names]:
             raise MiceError(f'"{both[0]}" and "{off(both[0])}" are both labels. Rename the second.')
-        return MultiLabelHead(names, _levels(names, 0.5 if threshold is None else threshold))
+        return Head(names, thresholds=_levels(names, 0.5 if threshold is None else threshold))
     if threshold is not None:
         raise MiceError(
             "a threshold is given, but this model's labels compete. Leave it out, or if each "
@@ -122,12 +104,12 @@ def one_output_head(threshold: Any, labels: Sequence[str] | None) -> Head:
     return OneOutputHead([str(name) for name in names], float(threshold))
 
 
-def _levels(labels: list[str], threshold: Any) -> list[float]:
+def _levels(labels: list[str], threshold: Any) -> dict[str, float]:
     given = threshold if isinstance(threshold, Mapping) else dict.fromkeys(labels, threshold)
     if unknown := [name for name in given if fold(name) not in map(fold, labels)]:
         raise MiceError(f"threshold: there is no label {quoted(unknown)}. Use {quoted(labels)}.")
     folded = {fold(name): level for name, level in given.items()}
-    levels = [folded.get(fold(label), 0.5) for label in labels]
-    if not all(isinstance(level, (int, float)) and 0 < level < 1 for level in levels):
+    levels = {label: folded.get(fold(label), 0.5) for label in labels}
+    if not all(isinstance(level, (int, float)) and 0 < level < 1 for level in levels.values()):
         raise MiceError(f"threshold is {threshold}. A label's is a probability, between 0 and 1.")
     return levels

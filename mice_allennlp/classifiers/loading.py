@@ -15,7 +15,6 @@ from mice_allennlp.classifiers.allennlp import AllenNlpClassifier
 from mice_allennlp.classifiers.classifier import Classifier
 from mice_allennlp.classifiers.function import CallableClassifier
 from mice_allennlp.classifiers.huggingface import pipelines
-from mice_allennlp.classifiers.huggingface.adapters import has_config, is_adapter
 from mice_allennlp.classifiers.huggingface.source import InMemory, id2label_of, is_transformer
 from mice_allennlp.classifiers.huggingface.zero_shot import entailment_index
 from mice_allennlp.classifiers.scikit_learn import SUFFIXES, SklearnClassifier
@@ -33,7 +32,9 @@ from mice_allennlp.concurrency.watch import Stopped, Watch
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import choose_cuda_device, where_it_fits
 from mice_allennlp.files.archives import is_archive
+from mice_allennlp.messages.advice import either
 from mice_allennlp.messages.errors import MiceError, at, quoted
+from mice_allennlp.messages.ranges import require_at_least
 
 _FUNCTION = re.compile(r"[\w.]+:[\w.]+")
 
@@ -57,7 +58,7 @@ def load_classifier(
         except Stopped:
             raise MiceError(
                 f"it did not score a short text in {timeout} seconds. "
-                "Check it, or raise --row-timeout."
+                f"Check it, or raise {either('--row-timeout', 'row_timeout')}."
             ) from None
 
 
@@ -123,8 +124,7 @@ def _kind(config: Mapping[str, Any]) -> str:
             return "callable"
         if is_archive(path):
             return "archive"
-    may_be_nli = config.get("labels") and (not is_adapter(path) or has_config(path))
-    is_nli = may_be_nli and entailment_index(id2label_of(path)) is not None
+    is_nli = config.get("labels") and entailment_index(id2label_of(path)) is not None
     return "zero_shot" if is_nli or "template" in config else "huggingface"
 
 
@@ -165,6 +165,7 @@ def _adjusted(
     """A shallow copy where a setting is given, so that the caller's object stays as it was."""
     if batch_size is None and screening is None:
         return classifier
+    require_at_least(1, "classifier", batch_size=batch_size)
     adjusted = copy.copy(classifier)
     if batch_size is not None:
         adjusted.batcher = Batcher(batch_size, classifier.batcher.padding)

@@ -32,13 +32,11 @@ class Watch(Deadline):
 
     timeout : in seconds; 0 is none.
     on_step : gets each `Step` as it arrives, on the search's thread.
-    on_check : is called between two passes of a model, and may use the models itself.
     lock : is held during each call of the predictor, where rows on several threads share one.
     may_hang : whether a call of the predictor may never return.
     """
 
     on_step: Callable[[Step], None] | None = None
-    on_check: Callable[[], None] | None = None
     lock: AbstractContextManager = field(default_factory=nullcontext)
     may_hang: bool = False
 
@@ -48,8 +46,6 @@ class Watch(Deadline):
 
     def check(self) -> None:
         """A search calls this before it asks any model."""
-        if self.on_check:
-            self.on_check()
         self.raise_if_over()
 
     def report(self, step: Step) -> None:

@@ -30,9 +30,8 @@ class T5Tuning(Stage1):
     """It cannot run if it has a `reason_to_skip`."""
 
     def __post_init__(self) -> None:
-        self.base_model = {**recipe()["model"], **self.settings.stage1.get("model", {})}[
-            "model_name"
-        ]
+        model = recipe()["model"] | self.settings.stage1.get("model", {})
+        self.base_model = model["model_name"]
         if "distributed" in self.settings.stage1:
             raise MiceError(
                 "stage1.distributed: tune the editor with `allennlp train`, and pass --editor."
@@ -44,9 +43,9 @@ class T5Tuning(Stage1):
             return "it tunes toward one label for each text, and this model gives several"
         if self.classifier.may_abstain:
             return "ranking its texts would take tens of thousands of requests"
-        return (
-            None if self.classifier.has_probabilities else "bare labels cannot rank a text's words"
-        )
+        if not self.classifier.has_probabilities:
+            return "bare labels cannot rank a text's words"
+        return None
 
     def _too_few_rows(self) -> str | None:
         """Draws the rows."""
@@ -102,16 +101,13 @@ class T5Tuning(Stage1):
         device = choose_cuda_device(self.settings.cuda_device)
         tuner = Tuner(config, folder.workspace, self.classifier, device)
         minutes = max(1, round(tuner.estimate() / 60))
-        wait = (
-            f"{minutes} minute{'s' * (minutes > 1)}{', less what was done before' * tuner.resumes}"
-        )
+        wait = f"{minutes} minute{'s' * (minutes > 1)}"
+        wait += ", less what was done before" * tuner.resumes
         skip = either(
             " To skip it, pass --editor with an earlier run's editor/model.tar.gz, or "
             f"--editor {self.base_model}.",
             "",
         )
-        warn(
-            logger,
-            f"Stage 1: tuning an editor on {len(self.rows):,} rows takes about {wait}.{skip}",
-        )
+        said = "Stage 1: tuning an editor on %s rows takes about %s.%s"
+        warn(logger, said, f"{len(self.rows):,}", wait, skip)
         tuner.run(folder.archive)

@@ -5,7 +5,7 @@ import numpy as np
 
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.maskers.masker import Masker
-from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.text.words import Span
 
 
@@ -23,8 +23,7 @@ class IntegratedGradientsMasker(Masker):
     needs_gradients = True
 
     def __init__(self, steps: int = 8) -> None:
-        if steps < 1:
-            raise MiceError(f"masker.steps is {steps}. Use 1 or more.")
+        require_at_least(1, "masker", steps=steps)
         self.steps = steps
 
     def score(

@@ -6,7 +6,7 @@ import numpy as np
 
 from mice_allennlp.classifiers import Scorer, Target
 from mice_allennlp.maskers.masker import Masker
-from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span, join_runs
 
@@ -27,8 +27,7 @@ class OcclusionMasker(Masker):
     """
 
     def __init__(self, max_calls: int = 64) -> None:
-        if max_calls < 4:
-            raise MiceError(f"masker.max_calls is {max_calls}. Use 4 or more.")
+        require_at_least(4, "masker", max_calls=max_calls)
         self.max_calls = max_calls
 
     def score(

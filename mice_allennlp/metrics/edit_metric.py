@@ -14,10 +14,7 @@ class EditMetric(Metric):
         raise NotImplementedError
 
     def __call__(self, explanation: Explanation) -> None:  # type: ignore[override]
-        self.add(self.score(explanation))
-
-    def add(self, value: float | None) -> None:
-        if value is not None:
+        if (value := self.score(explanation)) is not None:
             self._total += value
             self._count += 1
 

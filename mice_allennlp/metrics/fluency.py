@@ -1,15 +1,14 @@
-from collections.abc import Callable
-from functools import lru_cache
 from statistics import fmean
 
 import torch
 from allennlp.training.metrics import Metric
 
-from mice_allennlp.editors.t5.checkpoint import Checkpoint
+from mice_allennlp.editors.t5.checkpoint import PUBLISHED_BASE, Checkpoint
 from mice_allennlp.editors.t5.windows import MAX_WORDS, Window, windows
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import exclusive, padded, placed
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.metrics.edit_metric import EditMetric
 from mice_allennlp.tasks import Prompt
 from mice_allennlp.text.words import word_spans
@@ -29,31 +28,30 @@ class Fluency(EditMetric):
 
     def __init__(
         self,
-        path: str = "google-t5/t5-base",
+        path: str = PUBLISHED_BASE,
         context: int = MAX_WORDS,
         batch_size: int = 16,
         cuda_device: int = -1,
     ) -> None:
         super().__init__()
+        require_at_least(1, "fluency", context=context, batch_size=batch_size)
         checkpoint = Checkpoint.from_pretrained(path)
         self.model = placed(checkpoint.model, path, cuda_device).eval()
         self.codec, self.context, self.batcher = checkpoint.codec, context, Batcher(batch_size)
         # Edits of one text share its losses, and those of any window that they leave alone.
-        self._known_for: Callable[[str], dict[str, float]] = lru_cache(maxsize=1)(
-            lambda original: {}
-        )
+        self._original, self._known = "", dict[str, float]()
 
     @exclusive()
     def score(self, explanation: Explanation) -> float | None:
         if not explanation.flipped:
             return None
-        edit = explanation.edit
-        known = self._known_for(edit.original)
-        before, after = (self._mean_loss(text, known) for text in (edit.original, edit.text))
+        if (edit := explanation.edit).original != self._original:
+            self._original, self._known = edit.original, {}
+        before, after = map(self._mean_loss, (edit.original, edit.text))
         return after / before if before and after else None
 
-    def _mean_loss(self, text: str, known: dict[str, float]) -> float | None:
-        words = word_spans(text)
+    def _mean_loss(self, text: str) -> float | None:
+        words, known = word_spans(text), self._known
         masked = [windows(text, [word], self.context, words)[0] for word in words]
         new = [window for window in masked if repr(window) not in known]
         losses = self.batcher.map(self._losses, new, lambda window: len("".join(window.shown)))

@@ -16,6 +16,7 @@ from mice_allennlp.editors.t5.checkpoint import Tuning
 from mice_allennlp.editors.t5.windows import MAX_WORDS, windows
 from mice_allennlp.maskers import GradientMasker, Masker, OcclusionMasker
 from mice_allennlp.messages.errors import MiceError, at
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import top_share, word_spans
 from mice_allennlp.training.excerpts import excerpts
@@ -69,6 +70,17 @@ class InfillingReader(DatasetReader):
         super().__init__(**kwargs)
         if labels not in ("predicted", "gold"):
             raise MiceError(f'dataset_reader.labels is "{labels}". Use "predicted" or "gold".')
+        counts = {"max_texts": max_texts, "max_validation_texts": max_validation_texts}
+        require_at_least(1, "dataset_reader", masks_per_text=masks_per_text, **counts)
+        require_at_least(0, "dataset_reader", excerpt_words=excerpt_words)
+        if mask_share and not (len(mask_share) == 2 and all(0 <= x <= 1 for x in mask_share)):
+            raise MiceError(
+                f"dataset_reader.mask_share is {mask_share}. Give two shares, as in [0.2, 0.55]."
+            )
+        if not 0 <= validation_share < 1:
+            raise MiceError(
+                f"dataset_reader.validation_share is {validation_share}. Use a share below 1."
+            )
         self.source = RowSource(data, reader, "train")
         self.classifier_settings, self.task_settings = classifier, task or {}
         self._masker = masker
@@ -84,9 +96,7 @@ class InfillingReader(DatasetReader):
 
     @cached_property
     def masker(self) -> Masker:
-        if self._masker and not (
-            self._masker.needs_gradients and not self.classifier.has_gradients
-        ):
+        if self._masker and (self.classifier.has_gradients or not self._masker.needs_gradients):
             return self._masker
         return GradientMasker() if self.classifier.has_gradients else OcclusionMasker(16)
 
@@ -126,7 +136,7 @@ class InfillingReader(DatasetReader):
             raise MiceError(f"{self.source.path}: too few rows to train on. Give some hundreds.")
         task = build(Task, task_config(self.task_settings, self.classifier, rows[0].row), "task")
         Random(self.seed).shuffle(rows)
-        cut = max(1, round(self.validation_share * len(rows)))
+        cut = min(max(1, round(self.validation_share * len(rows))), len(rows) - 1)
         rows = (rows[cut:] if part == "train" else rows[:cut])[: self.max_texts[part]]
         rng = Random(f"{self.seed} {part} excerpts")
         # One text of every row before a second of any.

@@ -25,13 +25,18 @@ class Unavailable(MiceError):
 class Job(Watch):
     """A request's `work`, which gets the job as its watch. A client follows it by its `name`."""
 
-    def __init__(self, work: Callable, name: str | None, is_quick: bool) -> None:
+    def __init__(self, work: Callable, name: str | None, is_quick: bool, thread: "ModelThread"):
         super().__init__()
-        self.work, self.name, self.is_quick = work, name, is_quick
+        self.work, self.name, self.is_quick, self._thread = work, name, is_quick, thread
         self.future: Future = Future()
         self.best: Step | None = None
         self.batches, self.has_started, self.is_loading = 0, False, False
-        self.meanwhile: Callable[[], None] = lambda: None
+
+    def check(self) -> None:
+        if not self.is_quick:
+            self.batches += 1
+            self._thread.run_quick()
+        super().check()
 
     def report(self, step: Step) -> None:
         if step.flips or not (self.best and self.best.flips):
@@ -47,7 +52,7 @@ class Job(Watch):
         loader.shutdown(wait=False)
         while not wait([loaded], 0.05).done:
             self.is_loading = True
-            self.meanwhile()
+            self._thread.run_quick()
             if self.is_cancelled:
                 raise Stopped("it was cancelled.")
         self.is_loading = False
@@ -94,23 +99,19 @@ class ModelThread:
         self._executor.shutdown()
         steps.logger.removeHandler(self._announced)
 
-    def _run_next(self) -> None:
-        for job in (self.waiting(is_quick=True) or self.waiting(is_quick=False))[:1]:
-            if not job.is_quick:
-                self.search, job.on_check = job, partial(self._between_batches, job)
-            self._run(job)
-            self.search = None
-
-    def _between_batches(self, search: Job) -> None:
-        search.batches += 1
-        self._run_quick()
-
-    def _run_quick(self) -> None:
+    def run_quick(self) -> None:
         while jobs := self.waiting(is_quick=True):
             self._run(jobs[0])
 
+    def _run_next(self) -> None:
+        self.run_quick()
+        if searches := self.waiting(is_quick=False):
+            self.search = searches[0]
+            self._run(self.search)
+            self.search = None
+
     def _run(self, job: Job) -> None:
-        job.has_started, job.started, job.meanwhile = True, time.perf_counter(), self._run_quick
+        job.has_started, job.started = True, time.perf_counter()
         try:
             if self._is_stopped:
                 raise Unavailable(_STOPPED)

@@ -111,20 +111,21 @@ def row_of(about: Mapping[str, Any], record: Explanation) -> dict[str, Any]:
 
 
 def corrected(
-    row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
+    about: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
 ) -> Explanation:
     if not isinstance(text := body.get("text"), str):
         raise MiceError('the request has no text. Send {"text": "..."}.')
-    return explainer.judged(row, text, record.contrast_label, watch)
+    return explainer.judged(row_of(about, record), text, record.contrast_label, watch)
 
 
 def another(
-    row: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
+    about: Body, record: Explanation, explainer: Explainer, body: Body, watch: Watch
 ) -> str | None:
     """A flip that is not garbled and was not `shown`: one that the run stored, or a new one."""
     if not isinstance(shown := body.get("shown", []), list):
         raise MiceError("shown is no list. Give the edited texts that you have seen.")
-    row = {**{key: record.input[key] for key in ("protect", "only") if key in record.input}, **row}
+    marks = {key: record.input[key] for key in ("protect", "only") if key in record.input}
+    row: Body = marks | row_of(about, record)
     seen = {plain(str(text)) for text in (record.edited, *shown)}
 
     def first_new(found: Explanation) -> str | None:

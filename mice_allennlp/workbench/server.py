@@ -1,10 +1,11 @@
 """The workbench's routes. docs/commands.md describes each."""
 
 import asyncio
+import inspect
 import json
 import logging
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from mice_allennlp.messages.extras import extra
 from mice_allennlp.reports.page import environment
 from mice_allennlp.workbench import cards, guard, questions
 from mice_allennlp.workbench.model_thread import Job, ModelThread, Unavailable
+from mice_allennlp.workbench.questions import Body
 from mice_allennlp.workbench.review import Conflict, Review
 
 logger = logging.getLogger(__name__)
@@ -33,7 +35,7 @@ _NO_TOKEN = (
     "the token is missing or wrong. Open the whole address that mice-serve printed, or send its "
     'token in the header "Authorization: Bearer TOKEN".'
 )
-_Handler = Callable[[Any], Awaitable[Any]]
+_Handler = Callable[[Any, Body], Any]  # of a request and its JSON. It may be a coroutine.
 
 
 class _TooLarge(MiceError):
@@ -71,18 +73,18 @@ class Workbench:
         self._about = {**questions.description(explainer), "title": title}
         if review:
             review.served_labels = explainer.task.labels
-        routes: list[tuple[str, str, Any]] = [
-            ("GET", "model", self._model),
+        routes: list[tuple[str, str, _Handler]] = [
+            ("GET", "model", lambda *_: {**self._about, "run": review and review.overview()}),
             ("GET", "status", self._status),
             ("POST", "score", partial(self._answer, questions.scores, is_quick=True)),
             ("POST", "words", partial(self._answer, questions.words, is_quick=True)),
             ("POST", "explain", self._explain),
-            ("GET", "edits", self._listing),
+            ("GET", "edits", lambda *_: self.review.listing()),
             ("GET", "edits/{number:int}", self._edit),
             ("POST", "edits/{number:int}", self._edit),
             ("POST", "edits/{number:int}/correction", self._correction),
             ("POST", "edits/{number:int}/another", self._another),
-            ("POST", "search", self._search),
+            ("POST", "search", lambda _, body: {"edits": self.review.holding(body.get("words"))}),
             ("POST", "export", self._export),
         ]
         api = [Route(f"/api/{path}", self._guarded(f), methods=[verb]) for verb, path, f in routes]
@@ -118,14 +120,15 @@ class Workbench:
             raise Conflict("the server has no run to review. Start mice-serve with a RUN_DIR.")
         return self._review
 
-    def _guarded(self, handle: _Handler, is_public: bool = False) -> _Handler:
+    def _guarded(self, handle: _Handler, is_public: bool = False) -> Callable:
         async def guarded(request: Any) -> Any:
             if refused := guard.refusal(request.headers, self._is_local):
                 return self._json({"error": refused[1]}, refused[0])
             if not (is_public or guard.has_token(request.headers, self.token)):
                 return self._json({"error": _NO_TOKEN}, 401)
             try:
-                answer = await handle(request)
+                answer = handle(request, await _body(request) if request.method == "POST" else {})
+                answer = await answer if inspect.isawaitable(answer) else answer
             except MiceError as error:
                 status = _STATUSES.get(type(error), 400)
                 return self._json({"error": cards.for_the_page(error.wordings)}, status)
@@ -139,13 +142,10 @@ class Workbench:
     def _json(self, value: Any, status: int = 200) -> Any:
         return self._response(json.dumps(as_json(value)), status, _HEADERS, "application/json")
 
-    async def _file(self, text: str, kind: str, request: Any) -> Any:
+    def _file(self, text: str, kind: str, *_: Any) -> Any:
         return self._response(text, 200, _HEADERS, kind)
 
-    async def _model(self, request: Any) -> dict[str, Any]:
-        return {**self._about, "run": self._review and self._review.overview()}
-
-    async def _status(self, request: Any) -> dict[str, Any]:
+    def _status(self, request: Any, body: Body) -> dict[str, Any]:
         """A client that named its search also gets that search's best attempt so far."""
         search, name = self.thread.search, request.query_params.get("search")
         status: dict[str, Any] = {
@@ -160,51 +160,41 @@ class Workbench:
             status["loading"] = self.thread.loading() if search.is_loading else None
         return status
 
-    async def _explain(self, request: Any) -> dict[str, Any]:
-        record = await self._answer(questions.explained, request, is_quick=False)
+    async def _explain(self, request: Any, body: Body) -> dict[str, Any]:
+        record = await self._answer(questions.explained, request, body)
         return {**vars(record), **(cards.answer(record) if "html" in request.query_params else {})}
 
-    async def _listing(self, request: Any) -> dict[str, Any]:
-        return self.review.listing()
-
-    async def _search(self, request: Any) -> dict[str, Any]:
-        return {"edits": self.review.holding((await _body(request)).get("words"))}
-
-    async def _edit(self, request: Any) -> dict[str, Any]:
+    def _edit(self, request: Any, body: Body) -> dict[str, Any]:
         number = request.path_params["number"]
         if request.method == "POST":
-            self.review.decide(number, await _body(request))
+            self.review.decide(number, body)
         edit = self.review.edit(number, request.query_params.get("key"))
         return {**edit, "row": questions.row_of(self._about, self.review.at(number).record)}
 
-    async def _correction(self, request: Any) -> dict[str, Any]:
-        edit, record = await self._about_an_edit(questions.corrected, request, is_quick=True)
+    async def _correction(self, request: Any, body: Body) -> dict[str, Any]:
+        edit = self.review.at(request.path_params["number"], body.get("key"))
+        asked = partial(questions.corrected, self._about, edit.record)
+        record = await self._answer(asked, request, body, is_quick=True)
         if (text := self.review.decisions.on(edit.record).text) and text == record.edited:
             edit.scored[text] = record
         return {**vars(record), "html": cards.card(record)}
 
-    async def _another(self, request: Any) -> dict[str, Any]:
-        _, text = await self._about_an_edit(questions.another, request, is_quick=False)
-        return {"text": text}
+    async def _another(self, request: Any, body: Body) -> dict[str, Any]:
+        edit = self.review.at(request.path_params["number"], body.get("key"))
+        asked = partial(questions.another, self._about, edit.record)
+        return {"text": await self._answer(asked, request, body)}
 
-    async def _export(self, request: Any) -> Any:
-        data, done = self.review.exported(await _body(request))
+    def _export(self, request: Any, body: Body) -> Any:
+        data, done = self.review.exported(body)
         notices = json.dumps([for_command(each) for each in done.notices])
         headers = {**_HEADERS, "X-Rows": str(done.rows), "X-Notices": notices}
         return self._response(data, 200, headers, "application/octet-stream")
 
-    async def _about_an_edit(self, question: Callable, request: Any, is_quick: bool) -> tuple:
-        """The edit, and the answer."""
-        body = await _body(request)
-        edit = self.review.at(request.path_params["number"], body.get("key"))
-        asked = partial(question, questions.row_of(self._about, edit.record), edit.record)
-        return edit, await self._answer(asked, request, is_quick, body)
-
     async def _answer(
-        self, question: Callable, request: Any, is_quick: bool, body: Any = None
+        self, question: Callable, request: Any, body: Body, is_quick: bool = False
     ) -> Any:
-        work = partial(question, self.explainer, await _body(request) if body is None else body)
-        job = Job(work, request.query_params.get("search"), is_quick)
+        work = partial(question, self.explainer, body)
+        job = Job(work, request.query_params.get("search"), is_quick, self.thread)
         job.begin_row(self.explainer.row_timeout, self.explainer.new_watch().may_hang)
         # With the body read, the next message can only say that the client has gone.
         done, gone = asyncio.wrap_future(job.future), asyncio.ensure_future(request.receive())

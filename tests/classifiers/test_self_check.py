@@ -81,6 +81,19 @@ def test_a_function_that_is_random_or_gives_something_else_is_refused(
         counting_explainer(function)
 
 
+def test_a_function_may_return_a_tensor_as_its_model_gives_it(counting_explainer):
+    def function(texts):
+        return torch.tensor(np.array(toys.counting(texts)), requires_grad=True)
+
+    (scores,) = counting_explainer(function).score([TEXT])
+    assert [*scores.values()] == pytest.approx(toys.counting([TEXT])[0], abs=1e-6)
+
+
+def test_a_name_that_leads_to_no_function_is_refused():
+    with pytest.raises(MiceError, match="tests.toys:NOUNS: this list is no function"):
+        Explainer.load("tests.toys:NOUNS", labels=["a", "b"], overrides=TOY)
+
+
 def test_a_model_that_padding_moves_gets_no_batches(counting_explainer, caplog):
     def padded(texts):
         longest = max(map(len, texts))

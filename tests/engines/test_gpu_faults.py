@@ -1,6 +1,7 @@
 """A GPU that is too small, is shared with workers, or is Apple's. Each is a stand-in."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -96,7 +97,7 @@ def test_workers_share_the_cores_and_take_the_gpu_that_is_named(monkeypatch, ask
     monkeypatch.setattr("torch.get_num_threads", lambda: 16)
     submit = "concurrent.futures.ProcessPoolExecutor.submit"
     monkeypatch.setattr(submit, lambda *arguments: sent.append(arguments[3:]) or Future())
-    with Processes({"cuda_device": asked}, 2, ()).running() as processes:
+    with closing(Processes({"cuda_device": asked}, 2, ())) as processes:
         processes.start(0), processes.start(1)
     assert [(config["cuda_device"], cores) for config, _, cores in sent] == [
         (n, 8) for n in devices

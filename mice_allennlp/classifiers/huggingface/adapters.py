@@ -8,11 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import transformers
 from huggingface_hub import hf_hub_download
+from transformers import AutoModelForSequenceClassification
 
-from mice_allennlp.classifiers.huggingface.source import InMemory
-from mice_allennlp.engines.devices import torch_device
+from mice_allennlp.classifiers.huggingface.architectures import of_language_model
 from mice_allennlp.engines.pretrained import load_config, load_tokenizer, loading
 from mice_allennlp.files.digests import downloaded
 from mice_allennlp.messages.advice import option, warn
@@ -29,7 +28,7 @@ _HEADS = ("classifier", "score", "classification_head")
 
 def is_adapter(path: str) -> bool:
     """Unless a whole model's weights lie beside it."""
-    if isinstance(path, InMemory) or any(_file(path, name, False) for name in _WHOLE):
+    if any(_file(path, name, False) for name in _WHOLE):
         return False
     return _file(path, "adapter_config.json") is not None
 
@@ -39,9 +38,9 @@ def has_config(path: str) -> bool:
 
 
 def on_its_base(
-    path: str, cuda_device: int, trusted: bool, prompted: bool, labels: list[str] | None = None
-) -> InMemory:
-    """`labels` name the outputs of a head that was saved without names."""
+    path: str, trusted: bool, prompted: bool, labels: list[str] | None
+) -> tuple[Any, Any]:
+    """The model and its tokenizer. `labels` name the outputs of a head that has no names."""
     peft = extra("peft", "peft")
     with loading(path, "predictor") as source:
         saved = json.loads(Path(str(_file(path, "adapter_config.json"))).read_bytes())
@@ -61,13 +60,9 @@ def on_its_base(
         config = load_config(base, "predictor", trusted)
     if is_configured := has_config(path):
         config = load_config(path, "predictor", trusted)
-    kind: Any = transformers.AutoModelForSequenceClassification
-    if prompted:
-        is_causal = not config.is_encoder_decoder
-        kind = (
-            transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
-        )
-    elif (count := _outputs(own)) and not (is_configured and count == config.num_labels):
+    kind = of_language_model(config) if prompted else AutoModelForSequenceClassification
+    count = None if prompted else _outputs(own)
+    if count and not (is_configured and count == config.num_labels):
         _name_outputs(path, config, count, labels)
     has_tokenizer = _file(path, "tokenizer_config.json") or _file(path, "tokenizer.json")
     tokenizer = load_tokenizer(path if has_tokenizer else base, "predictor", trusted)
@@ -94,7 +89,7 @@ def on_its_base(
             "random. Name them in modules_to_save when you train it, or save the whole model "
             "after merge_and_unload()."
         )
-    return InMemory(adapted.to(torch_device(cuda_device)), tokenizer, path)
+    return adapted, tokenizer
 
 
 def _name_of_embeddings(model: Any) -> str:

@@ -1,4 +1,4 @@
-"""A sequence classifier's class. Another class could load its weights, and answer wrongly."""
+"""The class that loads a predictor. Another could load its weights, and answer wrongly."""
 
 import os
 from collections.abc import Iterator
@@ -8,8 +8,7 @@ from typing import Any
 import transformers
 from transformers.utils import has_file
 
-from mice_allennlp.classifiers.huggingface.source import InMemory, transformer_of
-from mice_allennlp.engines.pretrained import load_config, remote_code_error, saved_config
+from mice_allennlp.engines.pretrained import remote_code_error, saved_config
 from mice_allennlp.messages.advice import either, option
 from mice_allennlp.messages.errors import MiceError
 
@@ -17,13 +16,14 @@ _SUFFIX = "ForSequenceClassification"
 _AUTO = f"AutoModel{_SUFFIX}"
 
 
-def class_and_config(path: str, architecture: str | None, trusted: bool) -> tuple[Any, Any]:
-    """What loads the model, and its config. `trusted` lets the code that comes with it run."""
-    if isinstance(path, InMemory):
-        kind = type(transformer_of(path.model))
-        if kind.__module__.startswith("transformers.") and not kind.__name__.endswith(_SUFFIX):
-            raise _no_classifier(path, kind.__name__)
-        return kind, path.model.config
+def of_language_model(config: Any) -> Any:
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    return transformers.AutoModelForCausalLM
+
+
+def of_classifier(path: str, architecture: str | None, trusted: bool) -> Any:
+    """`trusted` lets the code that comes with the model run."""
     saved = saved_config(path, "predictor")
     name = architecture or (saved.get("architectures") or [None])[0]
     remote = {} if architecture else saved.get("auto_map") or {}
@@ -34,18 +34,24 @@ def class_and_config(path: str, architecture: str | None, trusted: bool) -> tupl
             f"{path}: this is a SetFit model. Its head is a pickle, which can run any code as it "
             f"loads. If you trust it, pass {option('classifier.type', 'setfit')}."
         )
-    if (is_stock and not name.endswith(_SUFFIX)) or (autos and not {_AUTO, "AutoModel"} & {*autos}):
-        raise _no_classifier(path, name)
+    if is_stock or (autos and not {_AUTO, "AutoModel"} & {*autos}):
+        require_classifier(path, name)
     if autos or _AUTO in remote:
         if not trusted:
             raise remote_code_error(path, "predictor")
-        kind = getattr(transformers, "AutoModel" if autos == ["AutoModel"] else _AUTO)
-    elif name is None or (is_stock and not architecture):
-        kind = getattr(transformers, _AUTO)
-    else:
-        kind = getattr(transformers, name) if is_stock else _imported(path, name, saved)
-        return kind, load_config(path, "predictor", kind=kind.config_class)
-    return kind, load_config(path, "predictor", trusted)
+        return getattr(transformers, "AutoModel" if autos == ["AutoModel"] else _AUTO)
+    if name and not is_stock:
+        return _imported(path, name, saved)
+    return getattr(transformers, architecture or _AUTO)
+
+
+def require_classifier(path: str, name: str) -> None:
+    if not name.endswith(_SUFFIX):
+        prompt = option("classifier.prompt", "Is this review positive or negative? {text}")
+        raise MiceError(
+            f"{path}: this {name} does not choose one of several labels for a text. Give a "
+            f"sequence classifier, or for a language model a prompt and the labels: {prompt}."
+        )
 
 
 def _imported(path: str, name: str, saved: dict[str, Any]) -> Any:
@@ -79,12 +85,3 @@ def _is_setfit(path: str) -> bool:
     with suppress(OSError):  # The hub may be out of reach.
         return has_file(os.path.expanduser(path), "model_head.pkl")
     return False
-
-
-def _no_classifier(path: str, name: str) -> MiceError:
-    return MiceError(
-        f"{path}: this {name} does not choose one of several labels for a text. Give a sequence "
-        "classifier, or for a language model a prompt and the labels: "
-        + option("classifier.prompt", "Is this review positive or negative? {text}")
-        + "."
-    )

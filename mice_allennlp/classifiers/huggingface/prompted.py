@@ -5,7 +5,6 @@ from typing import Any, List, NamedTuple, Optional
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from mice_allennlp.classifiers.classifier import (
     PROBE_TEXT,
@@ -15,14 +14,14 @@ from mice_allennlp.classifiers.classifier import (
     Target,
 )
 from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, word_embedding_layers
-from mice_allennlp.classifiers.huggingface.adapters import is_adapter, on_its_base
-from mice_allennlp.classifiers.huggingface.source import config_of, model_and_tokenizer
+from mice_allennlp.classifiers.huggingface.source import model_and_tokenizer, virtual_tokens
 from mice_allennlp.classifiers.prompts import ClassifierPrompt
 from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.engines import thinking
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.engines.devices import padded
 from mice_allennlp.messages.errors import MiceError, quoted
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.tasks import Example
 from mice_allennlp.text.words import Span
 
@@ -64,16 +63,21 @@ class PromptedClassifier(TorchClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if is_adapter(path):
-            path = on_its_base(path, cuda_device, trust_remote_code, prompted=True)
-        self.prompt, config = ClassifierPrompt(prompt, labels), config_of(path, trust_remote_code)
-        self.is_causal = not config.is_encoder_decoder
-        kind = AutoModelForCausalLM if self.is_causal else AutoModelForSeq2SeqLM
-        self.model, self.tokenizer = model_and_tokenizer(path, kind, cuda_device, trust_remote_code)
+        require_at_least(1, "classifier", max_length=max_length)
+        self.prompt = ClassifierPrompt(prompt, labels)
+        self.model, self.tokenizer = model_and_tokenizer(
+            path, cuda_device, trust_remote_code, prompted=True
+        )
+        self.is_causal = not self.model.config.is_encoder_decoder
+        if not self.is_causal and virtual_tokens(self.model):
+            raise MiceError(
+                "an encoder-decoder with a learned prompt cannot be given a prompt here. Give a "
+                "function that calls it on a list of texts, and returns their labels."
+            )
         self.batcher = Batcher.on(self.model.device, self.batcher.size)
         if not self.tokenizer.is_fast:
             raise MiceError(f"{path}: a prompted model needs a fast tokenizer (tokenizer.json).")
-        positions = getattr(config, "max_position_embeddings", None) or _MOST_TOKENS
+        positions = getattr(self.model.config, "max_position_embeddings", None) or _MOST_TOKENS
         room = min(positions - _ANSWER_TOKENS, self.tokenizer.model_max_length, _MOST_TOKENS)
         self.max_length = max_length or room
         self.is_chat = self.is_causal and bool(getattr(self.tokenizer, "chat_template", None))

@@ -15,8 +15,6 @@ from mice_allennlp.classifiers.classifier import (
 )
 from mice_allennlp.classifiers.embedding_hooks import EmbeddingHook, to_numpy, word_embedding_layers
 from mice_allennlp.classifiers.heads import Head, head_for, one_output_head
-from mice_allennlp.classifiers.huggingface.adapters import is_adapter, on_its_base
-from mice_allennlp.classifiers.huggingface.architectures import class_and_config
 from mice_allennlp.classifiers.huggingface.source import (
     model_and_tokenizer,
     transformer_of,
@@ -26,6 +24,7 @@ from mice_allennlp.classifiers.torch_classifier import TorchClassifier
 from mice_allennlp.engines.batching import Batcher
 from mice_allennlp.labels.row_keys import find_key
 from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.tasks import Example
 from mice_allennlp.tasks.text_pair import PAIR_KEYS
 from mice_allennlp.text.alignment import plain_piece, search
@@ -70,13 +69,14 @@ class HuggingFaceClassifier(TorchClassifier):
         super().__init__(**kwargs)
         self.tokenizer_args = dict(tokenizer_args or {})
         max_length = self.tokenizer_args.pop("max_length", max_length)
-        if is_adapter(path):
-            own = None if self.reads_label_names else labels
-            path = on_its_base(path, cuda_device, trust_remote_code, prompted=False, labels=own)
-        kind, config = class_and_config(path, architecture, trust_remote_code)
+        require_at_least(1, "classifier", max_length=max_length)
+        of_head = None if self.reads_label_names else labels
+        self.model, self.tokenizer = model_and_tokenizer(
+            path, cuda_device, trust_remote_code, architecture=architecture, labels=of_head
+        )
+        config = self.model.config
         with at(path):
             self.output_head = self._head(config, multi_label, threshold, labels)
-        self.model, self.tokenizer = model_and_tokenizer(path, kind, cuda_device, trust_remote_code)
         self.device, self.labels = self.model.device, self.output_head.labels
         self.batcher = Batcher.on(self.device, self.batcher.size)
         self.max_length = self._longest_input(max_length)

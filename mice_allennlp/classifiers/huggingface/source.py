@@ -1,11 +1,12 @@
-"""Where a Hugging Face predictor comes from: a name, or the user's objects in memory."""
+"""Where a Hugging Face predictor comes from: a name, an adapter, or objects in memory."""
 
 import copy
 from itertools import chain
 from typing import Any
 
-from transformers import AutoModelForSeq2SeqLM, PreTrainedModel
+from transformers import PreTrainedModel
 
+from mice_allennlp.classifiers.huggingface import adapters, architectures
 from mice_allennlp.compat.hugging_face import is_empty
 from mice_allennlp.engines.devices import torch_device
 from mice_allennlp.engines.pretrained import load_config, load_model, load_tokenizer, saved_config
@@ -18,10 +19,10 @@ class InMemory(str):
     model: Any
     tokenizer: Any
 
-    def __new__(cls, model: Any, tokenizer: Any, name: str = "") -> "InMemory":
+    def __new__(cls, model: Any, tokenizer: Any) -> "InMemory":
         if not hasattr(tokenizer, "get_vocab") or is_empty(tokenizer):
             raise MiceError("a model needs its tokenizer. Give both: load((model, tokenizer)).")
-        source = super().__new__(cls, name or model.name_or_path or type(model).__name__)
+        source = super().__new__(cls, model.name_or_path or type(model).__name__)
         source.model, source.tokenizer = model, tokenizer
         return source
 
@@ -40,31 +41,40 @@ def virtual_tokens(model: Any) -> int:
     return getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", 0)
 
 
-def config_of(path: str, trusted: bool = False) -> Any:
-    if isinstance(path, InMemory):
-        return path.model.config
-    return load_config(path, "predictor", trusted)
-
-
 def id2label_of(path: str) -> dict[Any, str]:
     """Runs none of the code that comes with the model."""
     if isinstance(path, InMemory):
         return path.model.config.id2label
+    if adapters.is_adapter(path) and not adapters.has_config(path):
+        return {}
     return saved_config(path, "predictor").get("id2label") or {}
 
 
 def model_and_tokenizer(
-    path: str, auto_class: Any, cuda_device: int, trusted: bool = False
+    path: str,
+    cuda_device: int,
+    trusted: bool,
+    prompted: bool = False,
+    architecture: str | None = None,
+    labels: list[str] | None = None,
 ) -> tuple[Any, Any]:
-    """The user's own objects stay as they are: ours are copies that share their weights."""
+    """
+    A sequence classifier, or if `prompted` a language model. The user's own objects stay as they
+    are: ours are copies that share their weights.
+    """
     if isinstance(path, InMemory):
-        if auto_class is AutoModelForSeq2SeqLM and virtual_tokens(path.model):
-            raise MiceError(
-                "an encoder-decoder with a learned prompt cannot be given a prompt here. Give a "
-                "function that calls it on a list of texts, and returns their labels."
-            )
+        kind = type(transformer_of(path.model))
+        if not prompted and kind.__module__.startswith("transformers."):
+            architectures.require_classifier(path, kind.__name__)
         shared = {id(each): each for each in chain(path.model.parameters(), path.model.buffers())}
         return copy.deepcopy(path.model, shared).eval(), copy.deepcopy(path.tokenizer)
-    tokenizer = load_tokenizer(path, "predictor", trusted)
-    model = load_model(auto_class, path, "predictor", trusted)
+    if adapters.is_adapter(path):
+        model, tokenizer = adapters.on_its_base(path, trusted, prompted, labels)
+    else:
+        if prompted:
+            kind = architectures.of_language_model(load_config(path, "predictor", trusted))
+        else:
+            kind = architectures.of_classifier(path, architecture, trusted)
+        tokenizer = load_tokenizer(path, "predictor", trusted)
+        model = load_model(kind, path, "predictor", trusted)
     return model.to(torch_device(cuda_device)).eval(), tokenizer

@@ -12,6 +12,7 @@ from mice_allennlp.engines.devices import exclusive, placed
 from mice_allennlp.labels.multi_label import Switch
 from mice_allennlp.messages.advice import either, option
 from mice_allennlp.messages.errors import MiceError, at, quoted
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.tasks import Example, Task
 from mice_allennlp.text.words import Span, word_spans
 
@@ -45,8 +46,10 @@ class T5Editor(Editor):
         batch_size: int = 16,
         cuda_device: int = -1,
     ) -> None:
-        if top_k < 1 or not 0 < top_p <= 1:
-            raise MiceError("editor.top_k must be 1 or more, and editor.top_p above 0, at most 1.")
+        require_at_least(1, "editor", top_k=top_k, batch_size=batch_size)
+        require_at_least(0, "editor", context=context)
+        if not 0 < top_p <= 1:
+            raise MiceError(f"editor.top_p is {top_p}. Use a value above 0, and at most 1.")
         checkpoint = Checkpoint.load(path, base_model)
         self.task, self.tuning, self.codec = task, checkpoint.tuning, checkpoint.codec
         with at(path):

@@ -53,13 +53,6 @@ def chosen(reply: Reply, answers: Sequence[str]) -> int | None:
     return [answer.casefold() for answer in answers].index(found[0][0].casefold())
 
 
-def choices(
-    model: Endpoint, questions: Sequence[Question], answers: Sequence[str], tokens: int
-) -> list[Choice | None]:
-    replies = model.ask(questions, tokens, scored=True)
-    return [choice(model, *each, answers, tokens) for each in zip(questions, replies, strict=True)]
-
-
 def choice(
     model: Endpoint, question: Question, reply: Reply, answers: Sequence[str], tokens: int
 ) -> Choice | None:

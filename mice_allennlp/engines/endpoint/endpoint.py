@@ -11,8 +11,9 @@ from mice_allennlp.engines.endpoint.credentials import Credentials, check_url
 from mice_allennlp.engines.endpoint.reply import Reply, reply_of
 from mice_allennlp.engines.endpoint.request import Question, Requests
 from mice_allennlp.files.digests import digest
-from mice_allennlp.messages.errors import MiceError, describe
+from mice_allennlp.messages.errors import MiceError
 from mice_allennlp.messages.extras import extra
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.store.replies import Cost, Replies
 
 # What reading a reply raises, if the server sent something else than a chat completion.
@@ -54,8 +55,10 @@ class Endpoint:
         replies: str | None = None,
     ) -> None:
         check_url(endpoint)
-        if concurrency < 1 or timeout <= 0 or retries < 0:
-            raise MiceError("concurrency and timeout must be above 0, and retries 0 or more.")
+        require_at_least(1, "client", concurrency=concurrency)
+        require_at_least(0, "client", retries=retries)
+        if timeout <= 0:
+            raise MiceError(f"client.timeout is {timeout}. Give it some seconds.")
         self._openai = extra("openai", "openai")
         self.name_or_path, self.url, self.concurrency = path, endpoint, concurrency
         self._credentials = Credentials(endpoint, key_variable, part)
@@ -92,19 +95,16 @@ class Endpoint:
         asked = [question.instruction, question.data, *question.examples]
         return digest([self.url, self.name_or_path, *asked, tokens, scored])
 
-    def _kept(self, key: str) -> Reply | None:
-        stored = self._replies.get(key) if self._is_cached else None
-        return Reply(*json.loads(stored)) if stored else None
-
     def _fetched(self, question: Question, tokens: int, scored: bool) -> Reply:
         """Of two threads with the same question, the second waits for the first one's reply."""
         key = self._key(question, tokens, scored)
         try:
             with self._under_way.setdefault(key, Lock()):
-                if (reply := self._kept(key)) is None:
-                    reply, costs = self._send(question, tokens, scored)
-                    is_kept = reply.text and self._is_cached
-                    self._replies.add(key, json.dumps(reply) if is_kept else None, costs)
+                if self._is_cached and (stored := self._replies.get(key)):
+                    return Reply(*json.loads(stored))
+                reply, costs = self._send(question, tokens, scored)
+                is_kept = reply.text and self._is_cached
+                self._replies.add(key, json.dumps(reply) if is_kept else None, costs)
                 return reply
         finally:
             self._under_way.pop(key, None)
@@ -113,21 +113,18 @@ class Endpoint:
         fix = "Check the server and its URL."
         try:
             completions = self._requests.completions(question, tokens, scored)
-            costs = [_cost(getattr(each, "usage", None)) for each in completions]
-            if isinstance(last := completions[-1], Reply):
-                return last, costs
-            if not (cause := _reported_error(last)):
-                reply = json.dumps(reply_of(last.choices[0]))
-                return Reply(*json.loads(self._credentials.hidden_in(reply))), costs
+            reply = last if isinstance(last := completions[-1], Reply) else reply_of(last)
+            hidden = self._credentials.hidden_in(json.dumps(reply))
+            return Reply(*json.loads(hidden)), [*map(_cost, completions)]
+        except MiceError as error:
+            cause = str(error)
         except self._openai.OpenAIError as error:
             cause, fix = f"{type(error).__name__}: {error}", self._fix(error) or fix
         except _NONSENSE:
             cause = "its reply is no chat completion"
         cause, fix = map(self._credentials.hidden_in, (cause, fix))
         # Outside the handler, so that no traceback shows a reply that repeats the key.
-        raise MiceError(
-            f"{self.url}: the request failed ({describe(MiceError(cause))[:400]}). {fix}"
-        )
+        raise MiceError(f"{self.url}: the request failed ({' '.join(cause.split())[:400]}). {fix}")
 
     def _fix(self, error: Any) -> str | None:
         status = getattr(error, "status_code", 0)
@@ -143,14 +140,6 @@ def _wait_for_quota(response: Any) -> None:
         response.headers.setdefault("retry-after", str(_QUOTA_WAIT))
 
 
-def _reported_error(completion: Any) -> str | None:
-    """Gateways report a model's failure in a completion, whose status is 200."""
-    choice = (completion.choices or [None])[0]
-    error = getattr(completion, "error", None) or getattr(choice, "error", None)
-    if error or getattr(choice, "finish_reason", None) in ("error", "abort"):
-        return f"the server reports {json.dumps(error) if error else 'an error'}"
-    return None
-
-
-def _cost(usage: Any) -> Cost:
+def _cost(completion: Any) -> Cost:
+    usage = getattr(completion, "usage", None)
     return Cost(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else Cost(0, 0)

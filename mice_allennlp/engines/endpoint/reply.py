@@ -1,10 +1,12 @@
 """What a chat model answered, without what it thought first."""
 
+import json
 import re
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from mice_allennlp.engines.thinking import answer_start
+from mice_allennlp.messages.errors import MiceError
 
 # Such as <|im_end|>, which some servers list among a reply's tokens.
 SPECIAL_TOKEN = re.compile(r"<[^<>\s]+>")
@@ -24,7 +26,12 @@ class Reply(NamedTuple):
 REFUSED, CUT_OFF = Reply("", False, [], True), Reply("", True, [])
 
 
-def reply_of(choice: Any) -> Reply:
+def reply_of(completion: Any) -> Reply:
+    """Gateways report a model's failure in a completion, whose status is 200."""
+    choice: Any = (completion.choices or [None])[0]
+    error = getattr(completion, "error", None) or getattr(choice, "error", None)
+    if error or choice.finish_reason in ("error", "abort"):
+        raise MiceError(f"the server reports {json.dumps(error) if error else 'an error'}")
     if getattr(choice.message, "refusal", None) or choice.finish_reason == "content_filter":
         return REFUSED
     scored = (choice.logprobs and choice.logprobs.content) or ()

@@ -5,7 +5,7 @@ import logging
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,9 @@ class _RemoteWorker(Worker):
 
 
 class Actors:
-    def __init__(self, ray: Any, config: Config, count: int | None, packages: Sequence[str]):
+    def __init__(self, config: Config, count: int | None, packages: Sequence[str]) -> None:
+        import ray
+
         # Ray documents this for developers. Its top level gives only the whole cluster's sum.
         from ray._private.state import available_resources_per_node
 
@@ -67,15 +69,13 @@ class Actors:
     def explain(self, number: int, cases: list[Case]) -> Future:
         return self._actors[number].explain.remote(cases).future()
 
-    def clean_up(self) -> None:
+    def close(self) -> None:
         """Ray kills its workers, which would leave their files behind."""
         wait([each.clean_up.remote().future() for each in self._actors.values()], timeout=5)
 
 
 @contextmanager
-def joined(
-    address: str, config: Config, count: int | None, packages: Sequence[str]
-) -> Iterator[Actors]:
+def joined(address: str, packages: Sequence[str]) -> Iterator[None]:
     import ray
 
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
@@ -86,8 +86,7 @@ def joined(
     fix = "Run the command on a node of the cluster, and check the address with `ray status`."
     with reported_as(f"--ray-address {address}: cannot join it", fix):
         ray.init(address, **options)
-    with ExitStack() as stack:
-        stack.callback(ray.shutdown)
-        actors = Actors(ray, config, count, packages)
-        stack.callback(actors.clean_up)
-        yield actors
+    try:
+        yield
+    finally:
+        ray.shutdown()

@@ -5,9 +5,9 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -52,14 +52,10 @@ class Processes:
             failed.set_exception(error)
             return failed
 
-    @contextmanager
-    def running(self) -> Iterator["Processes"]:
-        try:
-            yield self
-        finally:
-            self._lifeline.close()
-            for executor in self.executors.values():
-                executor.shutdown(cancel_futures=True)
+    def close(self) -> None:
+        self._lifeline.close()
+        for executor in self.executors.values():
+            executor.shutdown(cancel_futures=True)
 
 
 def _set_up(watched: Any) -> None:

@@ -5,17 +5,16 @@ import logging
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 from mice_allennlp.config.settings import Settings
 from mice_allennlp.engines.devices import free_gpu_memory
 from mice_allennlp.explanation import Explanation
 from mice_allennlp.jobs.stage2 import Results
-from mice_allennlp.jobs.workers.cluster import joined
+from mice_allennlp.jobs.workers.cluster import Actors, joined
 from mice_allennlp.jobs.workers.local import Processes
-from mice_allennlp.jobs.workers.worker import Backend
 from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.trials.recording import record_of
@@ -47,20 +46,21 @@ class Workers:
     def explain(self, settings: Settings, cases: Iterable[Case]) -> Results:
         free_gpu_memory()
         config = {k: v for k, v in settings.to_config().items() if k not in ("data", "stage1")}
-        arguments = config, self.count, self.packages
         # To Ray, "local" means a new cluster on this machine.
-        remote = self.address and self.address != "local"
-        running: Any = (
-            joined(str(self.address), *arguments) if remote else Processes(*arguments).running()
-        )
-        with running as backend:
-            yield from _Pool(backend).work_through(cases)
+        address = None if self.address == "local" else self.address
+        with joined(address, self.packages) if address else nullcontext():
+            backend = (Actors if address else Processes)(config, self.count, self.packages)
+            with closing(backend):
+                yield from _Pool(backend).work_through(cases)
 
 
 class _Pool:
-    """Keeps each worker in rows, and replaces the workers that die."""
+    """
+    Keeps each of the backend's workers in rows, and replaces those that die. A worker is known by
+    its number, and its futures raise one of the backend's `deaths` once it has died.
+    """
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Processes | Actors) -> None:
         self.backend, self.size, self.rows_at_once = backend, backend.size, 1
         self.busy: dict[Future, tuple[int, list[Case]]] = {}  # by the result that each owes
         self.idle: list[int] = []

@@ -1,11 +1,9 @@
-"""What a worker does, in a process of its own, and what the pool needs to know of it."""
+"""What a worker does, in a process of its own."""
 
 import gc
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from importlib import import_module
-from typing import Protocol
 
 import torch
 
@@ -39,15 +37,3 @@ class Worker:
 
     def explain(self, cases: list[Case]) -> list[list[Explanation]]:
         return list(self.search.results(cases, self.search.request))
-
-
-class Backend(Protocol):
-    """Runs `size` workers, each known by its number."""
-
-    size: int
-    deaths: tuple[type[BaseException], ...]  # what a future raises if its worker has died
-
-    def start(self, number: int) -> Future:
-        """Starts the worker, or replaces it, and has it load the models."""
-
-    def explain(self, number: int, cases: list[Case]) -> Future: ...
