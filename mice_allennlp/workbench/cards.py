@@ -16,13 +16,14 @@ from mice_allennlp.text.edits import Change, Edit
 _NO_FLIP = {
     "calls": "The search reached its limit. Aim at the words that matter, or shorten the text.",
     "protected": "Too little may change. Lock fewer words, or aim at more.",
-    "no_change": "The editor had no change to offer. Try another label or another kind of edit.",
+    "no_change": "The editor had no change to offer. Try another kind of edit.",
     "offensive": "Only offensive words would flip the label, and none are written unless you "
     "start mice-serve with --allow-offensive.",
 }
-_OTHERWISE = "No change moved the model enough. Try another label or another kind of edit."
-_GARBLED = "No flip that reads well was found. Try another label, or aim at other words."
-_CONTEXT_CHARACTERS, _CHANGE_CHARACTERS = 24, 60
+_OTHERWISE = "No change moved the model enough. Try another kind of edit."
+_GARBLED = "This flip does not read well. Aim at other words, or try another kind of edit."
+# What a line of the list has room for.
+_LINE_CHARACTERS = 34
 
 
 def card(record: Explanation, made: Decision | None = None, models: Any = None) -> Markup:
@@ -58,12 +59,17 @@ def diff(edit: Edit) -> Markup:
 def first_change(edit: Edit) -> list[str]:
     """For a line of the list: the text before it, the old words, the new ones, the text after."""
     (start, end, new), *others = edit.changes or [Change(0, 0, "")]
-    before = edit.original[:start]
-    if len(before) > _CONTEXT_CHARACTERS:
-        before = "…" + before[-_CONTEXT_CHARACTERS:].split(" ", 1)[-1]
+    if not new and (removed := edit.original[start:end].strip()):  # Its spaces are not struck out.
+        start = edit.original.index(removed, start)
+        end = start + len(removed)
+    before, old = edit.original[:start], edit.original[start:end]
+    # The context gives way first, so that the new words show.
+    most = _LINE_CHARACTERS // 2 if old and new else _LINE_CHARACTERS
+    old, new = (each if len(each) <= most else f"{each[: most - 1]}…" for each in (old, new))
+    if (excess := len(before + old + new) - _LINE_CHARACTERS) > 0:
+        before = before and "…" + before[excess:].split(" ", 1)[-1]
     after = f"{edit.original[end : others[0].start]}…" if others else edit.original[end:]
-    parts = (before, edit.original[start:end], new, after)
-    return [printable(part[:_CHANGE_CHARACTERS]) for part in parts]
+    return [printable(part) for part in (before, old, new, after[: 2 * _LINE_CHARACTERS])]
 
 
 def for_the_page(message: str) -> str:

@@ -30,7 +30,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _NO_TOKEN = (
     "the token is missing or wrong. Open the whole address that mice-serve printed, or send its "
     'token in the header "Authorization: Bearer TOKEN".'

@@ -140,6 +140,28 @@ def test_serving_a_run_takes_its_settings_but_no_endpoint_unasked(mice, data, be
         settings_to_serve(folder, given)
 
 
+@pytest.mark.parametrize(
+    "original, edited, line",
+    [
+        ("a dull film", "a fine film", ["a ", "dull", "fine", " film"]),
+        ("What a fine way", "What a way", ["What a ", "fine", "", " way"]),
+        (
+            "Both of the performances are excellent.",
+            "Both of the performances are disappointing.",
+            ["…are ", "excellent", "disappointing", "."],
+        ),
+        (
+            "Its lines are wooden, slow and far too long",
+            "Its lines are sharp",
+            ["…lines are ", "wooden, slow and…", "sharp", ""],
+        ),
+    ],
+)
+def test_a_line_of_the_list_leaves_room_for_the_new_words(tmp_path, original, edited, line):
+    review = Review(StoredRun(write_run(tmp_path, [flip(original, edited)])))
+    assert review.listing()["edits"][0]["change"] == line
+
+
 def test_two_servers_on_one_folder_see_each_others_decisions(serve, counting_explainer, tmp_path):
     folder = StoredRun(write_run(tmp_path, [flip("good", "bad")]))
     first, second = (serve(counting_explainer(), Review(folder)) for _ in range(2))
