@@ -60,7 +60,7 @@ EXTRAS = {
     "setfit": ["setfit"],
     "skops": ["skops"],
 }
-FOR_TESTS = ["datasets", "hypothesis", "playwright", "pytest-xdist", "uv"]
+FOR_TESTS = ["datasets", "hypothesis", "playwright", "psutil", "pytest-xdist", "uv"]
 LINTERS = ["import-linter", "mypy", "ruff"]
 PACKAGE = Path(__file__).with_name("mice_allennlp")
 COMMANDS = run_path(str(PACKAGE / "commands/__init__.py"))["NAMES"]

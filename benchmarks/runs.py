@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+import psutil
 
 from mice_allennlp import Explanation
 
@@ -26,17 +29,22 @@ class Run:
     def finish(self) -> "Run":
         if not self._peak_file.exists():
             process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+            own = _most_unmapped(psutil.Process(process.pid))
             _, status, usage = os.wait4(process.pid, 0)
             if status:
                 sys.exit(f"{self.folder}: the run failed")
-            self._peak_file.write_text(
-                str(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-            )
+            resident = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            self._peak_file.write_text(f"{resident} {own}")
         return self
 
     @property
     def peak_gb(self) -> float:
-        return int(self._peak_file.read_text()) / 1e9
+        return int(self._peak_file.read_text().split()[0]) / 1e9
+
+    @property
+    def peak_unmapped_gb(self) -> float:
+        """Without the pages of files, which the system drops when it needs the room."""
+        return int(self._peak_file.read_text().split()[1]) / 1e9
 
     @property
     def metrics(self) -> dict:
@@ -46,6 +54,16 @@ class Run:
     def records(self) -> list[Explanation]:
         lines = (self.folder / "edits.jsonl").read_bytes().splitlines()
         return [Explanation.from_dict(json.loads(line)) for line in lines]
+
+
+def _most_unmapped(process: psutil.Process) -> int:
+    """Until it ends."""
+    most = 0
+    while process.status() != psutil.STATUS_ZOMBIE:
+        memory = process.memory_info()
+        most = max(most, memory.rss - getattr(memory, "shared", 0))
+        time.sleep(0.2)
+    return most
 
 
 def print_table(header: list[str], rows: list[list[object]]) -> None:

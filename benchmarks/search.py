@@ -64,6 +64,7 @@ def figures(run: Run) -> dict[str, str]:
         "Mean seconds a row": f"{metrics['seconds']:.2f}",
         "Mean predictor calls": f"{metrics['predictor_calls']:.1f}",
         "Peak memory, GB": f"{run.peak_gb:.2f}",
+        "Without mapped files": f"{run.peak_unmapped_gb:.2f}",
     }
 
 

@@ -1,5 +1,6 @@
 """What is asked about a row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -59,10 +60,11 @@ class Request:
             return [Protection(each, name) for each in given]
 
         avoid = options.pop("avoid", ())
+        is_several = isinstance(avoid, Iterable) and not isinstance(avoid, str)
         more: dict[str, Any] = {
             "protections": (*self.protections, *added("protect")),
             "only": (*self.only, *added("only")),
-            "avoid": (*self.avoid, *([avoid] if isinstance(avoid, str) else avoid)),
+            "avoid": (*self.avoid, *(avoid if is_several else [avoid])),
         }
         if options.keys() & {"contrast", "contrast_label"}:  # Either one sets the other aside.
             options = {"contrast": "second", "contrast_label": None, **options}

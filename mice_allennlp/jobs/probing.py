@@ -38,7 +38,7 @@ from mice_allennlp.trials.trial import Trial
 # Of one probe to one row. Each change's record repeats the row, so their product is limited too.
 MOST_VARIANTS, MOST_CHARACTERS = 10_000, 10_000_000
 _ROWS_AT_ONCE = 32
-_SETTINGS_USED = ("classifier", "task", "probes", "protect", "only", "seed", "data")
+_SETTINGS_USED = ("classifier", "task", "probes", "protect", "only", "seed", "data", "language")
 
 
 def probe(

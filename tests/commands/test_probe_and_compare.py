@@ -85,6 +85,7 @@ def test_a_swap_resumes_after_half_a_row_and_notices_a_new_list(allennlp, models
     assert allennlp(*command).status == 0
     assert Path("run/edits.jsonl").read_text() == "".join(whole)
     assert json.loads(whole[cut])["probe"] == "words"
+    assert "differs in language" in allennlp(*command, "-o", '{"language": "de"}').err
     Path("words.json").write_text('{"a": ["French"], "b": ["Irish"]}')
     assert "differs in probes.0" in allennlp(*command).err
 

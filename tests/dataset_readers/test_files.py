@@ -76,6 +76,12 @@ def test_a_very_long_cell_is_read(tmp_path):
     assert read(tmp_path, "a.csv", f"text,label\n{'a' * 300_000},1\n")[0][0] == "a" * 300_000
 
 
+@pytest.mark.parametrize("encoding", ["hex", "no-such"])
+def test_what_is_no_encoding_of_text_is_refused(tmp_path, encoding):
+    with pytest.raises(MiceError, match="unknown encoding"):
+        read(tmp_path, "a.csv", CSV.encode(), encoding)
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_read_only_when_named(tmp_path, encoding):
     with pytest.raises(MiceError, match="--encoding"):

@@ -107,6 +107,11 @@ def test_a_word_that_may_not_be_written_is_named_to_the_editor(word, option):
     assert explainer.editor.requests[1].avoided == (word,)
 
 
+def test_only_words_can_be_avoided():
+    with pytest.raises(MiceError, match="Give words"):
+        load().explain("the film was great.", avoid=3)
+
+
 def test_single_words_are_changed_where_no_rewrite_flips():
     same = ["the film was great."] * 4
     extras = [{"type": "listed", "words": ["poor"]}]

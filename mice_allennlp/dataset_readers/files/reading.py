@@ -56,6 +56,7 @@ def file_rows(
             "gzipped or not; for a data set's own archive or folder, pass --reader."
         )
     try:
+        "".encode(encoding)  # It refuses codecs that are not of text, such as hex.
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     except LookupError:
         raise MiceError(f'unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from None
