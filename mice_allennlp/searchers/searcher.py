@@ -8,6 +8,7 @@ from mice_allennlp.classifiers import BudgetSpent
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.reduction import reduced
 from mice_allennlp.trials.goal import Attempt
@@ -47,8 +48,8 @@ class Searcher(Registrable):
     ) -> None:
         if not 0 <= min_probability < 1:
             raise MiceError(f"searcher.min_probability is {min_probability}. Use 0 up to 0.99….")
-        require_at_least(0, alternatives=alternatives)
-        require_at_least(2, max_calls=2 if max_calls is None else max_calls)
+        require_at_least(0, "searcher", alternatives=alternatives)
+        require_at_least(2, "searcher", max_calls=max_calls)
         self.irreducible, self.min_probability = irreducible, min_probability
         self.alternatives, self.max_calls = alternatives, max_calls
 
@@ -112,9 +113,3 @@ def _of_the_best_kind(problem: Problem, flips: list[Attempt]) -> Attempt:
         return problem.verdict(flip.edit) in (None, "garbled"), flip.edit.size * _WORD - reading
 
     return min(judged, key=rank)
-
-
-def require_at_least(least: int, **settings: int) -> None:
-    for name, value in settings.items():
-        if value < least:
-            raise MiceError(f"searcher.{name} is {value}. Use {least} or more.")

@@ -21,7 +21,7 @@ _NO_FLIP = {
     "start mice-serve with --allow-offensive.",
 }
 _OTHERWISE = "No change moved the model enough. Try another kind of edit."
-_GARBLED = "This flip does not read well. Aim at other words, or try another kind of edit."
+_GARBLED = "The judge doubts that this reads well. Aim at other words, or try another kind of edit."
 # What a line of the list has room for.
 _LINE_CHARACTERS = 34
 

@@ -12,7 +12,7 @@ _VERDICTS = {
     "brittle": "Such an edit needs a change that should not have mattered, so it shows a shortcut "
     "or a blind spot.",
     "readable": "Such an edit reads well, but the judges could not tell what it means.",
-    "garbled": "Such an edit does not read well, and tells little.",
+    "garbled": "The judge doubts that such an edit reads well. If it does not, it tells little.",
 }
 _READER = {"agrees": "the new label", "disagrees": "another label than the model does"}
 

@@ -6,8 +6,9 @@ from mice_allennlp.classifiers import Target
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
 from mice_allennlp.messages.errors import MiceError
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.searchers.problem import Problem
-from mice_allennlp.searchers.searcher import Searcher, require_at_least
+from mice_allennlp.searchers.searcher import Searcher
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span, top_share
 
@@ -36,7 +37,7 @@ class BeamSearcher(Searcher):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        require_at_least(1, rounds=rounds, beam=beam, levels=levels, samples=samples)
+        require_at_least(1, "searcher", rounds=rounds, beam=beam, levels=levels, samples=samples)
         if not 0 < max_share <= 1:
             raise MiceError(f"searcher.max_share is {max_share}. Use more than 0, and at most 1.")
         self.rounds, self.beam, self.levels = rounds, beam, levels

@@ -6,10 +6,11 @@ import numpy as np
 from mice_allennlp.classifiers import BudgetSpent
 from mice_allennlp.maskers import Masker, OcclusionMasker
 from mice_allennlp.maskers.occlusion import by_halving
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.searchers.cause.removal import without
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.reduction import drop_needless
-from mice_allennlp.searchers.searcher import Searcher, Solution, require_at_least
+from mice_allennlp.searchers.searcher import Searcher, Solution
 from mice_allennlp.text.edits import Edit
 from mice_allennlp.text.words import Span
 from mice_allennlp.trials.goal import Attempt
@@ -42,7 +43,7 @@ class CauseSearcher(Searcher):
         **kwargs: Any,
     ) -> None:
         super().__init__(irreducible=irreducible, max_calls=max_calls, **kwargs)
-        require_at_least(1, cues=cues, rounds=rounds)
+        require_at_least(1, "searcher", cues=cues, rounds=rounds)
         self.cues, self.rounds = cues, rounds
 
     def search(self, problem: Problem, masker: Masker, editor: Any = None) -> None:

@@ -2,10 +2,11 @@ from typing import Any, Optional
 
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.searchers.greedy.draft import Draft, Options, Trial
 from mice_allennlp.searchers.greedy.sites import sites_in_order
 from mice_allennlp.searchers.problem import Problem
-from mice_allennlp.searchers.searcher import Searcher, require_at_least
+from mice_allennlp.searchers.searcher import Searcher
 from mice_allennlp.trials.goal import Attempt
 
 # For so many rounds, a change waits if it showed no gain or the judges do not pass it.
@@ -45,7 +46,7 @@ class GreedySearcher(Searcher):
         **kwargs: Any,
     ) -> None:
         super().__init__(irreducible=irreducible, max_calls=max_calls, **kwargs)
-        require_at_least(1, sites=sites, fills=fills, trials=trials, rounds=rounds)
+        require_at_least(1, "searcher", sites=sites, fills=fills, trials=trials, rounds=rounds)
         self.sites, self.fills, self.trials, self.rounds = sites, fills, trials, rounds
 
     def search(self, problem: Problem, masker: Masker, editor: Editor) -> None:

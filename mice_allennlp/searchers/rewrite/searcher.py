@@ -2,13 +2,14 @@ from typing import Any, Optional
 
 from mice_allennlp.editors import Editor
 from mice_allennlp.maskers import Masker
+from mice_allennlp.messages.ranges import require_at_least
 from mice_allennlp.searchers.greedy import GreedySearcher
 from mice_allennlp.searchers.problem import Problem
 from mice_allennlp.searchers.proposers.draft import Draft, Limits
 from mice_allennlp.searchers.proposers.rewrites import rewrite
 from mice_allennlp.searchers.rewrite.small_flip import small_flip
 from mice_allennlp.searchers.rewrite.undoing import undone
-from mice_allennlp.searchers.searcher import Searcher, Solution, require_at_least
+from mice_allennlp.searchers.searcher import Searcher, Solution
 from mice_allennlp.trials.goal import Attempt
 
 
@@ -44,7 +45,7 @@ class RewriteSearcher(Searcher):
     ) -> None:
         kwargs |= {"irreducible": irreducible, "max_calls": max_calls}
         super().__init__(**kwargs)
-        require_at_least(1, rewrites=rewrites, tries=tries)
+        require_at_least(1, "searcher", rewrites=rewrites, tries=tries)
         self.limits = Limits(sites, fills, rewrites, tries)
         self.greedy = GreedySearcher(sites, fills, trials, rounds, **kwargs)
 
