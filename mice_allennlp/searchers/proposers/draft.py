@@ -20,10 +20,11 @@ _NATS, _SHARE = 1.0, 0.03
 _JUDGED_IF_SHORT, _JUDGED_IF_LONG = 24, 6
 # The same for those at one place, which tend to fail for one reason.
 _JUDGED_AT_A_PLACE = 6
-# Each further change in a sentence is a further chance of a fault that the judge misses.
-_MOST_IN_A_SENTENCE = 3
+# Each further change in a sentence is a further chance of a fault that the judge misses. In
+# a short text, two such changes read well only half the time, so the editor gets its turn first.
+MOST_IN_A_SENTENCE = 3
 # Among many cheap changes, some pass by chance. So they need this score for reading.
-SURE = 0.75
+SURE = 0.8
 # In a long text, a rewritten sentence is still a small edit, and likelier to read well.
 _SURE_IF_LONG = 0.85
 # An edit keeps the text if it changes so few words, or this share of them.
@@ -63,6 +64,7 @@ class Draft:
         for word in self.words:
             self.sentences[self.sentence_of(word)].append(word)
         self.taken: list[Option] = []
+        self.most_in_a_sentence = 1 if problem.is_short else MOST_IN_A_SENTENCE
         self._offered: list[Option] = []
 
     @property
@@ -200,7 +202,7 @@ class Draft:
         for option in sorted(self._offered, key=lambda each: (-worth(each), -each.promise)):
             written = [x.changes[0].new for x in self.taken if x.sentence == option.sentence]
             is_repeated = option.changes[0].new in filter(None, written)
-            has_room = len(written) < _MOST_IN_A_SENTENCE and not is_repeated
+            has_room = len(written) < self.most_in_a_sentence and not is_repeated
             if has_room and _apart_from(option, self.taken) == self.taken:
                 counts[option.place.end] += 1
                 if counts[option.place.end] <= _JUDGED_AT_A_PLACE:
