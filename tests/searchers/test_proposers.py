@@ -153,6 +153,16 @@ def test_no_word_is_swapped_in_twice():
     assert {change["new"] for change in found.changes} == {"poor", "awful"}
 
 
+@pytest.mark.parametrize(("filler", "asks"), [("", True), (" the cast was old." * 8, False)])
+def test_only_a_long_text_gets_two_swaps_in_a_sentence_before_the_editor_is_asked(filler, asks):
+    words = {"type": "listed", "words": ["poor", "awful"]}
+    judges = ["toy_reads"]
+    explainer = load(predictor=weighing(great=3, fine=3), fallback_editor=words, judges=judges)
+    text = f"the film was great, the plot was fine.{filler}"
+    assert explainer.explain(text, only=["great", "fine"]).flipped
+    assert bool(explainer.editor.requests) == asks
+
+
 def test_among_many_labels_the_subject_is_changed_and_no_word_swapped():
     def predict(texts):
         return np.pad(weighing(great=3)(texts), ((0, 0), (0, 7)))
