@@ -26,7 +26,7 @@ from mice_allennlp.jobs.selection import python_selection
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.judges import EvidenceJudge, Judge
 from mice_allennlp.refitters import Original
-from mice_allennlp.repairs.methods import suited_refitter
+from mice_allennlp.repairs import methods
 from mice_allennlp.repairs.parts import Parts
 
 TERMS = r"(?i)\b(gay|queer|white)\b"
@@ -84,7 +84,7 @@ def refitted(setting, test, pattern):
     rows = [{**row, "text": re.sub(pattern, "", row["text"])} for row in setting.train]
     work = workload(setting.model, rows)
     original = Original(work.classifier, work.task, work.settings.classifier)
-    refitter = suited_refitter(work.settings.repair, original)
+    refitter = methods.refitter(work.settings.repair, original)
     with TemporaryDirectory() as folder:
         return figures(refitter.refit(original, list(work.cases), Path(folder), 0), setting, test)
 

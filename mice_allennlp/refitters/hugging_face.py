@@ -13,6 +13,7 @@ from transformers import get_linear_schedule_with_warmup
 from mice_allennlp.classifiers import HuggingFaceClassifier
 from mice_allennlp.classifiers.heads import OneOutputHead
 from mice_allennlp.classifiers.huggingface.source import transformer_of, virtual_tokens
+from mice_allennlp.compat.old_torch import cpu_has_bfloat16
 from mice_allennlp.components import Config
 from mice_allennlp.refitters.refitter import Original, Refitter
 from mice_allennlp.reports.progress import tracked
@@ -36,23 +37,16 @@ class HuggingFaceRefitter(Refitter):
     steps : how many batches it learns from, in five passes over the rows at most.
     batch_size : the rows in each.
     learning_rate : its peak. Default: 3e-5 for BERT-base's size, and more for a smaller model.
-    blend : the share of each weight's change that is kept. Going back part of the way undoes most
-        of the harm that fine-tuning does to other rows.
     """
 
     starts_afresh = False
 
     def __init__(
-        self,
-        steps: int = 300,
-        batch_size: int = 16,
-        learning_rate: Optional[float] = None,
-        blend: float = 0.7,
+        self, steps: int = 300, batch_size: int = 16, learning_rate: Optional[float] = None
     ) -> None:
-        if min(steps, batch_size, blend, 1 if learning_rate is None else learning_rate) <= 0:
-            raise ValueError("steps, batch_size, learning_rate and blend must be above 0")
-        self.steps, self.batch_size = steps, batch_size
-        self.learning_rate, self.blend = learning_rate, blend
+        if min(steps, batch_size, 1 if learning_rate is None else learning_rate) <= 0:
+            raise ValueError("steps, batch_size and learning_rate must be above 0")
+        self.steps, self.batch_size, self.learning_rate = steps, batch_size, learning_rate
 
     @classmethod
     def suits(cls, original: Original) -> bool:
@@ -69,7 +63,6 @@ class HuggingFaceRefitter(Refitter):
         dtype, tuned.model = model.dtype, model.float().train().requires_grad_(True)
         model.get_input_embeddings().requires_grad_(False)
         weights = [each for each in model.parameters() if each.requires_grad]
-        start = [each.detach().clone() for each in weights]
         batches = self._batches(rows, Random(seed))
         optimizer = torch.optim.AdamW(weights, self.learning_rate or _rate(model.config))
         schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
@@ -82,8 +75,6 @@ class HuggingFaceRefitter(Refitter):
                 optimizer.step()
                 schedule.step()
                 optimizer.zero_grad()
-        for weight, first in zip(weights, start, strict=True):
-            weight.data = first.lerp(weight.data, self.blend)
         model.to(dtype).save_pretrained(folder / "model")
         tuned.tokenizer.save_pretrained(folder / "model")
         return folder / "model"
@@ -117,7 +108,9 @@ def _rate(config: Any) -> float:
 
 
 def _loss(model: Any, rows: Sequence[Case]) -> torch.Tensor:
-    outputs = model._outputs(model._encode([row.example for row in rows]).to(model.device))
+    encoded = model._encode([row.example for row in rows]).to(model.device)
+    with torch.autocast("cpu", enabled=cpu_has_bfloat16()):  # It halves a step's time.
+        outputs = model._outputs(encoded).float()
     gold = outputs.new_tensor([[label in row.gold for label in model.labels] for row in rows])
     if isinstance(model.output_head, OneOutputHead):
         return binary_cross_entropy_with_logits(outputs, gold[:, 1:])

@@ -1,6 +1,7 @@
 """The same trials on two models: the rows as they are, and with the cues taken out and put in."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from mice_allennlp.probes import CueProbe, Variant
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.remedies import Spread, with_text
 from mice_allennlp.remedies.remove import without
+from mice_allennlp.repairs.shortcuts import Predict
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.edits import Edit
 
@@ -46,13 +48,19 @@ class _Trial(NamedTuple):
 class Trials:
     """
     On one part of the rows. The `found` cues are changed just as `mice-probe` changes them. The
-    `treated` ones, which include fellow terms, are taken out and spread for the accuracy.
+    `treated` ones, which include fellow terms, are taken out and spread for the accuracy. `predict`
+    is the user's model.
     """
 
     def __init__(
-        self, rows: Sequence[Case], found: Sequence[CueFinding], treated: Sequence[Cue], seed: int
+        self,
+        rows: Sequence[Case],
+        found: Sequence[CueFinding],
+        treated: Sequence[Cue],
+        predict: Predict,
+        seed: int,
     ) -> None:
-        self.rows, self._found, rng = rows, found, Random(seed)
+        self.rows, self._found, self._predict, rng = rows, found, predict, Random(seed)
         self._taken_out, self._spread = without(treated, rows), Spread().spread(treated, rows, rng)
         self._trials = {
             probe.cue.text: [
@@ -60,14 +68,19 @@ class Trials:
             ]
             for probe in (CueProbe(cue.text) for cue in found)
         }
-
-    def answered(self, predict: Callable[[list[Case]], list[Prediction]]) -> Answered:
         edited = (with_text(x.row, x.variant.edit.text) for x in self._every())
-        rows = [*self.rows, *self._taken_out, *self._spread, *edited]
-        once = {(row.index, row.example.text): row for row in rows}
-        return dict(zip(once, predict(list(once.values())), strict=True))
+        asked = (*rows, *self._taken_out, *self._spread, *edited)
+        self.asked = {(row.index, row.example.text): row for row in asked}
 
-    def gains(self, old: Answered, new: Answered) -> Gains:
+    @cached_property
+    def old(self) -> Answered:
+        return self.answered(self._predict)
+
+    def answered(self, predict: Predict) -> Answered:
+        return dict(zip(self.asked, predict(list(self.asked.values())), strict=True))
+
+    def gains(self, new: Answered) -> Gains:
+        old = self.old
         cues = [
             CueChange(
                 cue.text,
@@ -85,8 +98,9 @@ class Trials:
         views = (self.rows, self._taken_out, self._spread)
         return Gains(cues, flips, *(accuracy(_compared(rows, old, new)) for rows in views))
 
-    def proof(self, old: Answered, new: Answered, columns: Sequence[str]) -> Proof:
+    def proof(self, new: Answered, columns: Sequence[str]) -> Proof:
         """Its examples are errors that a cue brought about and no longer does, and new errors."""
+        old = self.old
         performance = Performance.of(_compared(self.rows, old, new, columns))
         assert performance
         fixed, broken = {}, []
@@ -99,7 +113,7 @@ class Trials:
             if is_right(row.gold, before) and not is_right(row.gold, after):
                 broken.append(_shown(row, Edit(row.example.text), before, after))
         examples = _typical(fixed.values()), _typical(broken)
-        return Proof(self.gains(old, new), performance, *examples)
+        return Proof(self.gains(new), performance, *examples)
 
     def failure_rates(self, model: Answered) -> dict[str, float]:
         """What `mice-probe --cue` would find of each cue: the worse of its two directions."""

@@ -1,15 +1,19 @@
 """Which of an audit's cues a repair treats."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from more_itertools import unique_everseen
 from msgspec.structs import replace
+from scipy.stats import mannwhitneyu
 
 from mice_allennlp.audits.candidate import words_of
+from mice_allennlp.classifiers.prediction import Prediction
+from mice_allennlp.explanation import probability
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.cues import CueFinding
 from mice_allennlp.probes.cue import Cue
+from mice_allennlp.remedies.remove import without
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.text.identities import identity_terms, is_identity_term
 
@@ -21,7 +25,13 @@ _LEAST_STRENGTH, _PURITY, _WEIGHT = 0.05, 0.75, 0.005
 _STRONG, _GAP = 0.15, 0.25
 # Headers and the like are in rows of every label, and need only be in this share of one's.
 _COMMON = 0.1
+# A cue in more of its label's rows is not checked: the rest may have members that were not found.
+_MOST_SHARE = 0.3
+# How often a row that lost the cue scores below one that never had it, and the test's level.
+_AUC, _LEVEL = 0.75, 0.01
 _LONGEST_INSTANCE = 500
+
+Predict = Callable[[Sequence[Case]], list[Prediction]]
 
 
 def is_clear(cue: CueFinding, sizes: Mapping[str, int]) -> bool:
@@ -74,6 +84,28 @@ def chosen(audit: AuditFindings, named: Sequence[str], rows: Sequence[Case]) -> 
     return found
 
 
+def dispensable(
+    cues: Sequence[CueFinding], rows: Sequence[Case], predict: Predict
+) -> list[CueFinding]:
+    """
+    A check on the judge. A shortcut comes on top of a row's evidence, so without it the row is like
+    its label's others. A cue whose held-out `rows` have far less left was their evidence.
+    """
+    every = [Cue(cue.text) for cue in cues]
+
+    def is_evidence(cue: CueFinding) -> bool:
+        own, of_label = Cue(cue.text), [row for row in rows if cue.label in row.gold]
+        has = [bool(own.spans(row.example.text)) for row in of_label]
+        if cue.basis not in ("judge", "gold labels") or not 0 < sum(has) <= _MOST_SHARE * len(has):
+            return False
+        scores = [probability(cue.label, x.probs) for x in predict(without(every, of_label))]
+        lost, others = ([p for p, x in zip(scores, has, strict=True) if x == y] for y in (1, 0))
+        found = mannwhitneyu(others, lost, alternative="greater", method="asymptotic")
+        return found.pvalue < _LEVEL and found.statistic >= _AUC * len(lost) * len(others)
+
+    return [cue for cue in cues if not is_evidence(cue)]
+
+
 def besides(cues: Sequence[CueFinding], treated: Sequence[CueFinding]) -> list[CueFinding]:
     """Those of the `cues` that have a member which was not treated."""
     known = {words_of(member) for cue in treated for member in Cue(cue.text).members}
@@ -89,9 +121,11 @@ def besides(cues: Sequence[CueFinding], treated: Sequence[CueFinding]) -> list[C
 
 
 def left_alone(audit: AuditFindings, treated: Sequence[CueFinding]) -> list[CueFinding]:
-    """The other cues that move the model, and are not known to be reasons."""
+    """The other cues that move the model, but for reasons and the pieces of a treated phrase."""
     suspects = [x for x in audit.cues if x.holds and not x.is_minor and x.kind != "reason"]
-    return besides(suspects, treated)
+    phrases = [cue.text for cue in treated if cue.form != "pattern"]
+    pieces = [x for x in suspects if not x.members and any(map(Cue(x.text).spans, phrases))]
+    return [cue for cue in besides(suspects, treated) if cue not in pieces]
 
 
 def _named(cue: Cue, finding: CueFinding) -> CueFinding:

@@ -52,9 +52,3 @@ def remove(*folders: Path) -> None:
     for folder in folders:
         if folder.exists():
             shutil.rmtree(folder)
-
-
-def emptied(folder: Path) -> Path:
-    remove(folder)
-    folder.mkdir(parents=True)
-    return folder

@@ -10,7 +10,6 @@ import pytest
 import skops.io
 import torch
 import transformers
-from safetensors.torch import load_file
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer
@@ -32,7 +31,7 @@ from mice_allennlp.files.digests import model_digest
 from mice_allennlp.jobs.selection import python_selection
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.refitters import Original
-from mice_allennlp.repairs.methods import suited_refitter
+from mice_allennlp.repairs import methods
 from tests import archives, toys
 from tests.repairs import planted
 from tests.repairs.planted import CUE, HELD_OUT, SHIFTED, TRAINING, accuracy, fitted, pipeline
@@ -44,7 +43,7 @@ def refitted(model, rows, folder, **settings):
     settings, classifier = settings_and_classifier(model, None, None, settings)
     work = Workload.checked(settings, python_selection(rows, settings), classifier)
     original = Original(classifier, work.task, settings.classifier)
-    refitter = suited_refitter(settings.repair, original)
+    refitter = methods.refitter(settings.repair, original)
     refitter.check(original, cases := list(work.cases))
     return refitter.refit(original, cases, folder, 0)
 
@@ -148,15 +147,16 @@ def test_a_transformer_is_fine_tuned(tmp_path, allennlp):
     config = toys.encoder_config("bert", tokenizer, id2label=names)
 
     def batch(step):
-        """It learns the decisive words first, as a pretrained model knows them."""
-        rows = planted.rows(32, step, toward="positive" if step > 80 else None)
+        """Half the rows lack the cue, so it learns the decisive words, as a real model has."""
+        rows = planted.rows(16, step) + planted.rows(16, -step - 1, toward=None)
         texts = tokenizer([row["text"] for row in rows], padding=True, return_tensors="pt")
         return {**texts, "labels": torch.tensor([x["label"] == names[1] for x in rows]).long()}
 
     model = transformers.AutoModelForSequenceClassification.from_config(config)
-    old = toys.save(tmp_path / "old", tokenizer, toys.fit(model, batch, 140, 3e-3))
+    old = toys.save(tmp_path / "old", tokenizer, toys.fit(model, batch, 200, 3e-3))
     before = model_digest(str(old))
-    found = repaired(old, tmp_path, settings={"repair.refitter.blend": 1})
+    # The default rate is for a pretrained model, which has far less to learn than this one.
+    found = repaired(old, tmp_path, settings={"repair.refitter.learning_rate": 4e-3})
     assert found.model, str(found)
 
     def on_shifted(folder):
@@ -165,17 +165,6 @@ def test_a_transformer_is_fine_tuned(tmp_path, allennlp):
 
     assert on_shifted(found.model) > on_shifted(old) + 0.2
     assert model_digest(str(old)) == before and holds_its_test(found, old, allennlp)
-
-    def head(folder):
-        return load_file(Path(folder, "model.safetensors"))["classifier.weight"]
-
-    whole, half = (
-        head(
-            refitted(old, CLEAN, tmp_path, **{"repair.refitter": {"steps": 3, "blend": share}})
-        ).clone()
-        for share in (1, 0.5)
-    )
-    assert not whole.equal(half) and half.allclose((head(old) + whole) / 2, atol=1e-6)
 
 
 @pytest.mark.slow

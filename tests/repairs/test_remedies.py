@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from random import Random
+from types import SimpleNamespace
 
 import joblib
 import pytest
@@ -16,7 +17,6 @@ from mice_allennlp.findings.repair import CueChange, Gains
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.remedies import Remedy, Training
 from mice_allennlp.repairs import handover, shortcuts
-from mice_allennlp.repairs.evidence import dispensable
 from mice_allennlp.tasks import ClassificationTask
 from mice_allennlp.tasks.case import Case
 from tests import toys
@@ -76,9 +76,9 @@ def test_a_word_that_is_its_rows_only_evidence_is_spared_whatever_the_judge_says
         scores = toys.counting([row.example.text for row in rows])[:, 1]
         return [Answer((), {"positive": score}) for score in scores]
 
-    assert dispensable(cues, rows, predict) == cues[:1]
+    assert shortcuts.dispensable(cues, rows, predict) == cues[:1]
     named = [replace(cue, basis="user") for cue in cues]
-    assert dispensable(named, rows, predict) == named
+    assert shortcuts.dispensable(named, rows, predict) == named
 
 
 def test_a_term_for_a_group_brings_the_others_unless_they_are_spared():
@@ -102,6 +102,20 @@ def test_after_a_remedy_the_cue_says_nothing_of_the_label(name):
     originals = {(row["text"].removesuffix(f" {planted.CUE}"), row["label"]) for row in rows}
     bare = {(" ".join(x["text"].replace(planted.CUE, "").split()), x["label"]) for x in made}
     assert bare <= originals
+
+
+@pytest.mark.parametrize(
+    ("text", "places"), [("My tall friend sings.", {0, 1, 2, 3}), ("My friend sings. tall", {0, 3})]
+)
+def test_a_cue_is_spread_inside_sentences_only_if_the_rows_have_it_there(text, places):
+    rows = [{"text": text.replace("My", f"My{n}"), "label": "positive"} for n in range(60)]
+    words = [row["text"].split() for row in applied("spread", rows, "tall")]
+    assert {each.index("tall") for each in words} == places and set(map(len, words)) == {4}
+
+
+def test_a_piece_of_a_treated_phrase_is_not_told_as_left_alone():
+    cues = [replace(PLANTED, text=text) for text in ("(sent from home)", "(sent", "worry")]
+    assert shortcuts.left_alone(SimpleNamespace(cues=cues), cues[:1]) == cues[2:]
 
 
 def test_a_swap_makes_a_familys_members_alike_and_needs_a_family():

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -19,24 +19,21 @@ from mice_allennlp.config.settings import Settings
 from mice_allennlp.explainer import Explainer
 from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.digests import digest
-from mice_allennlp.findings.repair import CONTROL, Attempt, best
+from mice_allennlp.findings.repair import CONTROL, Attempt
 from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.errors import MiceError, at, quoted, reported_as
-from mice_allennlp.messages.steps import announce
 from mice_allennlp.probes.cue import Cue
 from mice_allennlp.refitters import Original, Refitter
 from mice_allennlp.remedies import Remedy, Training
-from mice_allennlp.repairs.measuring import Answered, Trials
+from mice_allennlp.repairs.measuring import Trials
 from mice_allennlp.reports.progress import tracked
-from mice_allennlp.store.repair_folder import emptied, remove
+from mice_allennlp.store.repair_folder import remove
 from mice_allennlp.tasks.case import Case
 from mice_allennlp.trials.answers import Answers
-from mice_allennlp.trials.scoring import Scoring
+from mice_allennlp.trials.scoring import AT_ONCE, Scoring
 
 logger = logging.getLogger(__name__)
-
-_ROWS_AT_ONCE = 512
 
 
 @dataclass
@@ -68,30 +65,20 @@ class Refits:
                 found[name] = own
         return found if cues or found.keys() - {CONTROL} else {}
 
-    def attempts(
-        self, made: Mapping[str, Sequence[Case]], trials: Trials, old: Answered
-    ) -> list[Attempt]:
-        """Each is kept as it ends, and only the best with its model."""
+    def attempts(self, made: Mapping[str, Sequence[Case]], trials: Trials) -> list[Attempt]:
+        """Each is kept as it ends, in a folder with its model."""
         found: list[Attempt] = []
-        for name, rows in made.items():
-            texts = digest([[row.example.text for row in rows], [*map(list, old)]])
-            if (file := self.work / f"{name}_{texts}.json").exists():
+        for number, (name, rows) in enumerate(made.items(), 1):
+            texts = digest([[row.example.text for row in rows], [*map(list, trials.asked)]])
+            if (file := self.work / name / f"{texts}.json").exists():
                 found.append(msgspec.json.decode(file.read_bytes(), type=Attempt))
                 logger.warning('Resuming: the remedy "%s" was tried already.', name)
                 continue
-            found.append(self._attempt(name, rows, trials, old))
+            wait = _wait(found, len(made) - len(found))
+            logger.warning('Trying the remedy "%s" (%d of %d).%s', name, number, len(made), wait)
+            found.append(self._attempt(name, rows, trials))
             write_json(file, msgspec.to_builtins(found[-1]))
-            remove(*(self.work / each.remedy for each in found if each is not best(found)))
-            left = fmean(each.seconds for each in found) * (len(made) - len(found))
-            wait = f"{left:.0f} seconds" if left < 100 else f"{left / 60:.0f} minutes"
-            more = f" The others will take about {wait}." * (left >= 5)
-            logger.warning('Tried "%s" (%d of %d).%s', name, len(found), len(made), more)
         return found
-
-    def model(self, attempt: Attempt, rows: Sequence[Case]) -> Path:
-        """It is gone if the run was stopped just as it was handed over."""
-        file = self.work / attempt.remedy / attempt.model
-        return file if file.exists() else self._refit(attempt.remedy, rows)
 
     def loading(self, model: Path) -> Config:
         """The classifier's settings for a new model."""
@@ -112,23 +99,28 @@ class Refits:
             )
         return work
 
-    def _attempt(self, name: str, rows: Sequence[Case], trials: Trials, old: Answered) -> Attempt:
-        start = time.monotonic()
-        new = self.loaded(model := self._refit(name, rows))
-        gains = trials.gains(old, trials.answered(lambda cases: predicted(new, cases)))
-        seconds = round(time.monotonic() - start, 1)
-        return Attempt(name, self.remedies[name].description, model.name, len(rows), seconds, gains)
-
-    def _refit(self, name: str, rows: Sequence[Case]) -> Path:
+    def _attempt(self, name: str, rows: Sequence[Case], trials: Trials) -> Attempt:
         assert self.refitter
-        announce(f'Refitting on {len(rows):,} rows, for the remedy "{name}"')
-        folder, fix = emptied(self.work / name), "Mend that, and run it again."
-        with reported_as(f'the model cannot be refitted for the remedy "{name}"', fix):
-            return self.refitter.refit(self.original, rows, folder, self.settings.seed)
+        start, folder = time.monotonic(), self.work / name
+        remove(folder)
+        folder.mkdir()
+        problem = f'the model cannot be refitted for the remedy "{name}"'
+        with reported_as(problem, "Mend that, and run it again."):
+            model = self.refitter.refit(self.original, rows, folder, self.settings.seed)
+        new = trials.answered(partial(predicted, self.loaded(model)))
+        seconds, description = round(time.monotonic() - start, 1), self.remedies[name].description
+        return Attempt(name, description, model.name, len(rows), seconds, trials.gains(new))
 
     def _explainer(self) -> Explainer:
         config = replace(self.settings, find="complete").as_given()
         return Explainer.load(self.original.classifier, overrides=config | {"classifier": {}})
+
+
+def _wait(done: Sequence[Attempt], left: int) -> str:
+    if not done or (seconds := fmean(each.seconds for each in done) * left) < 5:
+        return ""
+    wait = f"{seconds:.0f} seconds" if seconds < 100 else f"{seconds / 60:.0f} minutes"
+    return f" The refits need about {wait} more."
 
 
 def predicted(work: Workload, rows: Sequence[Case]) -> list[Prediction]:
@@ -136,7 +128,8 @@ def predicted(work: Workload, rows: Sequence[Case]) -> list[Prediction]:
     found = []
     with closing(Answers()) as answers:
         scoring = Scoring(work.classifier, answers, work.settings.row_timeout)
-        for chunk in tracked("Scoring", list(chunked(rows, _ROWS_AT_ONCE))):
+        size = max(AT_ONCE, work.classifier.batcher.size)
+        for chunk in chunked(tracked("Scoring texts", rows), size):
             examples = [work.task.example(row.row) for row in chunk]
             for row, answer in zip(chunk, scoring.predict(examples), strict=True):
                 if answer is None:

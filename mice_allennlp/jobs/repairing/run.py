@@ -6,14 +6,11 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
-import msgspec
-
 from mice_allennlp.audits.kinds import overruled
 from mice_allennlp.audits.tally import check_column
 from mice_allennlp.classifiers import Classifier
 from mice_allennlp.config.resuming.fingerprints import Fingerprint
 from mice_allennlp.config.settings import Settings
-from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.digests import code_digest, digest
 from mice_allennlp.jobs.repairing.refits import Refits, predicted
 from mice_allennlp.jobs.repairing.steps import Steps
@@ -68,24 +65,20 @@ class RepairRun:
         self.training, self.inputs = training, [self.rows.name, training.name]
         self._training_name = "train_data" if train_data is not None else training.name
         overruled(settings.audit.shortcuts, settings.audit.reasons)
-        self._remedies = methods.named_remedies(settings.repair)
-        self._refitter = methods.named_refitter(settings.repair, train_function)
+        self._function = train_function
 
     def run(self, run: RunFolder, force: bool) -> None:
         work = Workload.checked(self.settings, self.rows, self._classifier, self.training)
         parts, folder = self._parts(work), RepairFolder(run)
         original = Original(work.classifier, work.task, dict(self.settings.classifier))
-        refitter = self._refitter or methods.suited_refitter(self.settings.repair, original)
-        remedies = methods.remedies(self._remedies, refitter)
+        refitter = methods.refitter(self.settings.repair, original, self._function)
+        remedies = methods.remedies(self.settings.repair, refitter)
         refits = Refits(self.settings, self.rows, original, refitter, remedies, folder.work)
         refits.check(parts.training)
-        self._resume(work, parts, folder, force)
+        self._resume(work, parts, getattr(refitter, "function", None), folder, force)
         with closing(Answers(folder.work / "kept.sqlite")) as kept:
             may_ask = self._classifier is None
-            steps = Steps(work, parts, refits, folder, kept, self._packages, may_ask)
-            if not steps.are_done():
-                folder.reopen()
-                write_json(folder.findings, msgspec.to_builtins(steps.taken()))
+            Steps(work, parts, refits, folder, kept, self._packages, may_ask).take()
         remove(folder.work)
         Repair.open(run.path).draw()
 
@@ -99,7 +92,9 @@ class RepairRun:
                 check_column((case.row for case in held_out), column)
             return Parts.of(held_out, learned, self.settings.seed)
 
-    def _resume(self, work: Workload, parts: Parts, folder: RepairFolder, force: bool) -> None:
+    def _resume(
+        self, work: Workload, parts: Parts, function: Any, folder: RepairFolder, force: bool
+    ) -> None:
         path = self.settings.classifier.get("path")
         named = work.settings.classifier if path else {"type": "callable", "path": "in memory"}
         stored = replace(work.settings, classifier=named).to_config()
@@ -108,7 +103,7 @@ class RepairRun:
         digests = self.rows.digests | {
             "the training data": self.training.digests["the data"],
             "the model": digest([[round(p, 3) for p in x.probs.values()] for x in answers]),
-            "the training function": _code_of(getattr(self._refitter, "function", None)),
+            "the training function": _code_of(function),
         }
         folder.prepare(Fingerprint(config, **digests), [*self.inputs, *filter(None, [path])], force)
         work.describe(folder.run, config, "Repair of {predictor} on {data}")

@@ -2,7 +2,6 @@
 
 import logging
 import shlex
-import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from copy import copy
@@ -10,12 +9,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace as changed
 
 from mice_allennlp.audits.gates import model_words, options
 from mice_allennlp.components import Config
 from mice_allennlp.dataset_readers import PlacedRow
 from mice_allennlp.explanation import Explanation
+from mice_allennlp.files.atomic import write_json
 from mice_allennlp.files.paths import shareable
 from mice_allennlp.findings.audit import AuditFindings
 from mice_allennlp.findings.cues import CueFinding
@@ -24,13 +25,10 @@ from mice_allennlp.jobs import auditing
 from mice_allennlp.jobs.probing import probe
 from mice_allennlp.jobs.repairing.refits import Refits, predicted, without_notices
 from mice_allennlp.jobs.replaying import facts_of
-from mice_allennlp.jobs.selection import (
-    Selection,
-)
+from mice_allennlp.jobs.selection import Selection
 from mice_allennlp.jobs.workload import Workload
 from mice_allennlp.messages.advice import flag
 from mice_allennlp.repairs import handover, shortcuts
-from mice_allennlp.repairs.evidence import dispensable
 from mice_allennlp.repairs.measuring import Trials
 from mice_allennlp.repairs.parts import Parts
 from mice_allennlp.reports.audits import Audit
@@ -57,14 +55,25 @@ class Steps:
     packages: Sequence[str]
     may_ask: bool
 
-    def are_done(self) -> bool:
+    def take(self) -> None:
+        """The model is moved last, so that a repair that is stopped never loses it."""
+        if self._are_done():
+            return
+        self.folder.reopen()
+        found = self._taken()
+        write_json(self.folder.findings, msgspec.to_builtins(found))
+        if found.model:
+            model = self.folder.work / str(found.remedy) / Path(found.model).name
+            model.rename(self.folder.run.path / found.model)
+
+    def _are_done(self) -> bool:
         """Not if the audit lacked its judge, or if what was handed over is gone."""
         if not (self.folder.findings.exists() and _stored_audit(self.folder.audit)):
             return False
         found = Repair.open(self.folder.run.path)
         return all(each.exists() for each in (found.model, found.train_data) if each)
 
-    def taken(self) -> RepairFindings:
+    def _taken(self) -> RepairFindings:
         parts, refits, settings = self.parts, self.refits, self.refits.settings
         found = self._find()
         treated = shortcuts.to_treat(found.cues, found.fellow_terms, parts.training)
@@ -78,28 +87,24 @@ class Steps:
             logger.warning('The rows of the remedy "%s" are in %s.', name, file)
 
         choosing, proving = (
-            Trials(part, found.cues, treated, settings.seed)
+            Trials(part, found.cues, treated, partial(predicted, self.work), settings.seed)
             for part in (parts.choosing, parts.proving)
         )
-        old = proving.answered(partial(predicted, self.work))
-        found.tried = refits.attempts(
-            made, choosing, choosing.answered(partial(predicted, self.work))
-        )
+        found.tried = refits.attempts(made, choosing)
         if not (winner := best(found.tried)):
             return changed(found, outcome="no gain")
 
         found.remedy, rows = winner.remedy, made[winner.remedy]
-        work = refits.loaded(model := refits.model(winner, rows))
+        work = refits.loaded(model := self.folder.work / winner.remedy / winner.model)
         new = proving.answered(partial(predicted, work))
-        found.proof = proving.proof(old, new, settings.audit.slices)
+        found.proof = proving.proof(new, settings.audit.slices)
         if found.proof.gains.shortfall(allows_chance=True):
             return changed(found, outcome="not proven")
 
         found.new_shortcuts = shortcuts.besides(self._audit_afresh(work, rows, model), found.cues)
-        gate = handover.gate(proving.failure_rates(old), proving.failure_rates(new))
+        gate = handover.gate(proving.failure_rates(proving.old), proving.failure_rates(new))
         found.command = self._test(model, gate, found.proof.gains.accuracy.change)
         found.train_data = self._write_parts(rows)
-        shutil.move(model, self.folder.repaired / model.name)
         return changed(found, outcome="repaired", model=f"{self.folder.repaired.name}/{model.name}")
 
     def _find(self) -> RepairFindings:
@@ -109,7 +114,7 @@ class Steps:
             self.work, parts.choosing, config, self.folder.audit, scores
         )
         clear = shortcuts.chosen(audit, own.shortcuts, parts.training)
-        cues = dispensable(clear, parts.choosing, partial(predicted, self.work))
+        cues = shortcuts.dispensable(clear, parts.choosing, partial(predicted, self.work))
         reasons = [*own.reasons, *(cue.text for cue in audit.cues if cue.kind == "reason")]
         found = RepairFindings(
             outcome="no shortcut",
@@ -132,7 +137,7 @@ class Steps:
         config, scores = self._handed_over(model), model.with_name("scores.sqlite")
         found = self._audit(work, self.parts.proving, config, self.folder.new_audit, scores)
         clear = shortcuts.chosen(found, (), rows)
-        return dispensable(clear, self.parts.proving, partial(predicted, work))
+        return shortcuts.dispensable(clear, self.parts.proving, partial(predicted, work))
 
     def _audit(
         self, work: Workload, part: Sequence[Case], config: Config, folder: Path, scores: Path

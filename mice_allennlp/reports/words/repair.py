@@ -103,7 +103,7 @@ def _cues(found: RepairFindings, gains: Gains, fixed: Sequence[Shown]) -> Iterat
             f"is now {after}."
         )
     if pushes:
-        name = cue_name(cue) if len(pushes) == 1 else f"one of the {len(pushes)} cues"
+        name = cue_name(cue) if len(pushes) == 1 else f"any of the {len(pushes)} cues"
         text = (
             f"Putting in or taking out {name} changed the label in {percent(gains.flips.before)} "
             f"of rows, and now does in {percent(gains.flips.after)}."
@@ -170,8 +170,9 @@ def _example(shown: Shown) -> str:
 
 
 def _label(found: RepairFindings) -> str | None:
-    """The one that the strongest cue raises false alarms for."""
-    return max(found.cues, key=lambda cue: cue.strength).label if found.cues else None
+    """The one that a term for a group, or else the strongest cue, raises false alarms for."""
+    cue = max(found.cues, key=lambda x: (x.basis == "identity", x.strength), default=None)
+    return cue.label if cue else None
 
 
 def _listed(cues: Sequence[CueFinding]) -> str:
