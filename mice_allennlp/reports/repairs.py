@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from mice_allennlp.explanation import check_version
@@ -16,12 +15,12 @@ from mice_allennlp.files.paths import shareable
 from mice_allennlp.findings.repair import RepairFindings
 from mice_allennlp.messages.errors import MiceError, at, reported_as
 from mice_allennlp.reports import page
-from mice_allennlp.reports.tables import Table
+from mice_allennlp.reports.terminal import aligned
 from mice_allennlp.reports.words import repair as words
 from mice_allennlp.store.stored_run import StoredRun
 from mice_allennlp.text.diffs import console, printable
 
-_TABLE_ROWS = 24
+_TABLE_ROWS, _WIDEST = 24, 120
 
 
 class Repair:
@@ -89,7 +88,7 @@ class Repair:
             yield Text(printable(finding.text))
             yield from (Text(f"    {printable(line)}", "dim") for line in finding.figures)
         if table := words.table(self._found) or words.tried(self._found):
-            yield from (Text(), *_aligned(table))
+            yield from (Text(), *aligned(table, _TABLE_ROWS, _WIDEST))
         yield Text()
         for name, value in (self._handed_over() | {"Report": self.folder / "report.html"}).items():
             yield Text(f"{name}: {printable(str(value))}", no_wrap=True)
@@ -115,14 +114,3 @@ class Repair:
 
     def _repr_html_(self) -> str:
         return self._html(None)
-
-
-def _aligned(table: Table) -> Iterator[Text]:
-    rows = [table.header, *table.rows[:_TABLE_ROWS]]
-    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = "  ".join(map(set_cell_size, row, widths)).rstrip()
-        yield Text(padded, "bold" if row is cells[0] else "", no_wrap=True)
-    if more := len(table.rows[_TABLE_ROWS:]):
-        yield Text(f"The report has {more:,} more.")

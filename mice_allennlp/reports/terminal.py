@@ -48,22 +48,22 @@ def _lines(findings: Findings, page: str | None) -> Iterator[Text]:
         after_one_line = finding.is_brief and not finding.details
         yield from _finding(findings, finding, page, "")
     for table in findings.tables:
-        yield from (Text(), *_table(table))
+        yield from (Text(), *aligned(table))
 
 
-def _table(table: Table) -> Iterator[Text]:
-    cells = [[_cell(cell) for cell in row] for row in (table.header, *table.rows[:_TABLE_ROWS])]
+def aligned(table: Table, most_rows: int = _TABLE_ROWS, widest: int = _WIDEST) -> Iterator[Text]:
+    cells = [[_cell(x, widest) for x in row] for row in (table.header, *table.rows[:most_rows])]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True))
         yield Text("  ".join(padded).rstrip(), "bold" if row is cells[0] else "", no_wrap=True)
-    if more := len(table.rows[_TABLE_ROWS:]):
+    if more := len(table.rows[most_rows:]):
         yield Text(f"The report has {more:,} more.")
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, widest: int) -> str:
     line = " ".join(printable(value).split())
-    return line if len(line) <= _WIDEST else f"{line[: _WIDEST - 1]}…"
+    return line if len(line) <= widest else f"{line[: widest - 1]}…"
 
 
 def _finding(findings: Findings, finding: Finding, page: str | None, indent: str) -> Iterator[Text]:
