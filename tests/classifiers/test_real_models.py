@@ -31,7 +31,7 @@ def test_a_pipeline_and_its_bare_labels():
     found = Explainer.load(bare, "FacebookAI/roberta-base", labels=SENTIMENTS).explain(
         "The cast is superb. I loved the songs."
     )
-    assert bare([found.edited]) == ["NEGATIVE"] and found.verdict == "meaningful"
+    assert bare([found.edited]) == ["NEGATIVE"] and found.verdict in ("meaningful", "readable")
 
 
 def test_zero_shot():

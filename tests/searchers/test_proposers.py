@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mice_allennlp import Explainer
+from mice_allennlp.concurrency.watch import Watch
 from mice_allennlp.explaining import recipes
 from mice_allennlp.judges import Judge
 from mice_allennlp.searchers.proposers import take_out
@@ -161,6 +162,15 @@ def test_only_a_long_text_gets_two_swaps_in_a_sentence_before_the_editor_is_aske
     text = f"the film was great, the plot was fine.{filler}"
     assert explainer.explain(text, only=["great", "fine"]).flipped
     assert bool(explainer.editor.requests) == asks
+
+
+def test_a_quick_flip_is_shown_before_the_editor_is_asked():
+    explainer = load(predictor=weighing(great=3, fine=3), fallback_editor=WORDS)
+    steps = []
+    watch = Watch(on_step=lambda step: steps.append((step.flips, len(explainer.editor.requests))))
+    found = explainer.explain("the film was great, the plot was fine.", watch=watch)
+    assert (True, 0) in steps and explainer.editor.requests
+    assert found.edited == "the film was awful, the plot was poor."
 
 
 def test_among_many_labels_the_subject_is_changed_and_no_word_swapped():

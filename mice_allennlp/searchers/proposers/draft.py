@@ -147,6 +147,18 @@ class Draft:
             taken = [*_apart_from(option, taken), option]
         return taken != self.taken and self.problem.margins([self._edit(taken).text])[0] > 0
 
+    def show_a_quick_flip(self) -> None:
+        """For whoever waits: the strongest changes together, however they read. No attempt."""
+        problem = self.problem
+        chosen: list[Option] = []
+        for option in sorted(self._offered, key=lambda each: -each.gain):
+            if len(chosen) < MOST_IN_A_SENTENCE and _apart_from(option, chosen) == chosen:
+                chosen = [*chosen, option]
+        edits = (self._edit(chosen[: count + 1]) for count in range(1, len(chosen)))
+        flip = next((x.edit for x in problem.assessed(edits) if x.flips), None)
+        if flip and problem.allows(flip) and not problem.harms(flip):
+            problem.report(flip)
+
     def reads_well(self, sentence: Edit, least: float = 0.0) -> bool:
         if not (panel := self.problem.panel):
             return True

@@ -19,6 +19,8 @@ _OVERHEAD_WORDS = 10
 def rewrite(draft: Draft) -> None:
     """Toward the contrast label."""
     problem = draft.problem
+    if problem.is_short and not problem.flips():
+        draft.show_a_quick_flip()
     if problem.editors.of_sentences().knows(problem.scorer.example, problem.goal.label):
         _until_it_flips(draft, _weights(draft), problem.goal.label, Sentence.gaps)
 
