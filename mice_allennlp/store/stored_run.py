@@ -75,8 +75,11 @@ class StoredRun:
 
     def stored_config(self) -> dict[str, Any]:
         """What `config.json` holds. It is read as JSON, since jsonnet could read other files."""
-        fix = "Restore it, or delete it."
-        config = _read(self.path / "config.json", migrations.migrated_config, fix)
+        file, fix = self.path / "config.json", "Restore the file, or delete it."
+        config = _read(file, migrations.migrated_config, fix)
+        for section in ("classifier", "task", "data"):
+            if not isinstance(config.get(section, {}), dict):
+                raise MiceError(f'{file}: its "{section}" is damaged, and holds no settings. {fix}')
         return with_paths(config, lambda name: located(name, self.path))
 
     def findings(self) -> dict[str, Any] | None:

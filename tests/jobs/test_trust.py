@@ -126,6 +126,16 @@ def test_a_stored_config_cannot_read_the_environment(allennlp, data, monkeypatch
     assert "config.json: it is damaged" in outcome.err and "secret" not in outcome.err
 
 
+@pytest.mark.parametrize("section", ["classifier", "task", "data"])
+def test_a_stored_config_with_a_mangled_section_is_named(allennlp, data, section):
+    command = ["mice", COUNTING, data, "-s", "run", "--limit", 1, *LABELS, *PLAIN]
+    allennlp(*command)
+    CONFIG.write_text(json.dumps({**json.loads(CONFIG.read_text()), section: "mine"}))
+    for words in (command, ["mice-report", "run"]):
+        outcome = allennlp(*words)
+        assert outcome.status == 1 and f'config.json: its "{section}" is damaged' in outcome.err
+
+
 GIVEN = {"classifier": {"path": "model.tar.gz"}}
 URL = "http://127.0.0.1:1/it's here"
 CHAT = {"type": "chat", "path": "./mock", "endpoint": URL}
