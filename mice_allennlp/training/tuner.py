@@ -24,7 +24,7 @@ from mice_allennlp.compat.old_torch import TORCH_RESTRICTS
 from mice_allennlp.components import build
 from mice_allennlp.engines.devices import cuda_only, torch_device
 from mice_allennlp.engines.weights import read_tensors
-from mice_allennlp.files.atomic import replacing
+from mice_allennlp.files.atomic import replacing, write_json
 from mice_allennlp.files.paths import shareable_config
 from mice_allennlp.messages.errors import MiceError, describe
 from mice_allennlp.training.infilling_reader import InfillingReader
@@ -78,7 +78,7 @@ class Tuner:
             for file in self.workspace.glob("*.th"):
                 read_tensors(file)
         params = Params(copy.deepcopy(self.config))
-        Params(shareable_config(self.config)).to_file(str(self.workspace / "config.json"))
+        write_json(self.workspace / "config.json", shareable_config(self.config))
         del params["dataset_reader"]
         params["trainer"]["cuda_device"] = self.cuda_device
         prepare_environment(params)

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,16 @@ def test_with_no_editor_both_stages_run(mice, archive, t5, tmp_path):
     )
     assert [file.name for file in Path("run/editor").iterdir()] == ["model.tar.gz"]
     assert read("metrics.json")["train_overlap"] == 0
+
+
+def test_an_editor_is_tuned_for_a_label_called_none(mice, archive, t5, tmp_path):
+    data = toys.write_rows(tmp_path / "many.jsonl", toys.reviews(230, clauses=6))
+    settings = {**quick_stage1(t5), "task.label_map": {"negative": "None"}}
+    assert mice(data, "--limit", 1, predictor=archive, editor=None, settings=settings).status == 0
+    with tarfile.open("run/editor/model.tar.gz") as tar:
+        stored = json.load(tar.extractfile("config.json"))["dataset_reader"]
+    for config in (stored, read("config.json")):
+        assert config["task"]["label_map"] == {"negative": "None"}
 
 
 def test_with_too_few_rows_it_says_so_and_uses_the_pretrained_editor(mice, data, t5):
