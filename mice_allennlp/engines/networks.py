@@ -82,7 +82,8 @@ def _convert(kind: type[Network], path: str, folder: Path) -> None:
 
 def _in_8_bits(network: Network) -> openvino.Model:
     example = tuple(map(torch.tensor, network.example))
-    network.model.loss_type = "ForMaskedLM"  # Tracing reads `loss_function`, which would warn.
+    for module in network.modules():  # Tracing reads each `loss_function`, which would warn.
+        vars(module)["loss_type"] = "ForMaskedLM"
     with warnings.catch_warnings():  # The tracer warns of each check that a model makes on a size.
         warnings.simplefilter("ignore")
         model = openvino.convert_model(**for_openvino(network, example))
