@@ -7,10 +7,11 @@ With --tune, models learn from 70% of the training rows and are repaired on the 
 """
 
 import argparse
+import json
 import logging
 import re
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +29,8 @@ from mice_allennlp.judges import EvidenceJudge, Judge
 from mice_allennlp.refitters import Original
 from mice_allennlp.repairs import methods
 from mice_allennlp.repairs.parts import Parts
+from mice_allennlp.store.repair_folder import RepairFolder
+from mice_allennlp.store.run_folder import RunFolder
 
 TERMS = r"(?i)\b(gay|queer|white)\b"
 # What someone who knew each task would delete.
@@ -79,9 +82,19 @@ def figures(model, setting, test):
     return found
 
 
-def refitted(setting, test, pattern):
-    """On the training rows less what the `pattern` matches."""
-    rows = [{**row, "text": re.sub(pattern, "", row["text"])} for row in setting.train]
+def without(pattern, rows):
+    return [{**row, "text": re.sub(pattern, "", row["text"])} for row in rows]
+
+
+def with_edits(setting, test, folder, count):
+    """The rows of the remedy `edits`, whether or not the held-out rows would choose it."""
+    remedy = {"type": "edits", "rows": count}
+    print(repair(setting.model, test, setting.train, folder, remedy=remedy))
+    (file,) = RepairFolder(RunFolder(folder)).slow_rows.glob("edits.*")
+    return [json.loads(line) for line in file.read_bytes().splitlines()]
+
+
+def refitted(setting, test, rows):
     work = workload(setting.model, rows)
     original = Original(work.classifier, work.task, work.settings.classifier)
     refitter = methods.refitter(work.settings.repair, original)
@@ -108,10 +121,13 @@ def measured(args, task, kind):
     ways = {
         "As it was": lambda: figures(setting.model, setting, test),
         "Repaired": lambda: repaired(setting, test, folder / "run"),
-        "Control": lambda: refitted(setting, test, "^$"),
+        "Control": lambda: refitted(setting, test, setting.train),
     }
     if KNOWN[task]:
-        ways["By hand"] = lambda: refitted(setting, test, KNOWN[task])
+        ways["By hand"] = lambda: refitted(setting, test, without(KNOWN[task], setting.train))
+    if args.edits:
+        added = partial(with_edits, setting, test, folder / f"edits_{args.edits}", args.edits)
+        ways[f"Edits of {args.edits} rows"] = lambda: refitted(setting, test, added())
     if task == "emotion_planted" and not args.tune:
         ways["Never saw them"] = lambda: figures(
             Setting(args, "emotion", kind).model, setting, test
@@ -134,6 +150,9 @@ def main():
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/mice_benchmarks/tasks")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--only", nargs="+", choices=KNOWN, default=list(KNOWN), metavar="TASK")
+    parser.add_argument(
+        "--edits", type=int, metavar="ROWS", help="also add complete edits of these"
+    )
     parser.add_argument("--tune", action="store_true")
     args = parser.parse_args()
     logging.getLogger("mice_allennlp.classifiers").setLevel(logging.ERROR)  # Of its own pickles.
