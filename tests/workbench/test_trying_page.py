@@ -110,7 +110,8 @@ def test_a_rewrite_shows_as_it_arrives_and_complete_edits_and_causes_are_offered
 ):
     explainer = rewriting(**{"editor.free": 1})
     page = visit(serve(explainer).url)
-    page.fill(TEXT, "the film was great. the plot was great. the cast was great.")
+    # With four sentences of praise there is no quick flip, which would be shown instead.
+    page.fill(TEXT, " ".join(f"the {x} was great." for x in ("film", "plot", "cast", "film")))
     page.click("#go")
     expect(page.locator("#progress ins")).to_have_text(["awful"])
     assert page.is_hidden("#result")
@@ -118,11 +119,22 @@ def test_a_rewrite_shows_as_it_arrives_and_complete_edits_and_causes_are_offered
     expect(page.locator("#result .diff").first.locator("ins")).to_have_text(["awful"] * 2)
     page.select_option("#find", "complete")
     page.click("#go")
-    expect(page.locator("#result ins:visible")).to_have_text(["awful"] * 3)
+    expect(page.locator("#result ins:visible")).to_have_text(["awful"] * 4)
     page.fill(TEXT, "the film was great on monday.")
     page.select_option("#find", "cause")
     page.click("#go")
     expect(page.locator("#result del:visible").first).to_contain_text("monday")
+
+
+def test_a_quick_flip_shows_until_the_rewrites_flip_the_label(serve, visit, rewriting):
+    explainer = rewriting(**{"editor.free": 1})
+    page = visit(serve(explainer).url)
+    page.fill(TEXT, "the film was great. the plot was great. the cast was great.")
+    page.click("#go")
+    expect(page.locator("#progress")).to_contain_text("The best flip so far")
+    expect(page.locator("#progress del")).to_contain_text(["great"] * 3)
+    explainer.editor.turns.release(1000)
+    expect(page.locator("#result .diff").first.locator("ins")).to_have_text(["awful"] * 2)
 
 
 def test_the_quick_answer_shows_while_the_editor_loads(serve, visit, rewriting, caplog):
