@@ -11,7 +11,7 @@ import json
 import logging
 import re
 import time
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -86,14 +86,6 @@ def without(pattern, rows):
     return [{**row, "text": re.sub(pattern, "", row["text"])} for row in rows]
 
 
-def with_edits(setting, test, folder, count):
-    """The rows of the remedy `edits`, whether or not the held-out rows would choose it."""
-    remedy = {"type": "edits", "rows": count}
-    print(repair(setting.model, test, setting.train, folder, remedy=remedy))
-    (file,) = RepairFolder(RunFolder(folder)).slow_rows.glob("edits.*")
-    return [json.loads(line) for line in file.read_bytes().splitlines()]
-
-
 def refitted(setting, test, rows):
     work = workload(setting.model, rows)
     original = Original(work.classifier, work.task, work.settings.classifier)
@@ -113,6 +105,14 @@ def repaired(setting, test, folder):
     return {**figures(found.model or setting.model, setting, test), "seconds": seconds}
 
 
+def with_edits(setting, test, folder, count):
+    """Refits on the rows of the remedy `edits`, even if the held-out rows would not choose it."""
+    run = folder / f"edits_{count}"
+    print(repair(setting.model, test, setting.train, run, remedy={"type": "edits", "rows": count}))
+    (file,) = RepairFolder(RunFolder(run)).slow_rows.glob("edits.*")
+    return refitted(setting, test, [json.loads(line) for line in file.read_bytes().splitlines()])
+
+
 def measured(args, task, kind):
     setting = Setting(args, task, kind)
     test = read(args.tasks, task, "train" if args.tune else "test")
@@ -126,8 +126,7 @@ def measured(args, task, kind):
     if KNOWN[task]:
         ways["By hand"] = lambda: refitted(setting, test, without(KNOWN[task], setting.train))
     if args.edits:
-        added = partial(with_edits, setting, test, folder / f"edits_{args.edits}", args.edits)
-        ways[f"Edits of {args.edits} rows"] = lambda: refitted(setting, test, added())
+        ways[f"Edits of {args.edits} rows"] = lambda: with_edits(setting, test, folder, args.edits)
     if task == "emotion_planted" and not args.tune:
         ways["Never saw them"] = lambda: figures(
             Setting(args, "emotion", kind).model, setting, test
